@@ -118,7 +118,7 @@ func TestSelectorsWithoutEqualityShareOneList(t *testing.T) {
 	ns.addService("web", "app=web")
 	ingress := stack.Ingress("web", "app")
 	ingress.Spec.DefaultBackend = new(stack.Path("", "placeholder").Backend)
-	ingress.Annotations[stack.Key("match-labels-default")] = "app in (web)"
+	ingress.Annotations[stack.Key("match-labels-default")] = "app in (web, api)"
 	ns.create(ingress)
 	requests := cluster.Requests()
 	ns.patch("web", `{"metadata":{"annotations":{"myorg.io/reconcile-timestamp":"2026-01-01T00:00:00Z"}}}`)

@@ -85,6 +85,8 @@ func Render(options Options) ([]byte, error) {
 	templates, err := template.New("").Delims("<<", ">>").Funcs(template.FuncMap{
 		"list":  func(items ...string) []string { return items },
 		"until": func(n int) int { return n },
+		"add":   func(a, b int) int { return a + b },
+		"sub":   func(a, b int) int { return a - b },
 		"join":  func(separator string, items []string) string { return strings.Join(items, separator) },
 	}).ParseFS(source, "source/*.tmpl")
 	if err != nil {

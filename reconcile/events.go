@@ -5,6 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"log/slog"
+	"math"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
@@ -13,9 +16,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/workqueue"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 )
 
 // warningReasons gives each problem the reason of its Event.
@@ -30,53 +33,91 @@ var warningReasons = map[Outcome]string{
 const (
 	// eventDrain is how long Events may hold up the end of a run.
 	eventDrain     = 3 * time.Second
+	eventWriters   = 10
 	maxEventLength = 1024
+	// maxEventBacklog bounds what one namespace may have waiting.
+	maxEventBacklog = 10_000
 )
 
 // events writes Events in the background. They never delay a repair or fail a run.
+//
+// A run may end before all are written. So namespaces take turns, each in random
+// order, and new Events go before adding to the count of old ones: what one run
+// leaves out, the next is likely to write.
 type events struct {
-	*Reconciler
-	queue   *workqueue.Typed[*corev1.Event]
+	client  *kube.Client
+	log     *slog.Logger
+	ctx     context.Context
 	cancel  context.CancelFunc
-	writers sync.WaitGroup
+	writing sync.WaitGroup
 	warned  sync.Once
+
+	mutex          sync.Mutex
+	fresh, repeats queue.Fair[*corev1.Event]
+	writers        int
 }
 
-func (r *Reconciler) startEvents(ctx context.Context) *events {
+func startEvents(ctx context.Context, client *kube.Client, log *slog.Logger) *events {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	e := &events{Reconciler: r, queue: workqueue.NewTyped[*corev1.Event](), cancel: cancel}
-	for range r.options.Concurrency {
-		e.writers.Go(func() {
-			for event, closed := e.queue.Get(); !closed; event, closed = e.queue.Get() {
-				if err := e.write(ctx, event); err != nil {
-					e.warned.Do(func() { r.log.Warn("Could not write every Event", "error", err) })
-				}
-				e.queue.Done(event)
-			}
-		})
-	}
-	return e
+	return &events{client: client, log: log, ctx: ctx, cancel: cancel}
 }
 
 func (e *events) finish() {
-	e.queue.ShutDown()
 	defer time.AfterFunc(eventDrain, e.cancel).Stop()
-	e.writers.Wait()
+	e.writing.Wait()
 	e.cancel()
 }
 
-func (e *events) record(route *route, result Result) {
-	if e.options.DryRun != DryRunNone || route.uid == "" {
+func (e *events) record(route *route, result Result, stamped bool) {
+	if route.uid == "" {
 		return
 	}
 	if result.Repair != nil {
-		e.queue.Add(newEvent(route, corev1.EventTypeNormal, "BackendUpdated", strings.Join(result.Repair.Changes, ", "), result.Repair.At.String()))
+		e.add(&e.fresh, newEvent(route, corev1.EventTypeNormal, "BackendUpdated", strings.Join(result.Repair.Changes, ", "), result.Repair.At.String()))
 	}
-	// With the policy missing, an Event for each rehearsal would be the flood of
-	// writes that rehearsing is there to prevent.
-	if result.Outcome.Problem() && (result.Outcome != NotMutated || result.tried) {
-		e.queue.Add(newEvent(route, corev1.EventTypeWarning, warningReasons[result.Outcome], result.Reason, ""))
+	// With the policy missing, an Event for each dry run would be the flood of
+	// writes that the dry runs are there to prevent.
+	if result.Outcome.Problem() && (result.Outcome != NotMutated || stamped) {
+		e.add(&e.fresh, newEvent(route, corev1.EventTypeWarning, warningReasons[result.Outcome], result.Reason, ""))
 	}
+}
+
+func (e *events) add(to *queue.Fair[*corev1.Event], event *corev1.Event) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if len(to.Line(event.Namespace)) >= maxEventBacklog {
+		return
+	}
+	to.Push(event.Namespace, event)
+	line := to.Line(event.Namespace)
+	place := rand.IntN(len(line))
+	line[place], line[len(line)-1] = event, line[place]
+	if e.writers < eventWriters {
+		e.writers++
+		e.writing.Go(e.work)
+	}
+}
+
+func (e *events) work() {
+	for event := e.next(); event != nil; event = e.next() {
+		if err := e.write(event); err != nil {
+			e.warned.Do(func() { e.log.Warn("Could not write every Event", "error", err) })
+		}
+	}
+}
+
+// next returns nil to a writer that is no longer needed.
+func (e *events) next() *corev1.Event {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	for _, waiting := range []*queue.Fair[*corev1.Event]{&e.fresh, &e.repeats} {
+		if event, found := waiting.Next(func(string, *corev1.Event) int { return 0 }); found {
+			waiting.Serve(event.Namespace, event)
+			return event
+		}
+	}
+	e.writers--
+	return nil
 }
 
 // newEvent derives the name from the route, the reason and the occasion, so
@@ -96,15 +137,18 @@ func newEvent(route *route, eventType, reason, message, occasion string) *corev1
 	}
 }
 
-func (e *events) write(ctx context.Context, event *corev1.Event) (err error) {
+func (e *events) write(event *corev1.Event) (err error) {
+	ref := kube.Ref{Resource: kube.Events, Namespace: event.Namespace, Name: event.Name}
 	change := kube.Change{Method: http.MethodPost, Ref: kube.Ref{Resource: kube.Events, Namespace: event.Namespace}}
-	if event.Type == corev1.EventTypeWarning {
+	if event.Count > 1 {
+		change = kube.Change{Method: http.MethodPatch, Ref: ref}
+	} else if event.Type == corev1.EventTypeWarning {
 		var earlier corev1.Event
-		ref := kube.Ref{Resource: kube.Events, Namespace: event.Namespace, Name: event.Name}
-		switch err := e.client.Get(ctx, ref, &earlier); {
+		switch err := e.client.Get(e.ctx, ref, &earlier); {
 		case err == nil:
-			event.Count, event.FirstTimestamp = earlier.Count+1, earlier.FirstTimestamp
-			change = kube.Change{Method: http.MethodPatch, Ref: ref}
+			event.Count, event.FirstTimestamp = min(max(1, earlier.Count), math.MaxInt32-1)+1, earlier.FirstTimestamp
+			e.add(&e.repeats, event)
+			return nil
 		case !apierrors.IsNotFound(err):
 			return err
 		}
@@ -112,7 +156,7 @@ func (e *events) write(ctx context.Context, event *corev1.Event) (err error) {
 	if change.Body, err = json.Marshal(event); err != nil {
 		return err
 	}
-	if err := e.client.Write(ctx, change, nil); !apierrors.IsAlreadyExists(err) {
+	if err := e.client.Retry(e.ctx, func() error { return e.client.Write(e.ctx, change, nil) }); !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return nil

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -30,14 +29,14 @@ func (r *Reconciler) Inspect(ctx context.Context, kind selector.Kind, namespace,
 	if err != nil {
 		return Inspection{}, err
 	}
-	route := r.newRoute(object)
-	w, err := (&sweep{Reconciler: r}).reread(ctx, route, time.Time{})
+	route := newRoute(r.options.Resolver, object)
+	snapshot, err := r.newRefresher().refresh(ctx, route, 0)
 	if err != nil {
 		return Inspection{}, err
 	}
 	result := route.result(Skipped, "it has no "+r.options.Prefix+"/backend-match-labels annotation")
 	if route.Annotated() {
-		result, _ = r.glance(route, w)
+		result = new(newPlan(&r.options, route, snapshot)).result()
 	}
-	return Inspection{&route.Route, w.catalog, result}, nil
+	return Inspection{&route.Route, snapshot.catalog, result}, nil
 }

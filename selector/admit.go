@@ -25,6 +25,10 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 	if admission.Invalid != nil && !request.sameAs(stored) {
 		admission.Refusal, admission.Key = admission.Invalid.Error(), admission.Invalid.Key
 	}
+	if admission.OverLimit != "" {
+		admission.Refusal = admission.OverLimit
+		return admission
+	}
 	for _, d := range admission.Slots {
 		key := r.fullKey(d.Options.settings[matchLabels].key)
 		if d.NoMatch != "" && !d.keeps && !d.Options.Wait {

@@ -29,7 +29,7 @@ func (r Resolver) Adopt(route *Route, catalog Catalog) (Adoption, error) {
 			if text, err := selectorFor(slot, route.Namespace, catalog); err != nil {
 				adoption.Problems = append(adoption.Problems, slot.ID+": "+err.Error())
 			} else {
-				added = append(added, annotation{"match-labels-" + slot.ID, text})
+				added = append(added, newAnnotation("match-labels-"+slot.ID, text))
 			}
 		}
 	}
@@ -40,10 +40,10 @@ func (r Resolver) Adopt(route *Route, catalog Catalog) (Adoption, error) {
 		return adoption, nil
 	}
 	if len(adoption.Problems) == 0 && !slices.ContainsFunc(added, func(a annotation) bool { return a.text != added[0].text }) {
-		added = []annotation{{"match-labels", added[0].text}}
+		added = []annotation{newAnnotation("match-labels", added[0].text)}
 	}
 	// Should a look-alike appear, unique stays with today's Service.
-	added = append(added, annotation{"strategy", string(onlyOne)})
+	added = append(added, newAnnotation("strategy", string(onlyOne)))
 	for _, a := range added {
 		adoption.Annotations[r.fullKey(a.key)] = a.text
 	}

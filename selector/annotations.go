@@ -2,6 +2,8 @@ package selector
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +13,17 @@ import (
 // annotation is one PREFIX/backend-* annotation, with that much cut from its key.
 type annotation struct {
 	key, text string
+	// size is that of the whole value. Of one over the limit, text is an excerpt.
+	size int
+}
+
+func newAnnotation(key, text string) annotation {
+	a := annotation{key: shared(key), text: text, size: len(text)}
+	if a.size > maxValueBytes {
+		// The digest keeps values that differ from comparing as equal.
+		a.text = fmt.Sprintf("%.60s... (SHA-256 %x)", text, sha256.Sum256([]byte(text)))
+	}
+	return a
 }
 
 func (r Resolver) fullKey(key string) string { return r.Prefix + "/backend-" + key }
@@ -23,7 +36,7 @@ func (r Resolver) ownAnnotations(all map[string]string) []annotation {
 	prefix := r.fullKey("")
 	for key, text := range all {
 		if key, ok := strings.CutPrefix(key, prefix); ok {
-			own = append(own, annotation{shared(key), text})
+			own = append(own, newAnnotation(key, text))
 		}
 	}
 	slices.SortFunc(own, func(a, b annotation) int { return cmp.Compare(a.key, b.key) })

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -28,6 +29,22 @@ func BridgeOwner(object metav1.Object) string {
 		return owner.Name
 	}
 	return ""
+}
+
+// bridgeFields leaves out what others add to a bridge, which may be large.
+func (r Resolver) bridgeFields(service *corev1.Service) *corev1.Service {
+	kept := &corev1.Service{ObjectMeta: metav1.ObjectMeta{
+		Namespace: service.Namespace, Name: service.Name, UID: service.UID, ResourceVersion: service.ResourceVersion,
+		DeletionTimestamp: service.DeletionTimestamp, Labels: map[string]string{r.BridgeLabel(): service.Labels[r.BridgeLabel()]},
+	}}
+	if BridgeOwner(service) == "" {
+		return kept
+	}
+	kept.OwnerReferences, kept.Spec = []metav1.OwnerReference{*metav1.GetControllerOf(service)}, *service.Spec.DeepCopy()
+	if target, found := service.Annotations[r.TargetKey()]; found {
+		kept.Annotations = map[string]string{r.TargetKey(): fmt.Sprintf("%.128s", target)}
+	}
+	return kept
 }
 
 // bridgeName is stored in Ingresses, so it must never change.

@@ -25,9 +25,15 @@ const (
 )
 
 func (d *SlotDecision) screen(service *Service) screening {
-	switch {
-	case d.Options.Selector.firstFailing(service) != nil:
+	if d.Options.Selector.firstFailing(service) != nil {
 		return wrongLabels
+	}
+	return d.screenMatch(service)
+}
+
+// screenMatch is screen for a Service whose labels match.
+func (d *SlotDecision) screenMatch(service *Service) screening {
+	switch {
 	case service.deleting:
 		return beingDeleted
 	case service.Bridge != nil:
@@ -55,15 +61,49 @@ func nameMatches(pattern, name string) bool {
 	return matched
 }
 
-// gather finds the candidates, and returns how close the best Service came.
-func (d *SlotDecision) gather(namespace *Namespace) (closest screening) {
-	for _, service := range namespace.shortlist(d.Options.Selector) {
-		result := d.screen(service)
-		if closest = max(closest, result); result == passed {
-			d.Candidates = append(d.Candidates, service)
+// search is a selector in a namespace.
+type search struct{ namespace, selector string }
+
+// query is everything that a slot's candidates depend on.
+type query struct {
+	search
+	name    string
+	port    Port
+	bridged bool
+}
+
+// finder evaluates each search and query of a route once, however many slots
+// have it.
+type finder struct {
+	matches map[search][]*Service
+	answers map[query]answer
+}
+
+type answer struct {
+	candidates []*Service
+	// closest is how close the best Service came to being one.
+	closest screening
+}
+
+func (f finder) find(d *SlotDecision, namespace *Namespace) answer {
+	q := query{search{d.From, d.Options.settings[matchLabels].text}, d.Options.Name, d.Slot.Port, d.Bridge != ""}
+	found, known := f.answers[q]
+	if known {
+		return found
+	}
+	matches, known := f.matches[q.search]
+	if !known {
+		matches = namespace.matching(d.Options.Selector)
+		f.matches[q.search] = matches
+	}
+	for _, service := range matches {
+		result := d.screenMatch(service)
+		if found.closest = max(found.closest, result); result == passed {
+			found.candidates = append(found.candidates, service)
 		}
 	}
-	return closest
+	f.answers[q] = found
+	return found
 }
 
 func (r Resolver) noCandidate(d *SlotDecision, closest screening) string {
@@ -93,7 +133,8 @@ func (d *SlotDecision) choose() (cause string) {
 	case oldest:
 		chosen = []*Service{slices.MinFunc(d.Candidates, byAge)}
 	case sticky:
-		if i := slices.IndexFunc(d.Candidates, func(s *Service) bool { return d.From+"/"+s.Name == d.incumbent }); i >= 0 {
+		namespace, name, _ := strings.Cut(d.incumbent, "/")
+		if i := slices.IndexFunc(d.Candidates, func(s *Service) bool { return s.Name == name }); i >= 0 && namespace == d.From {
 			chosen = d.Candidates[i : i+1]
 		}
 	case onlyOne:

@@ -115,6 +115,16 @@ func (n *Namespace) all() []*Service {
 	return n.services
 }
 
+// matching returns, sorted by name, the Services that the selector matches.
+func (n *Namespace) matching(selector Selector) (matches []*Service) {
+	for _, service := range n.shortlist(selector) {
+		if selector.firstFailing(service) == nil {
+			matches = append(matches, service)
+		}
+	}
+	return matches
+}
+
 // shortlist returns, sorted by name, a superset of the Services that the
 // selector matches.
 func (n *Namespace) shortlist(selector Selector) []*Service {
@@ -131,7 +141,7 @@ func (n *Namespace) shortlist(selector Selector) []*Service {
 		}
 	})
 	for _, term := range selector {
-		if term.negated || len(term.values) != 1 {
+		if !term.isEquality() {
 			continue
 		}
 		if services := n.byLabel[Label{term.key, term.values[0]}]; len(services) < len(shortest) {

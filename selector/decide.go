@@ -11,6 +11,9 @@ type Decision struct {
 	// Invalid is set if the annotations are wrong. There are no Slots then.
 	Invalid *InvalidError
 	Slots   []SlotDecision
+	// OverLimit is the message that admission refuses the route with if its
+	// lookups fetch too many Services, and is otherwise empty.
+	OverLimit string
 }
 
 // SlotDecision is the decision for one slot that has a selector.
@@ -50,12 +53,15 @@ func (d SlotDecision) Stale() bool { return !slices.Equal(d.Slot.Backends, d.Wan
 // Waiting reports whether the slot has no match, and has asked to wait for one.
 func (d SlotDecision) Waiting() bool { return d.NoMatch != "" && d.Options.Wait && !d.Taken }
 
+// DependsOnRivals reports whether a Service that is not chosen can change which one is.
+func (d SlotDecision) DependsOnRivals() bool { return d.Options.Strategy == onlyOne || d.Bridge != "" }
+
 // Stale reports whether admission would change the route.
 func (d Decision) Stale() bool { return slices.ContainsFunc(d.Slots, SlotDecision.Stale) }
 
 // Foreign lists the other namespaces that deciding on the route looks into.
 func (r Resolver) Foreign(route *Route) (namespaces []string) {
-	if route.Kind == Ingress && !r.Bridges {
+	if route.Kind == Ingress && !r.Bridges || !route.sets(otherNamespace) {
 		return nil
 	}
 	for _, d := range r.Decide(route, nil).Slots {
@@ -80,17 +86,22 @@ func (r Resolver) decide(route, stored *Route, catalog Catalog) Decision {
 	if invalid := r.validateSlots(slots, route.generated && stored == nil); invalid != nil {
 		return Decision{Invalid: invalid}
 	}
+	finder := finder{map[search][]*Service{}, map[query]answer{}}
 	for i := range slots {
-		r.resolve(&slots[i], route, catalog)
+		r.resolve(&slots[i], route, catalog, finder)
 	}
-	return Decision{Slots: slots}
+	return Decision{Slots: slots, OverLimit: overLimit(route, slots, catalog)}
 }
 
 // governed fills in what does not depend on any Service.
 func governed(route, stored *Route) (slots []SlotDecision) {
+	var options Options
 	for i := range route.Slots {
 		slot := &route.Slots[i]
-		d := SlotDecision{Slot: slot, Options: route.settings(slot).options(), Want: slot.Backends}
+		if settings := route.settings(slot); settings != options.settings {
+			options = settings.options()
+		}
+		d := SlotDecision{Slot: slot, Options: options, Want: slot.Backends}
 		if slot.fixed != "" || d.Options.Selector == nil {
 			continue
 		}
@@ -109,9 +120,10 @@ func governed(route, stored *Route) (slots []SlotDecision) {
 	return slots
 }
 
-func (r Resolver) resolve(d *SlotDecision, route *Route, catalog Catalog) {
+func (r Resolver) resolve(d *SlotDecision, route *Route, catalog Catalog, finder finder) {
 	namespace, consents := catalog.reach(route.Namespace, d.From)
-	closest := d.gather(namespace)
+	found := finder.find(d, namespace)
+	d.Candidates = found.candidates
 	if d.Bridge != "" {
 		r.findBridge(d, route, catalog)
 	}
@@ -122,7 +134,7 @@ func (r Resolver) resolve(d *SlotDecision, route *Route, catalog Catalog) {
 	case !consents:
 		cause = fmt.Sprintf("has no consent: ask for %s to be listed in that namespace's annotation %s", route.Namespace, r.consentKey())
 	case len(d.Candidates) == 0:
-		cause = r.noCandidate(d, closest)
+		cause = r.noCandidate(d, found.closest)
 	default:
 		cause = d.choose()
 	}

@@ -21,7 +21,7 @@ func (r Resolver) fromHTTPRoute(object *gatewayv1.HTTPRoute) Route {
 		// These types hold nothing that JSON cannot.
 		matches, _ := json.Marshal(rule.Matches)
 		text, _ := json.Marshal(rule.BackendRefs)
-		slot := Slot{ID: "rule-" + strconv.Itoa(i), where: string(matches), variant: string(ptr.Deref(rule.Name, "")), refs: string(text)}
+		slot := Slot{ID: "rule-" + strconv.Itoa(i), where: string(matches), variant: string(ptr.Deref(rule.Name, "")), refs: string(text), rule: int32(i)}
 		switch refs := rule.BackendRefs; {
 		case len(refs) == 0:
 			slot.fixed = "no backend"

@@ -22,15 +22,16 @@ const (
 // then its default backend.
 func (r Resolver) fromIngress(ingress *networkingv1.Ingress) Route {
 	route := r.newRoute(Ingress, &ingress.ObjectMeta)
-	for _, rule := range ingress.Spec.Rules {
+	for i, rule := range ingress.Spec.Rules {
 		if rule.HTTP == nil {
 			continue
 		}
-		for _, path := range rule.HTTP.Paths {
+		for j, path := range rule.HTTP.Paths {
 			if service := path.Backend.Service; service != nil && strings.HasPrefix(service.Name, solverPrefix) {
 				continue
 			}
 			slot := ingressSlot("path-"+strconv.Itoa(len(route.Slots)), path.Backend)
+			slot.rule, slot.path = int32(i), int32(j)
 			slot.where = rule.Host + " " + path.Path
 			slot.variant = string(ptr.Deref(path.PathType, ""))
 			route.Slots = append(route.Slots, slot)

@@ -24,6 +24,9 @@ func (t term) holds(service *Service) bool {
 	return (present && (t.values == nil || slices.Contains(t.values, value))) != t.negated
 }
 
+// isEquality reports whether the term asks for one value, as a=b and a in (b) do.
+func (t term) isEquality() bool { return !t.negated && len(t.values) == 1 }
+
 // firstFailing returns the first term that the Service does not satisfy, or nil.
 func (s Selector) firstFailing(service *Service) *term {
 	for i := range s {

@@ -45,6 +45,11 @@ func (r *Route) settings(slot *Slot) settings {
 	return s
 }
 
+// sets reports whether the route has an annotation for the option, on any slot.
+func (r *Route) sets(opt option) bool {
+	return slices.ContainsFunc(r.annotations, func(a annotation) bool { return strings.HasPrefix(a.key, optionNames[opt]) })
+}
+
 // sameText ignores which key a value came from, so that renumbering a slot
 // together with its annotations changes nothing.
 func (s settings) sameText(other settings) bool {

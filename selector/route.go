@@ -5,6 +5,7 @@
 package selector
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -81,6 +82,25 @@ func (r *Route) Annotated() bool {
 	})
 }
 
+// Names reports whether any slot names the Service.
+func (r *Route) Names(service string) bool {
+	return slices.ContainsFunc(r.Slots, func(slot Slot) bool {
+		return slices.ContainsFunc(slot.Backends, func(b Backend) bool { return b.Name == service })
+	})
+}
+
+// NamePointer returns the JSON pointer to the first Service name of one of the route's slots.
+func (r *Route) NamePointer(slot *Slot) string {
+	switch {
+	case r.Kind != Ingress:
+		return fmt.Sprintf("/spec/rules/%d/backendRefs/0/name", slot.rule)
+	case slot.ID == "default":
+		return "/spec/defaultBackend/service/name"
+	default:
+		return fmt.Sprintf("/spec/rules/%d/http/paths/%d/backend/service/name", slot.rule, slot.path)
+	}
+}
+
 // Slot is one place in a route that names a backend.
 type Slot struct {
 	// ID is the annotation suffix that addresses the slot: path-0, default, rule-0.
@@ -95,6 +115,8 @@ type Slot struct {
 	fixed string
 	// refs is a rule's backendRefs in full.
 	refs string
+	// rule and path are its position in the object.
+	rule, path int32
 }
 
 func (s Slot) equal(other Slot) bool {

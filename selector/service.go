@@ -3,6 +3,7 @@ package selector
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,7 +27,8 @@ type Service struct {
 	ExternalName string
 	// ClusterIP is kept only if bridges are on.
 	ClusterIP string
-	// Bridge is the whole object, if it carries the bridge label.
+	// Bridge is set if it carries the bridge label, and holds the fields that
+	// keeping a bridge right reads or writes.
 	Bridge *corev1.Service
 
 	deleting bool
@@ -48,7 +50,7 @@ func (r Resolver) FromService(service *corev1.Service) *Service {
 	}
 	slices.SortFunc(s.Labels, func(a, b Label) int { return cmp.Compare(a.Key, b.Key) })
 	if _, bridge := service.Labels[r.BridgeLabel()]; bridge {
-		s.Bridge = service.DeepCopy()
+		s.Bridge = r.bridgeFields(service)
 	}
 	if r.Bridges {
 		s.ClusterIP = service.Spec.ClusterIP
@@ -63,12 +65,11 @@ func (r Resolver) FromService(service *corev1.Service) *Service {
 }
 
 func (s *Service) label(key string) (value string, ok bool) {
-	for _, label := range s.Labels {
-		if label.Key == key {
-			return label.Value, true
-		}
+	i, found := slices.BinarySearchFunc(s.Labels, key, func(label Label, key string) int { return strings.Compare(label.Key, key) })
+	if !found {
+		return "", false
 	}
-	return "", false
+	return s.Labels[i].Value, true
 }
 
 // Port returns the Service's port that a backend asks for. An ExternalName

@@ -10,7 +10,7 @@ import (
 // The limits keep admission within Kyverno's cost budget and its timeout.
 const (
 	maxValueBytes = 1024
-	maxLookups    = 32
+	maxSelectors  = 32
 	maxSlots      = 256
 )
 
@@ -56,10 +56,10 @@ func (r *Route) tooMany(opt option, noun string) *InvalidError {
 			count++
 		}
 	}
-	if count <= maxLookups {
+	if count <= maxSelectors {
 		return nil
 	}
-	return &InvalidError{message: fmt.Sprintf("there are %d %s annotations, and the limit is %d: split this %s", count, noun, maxLookups, r.Kind)}
+	return &InvalidError{message: fmt.Sprintf("there are %d %s annotations, and the limit is %d: split this %s", count, noun, maxSelectors, r.Kind)}
 }
 
 // validateSlots returns the first fault that lies in the options of a slot
@@ -95,8 +95,8 @@ func (r Resolver) validateAnnotation(route *Route, a annotation) error {
 		return nil
 	case slotID != "" && !slices.ContainsFunc(route.Slots, func(s Slot) bool { return s.ID == slotID && s.fixed == "" }):
 		return fmt.Errorf("%s is not a slot with a Service backend: slots are numbered from 0, in document order", slotID)
-	case len(a.text) > maxValueBytes:
-		return fmt.Errorf("the value has %d bytes, and the limit is %d: shorten it", len(a.text), maxValueBytes)
+	case a.size > maxValueBytes:
+		return fmt.Errorf("the value has %d bytes, and the limit is %d: shorten it", a.size, maxValueBytes)
 	case strings.ContainsFunc(a.text, func(c rune) bool { return c > '~' || c < ' ' && !strings.ContainsRune(blanks, c) }):
 		return errors.New("the value has a control or non-ASCII character: type it again in plain ASCII, as in app=web")
 	}

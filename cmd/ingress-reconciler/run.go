@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -83,15 +84,18 @@ func (r *runFlags) passFlags(f *pflag.FlagSet) {
 		return nil
 	}}, "dry-run", "", "write and push nothing; server asks Kyverno, client does not").NoOptDefVal = "server"
 	f.BoolVar(&r.strict, "strict", false, "exit 3 if anything is left stale, deferred or with a problem")
-	f.IntVar(&r.options.Concurrency, "concurrency", 5, "repairs in flight at once")
+	f.Var(checked{"int", "", func(text string) (err error) {
+		if r.options.Concurrency, err = strconv.Atoi(text); err != nil || r.options.Concurrency < 1 {
+			return errors.New("write a number that is at least 1")
+		}
+		return nil
+	}}, "concurrency", "repairs in flight at once, with no pacing (default 5, then 20 at about 50 a second)")
 	f.IntVar(&r.options.MaxPatches, "max-patches", 0, "most repairs in a pass, or in a minute of watching (default no limit)")
 	f.DurationVar(&r.options.Timeout, "timeout", 5*time.Minute, "bound on a pass; 0 for none")
 }
 
 func (r *runFlags) validate() error {
 	switch {
-	case r.options.Concurrency < 1:
-		return errors.New("--concurrency must be at least 1")
 	case r.watch.forever && r.watch.duration != 0:
 		return errors.New("choose one of --watch and --watch-for")
 	case r.options.MaxPatches < 0, r.options.Timeout < 0, r.watch.duration < 0, r.cluster.qps < 0, r.cluster.burst < 0:

@@ -23,8 +23,8 @@ type watchFlags struct {
 
 func (w *watchFlags) group() flagGroup {
 	return group("Watching", func(f *pflag.FlagSet) {
-		f.DurationVar(&w.duration, "watch-for", 0, "after the pass, follow changes for this long")
-		f.BoolVar(&w.forever, "watch", false, "after the pass, follow changes until stopped")
+		f.DurationVar(&w.duration, "watch-for", 0, "make the pass, and follow changes for this long")
+		f.BoolVar(&w.forever, "watch", false, "make the pass, and follow changes until stopped")
 		f.StringVar(&w.address, "listen-address", ":8080", "where --watch serves /healthz, /readyz and /metrics")
 	})
 }

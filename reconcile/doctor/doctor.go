@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/policy"
@@ -122,12 +122,12 @@ func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, er
 // annotated returns the routes in scope that are, and whose namespace the filter keeps.
 func (d *doctor) annotated(ctx context.Context, kind selector.Kind, keep func(namespace string) bool) (all []kube.Object, err error) {
 	for _, namespace := range d.scope() {
-		snapshot, err := kube.Source[kube.Object]{
-			Ref:     kube.Ref{Resource: kube.TypeOf(kind).Resource, Namespace: namespace},
-			NewPage: kube.TypeOf(kind).NewPage,
-			Keep: func(item runtime.Object) kube.Object {
-				if route, ok := item.(kube.Object); ok && route.GetDeletionTimestamp() == nil && new(d.FromObject(route)).Annotated() && keep(route.GetNamespace()) {
-					return route.DeepCopyObject().(kube.Object)
+		items, _, err := kube.Source[kube.Object]{
+			Ref: kube.Ref{Resource: kube.TypeOf(kind).Resource, Namespace: namespace},
+			New: kube.TypeOf(kind).New,
+			Keep: func(route kube.Object) kube.Object {
+				if route.GetDeletionTimestamp() == nil && new(d.FromObject(route)).Annotated() && keep(route.GetNamespace()) {
+					return route
 				}
 				return nil
 			},
@@ -135,7 +135,11 @@ func (d *doctor) annotated(ctx context.Context, kind selector.Kind, keep func(na
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, snapshot.Items...)
+		for _, namespace := range slices.Sorted(maps.Keys(items)) {
+			for _, name := range slices.Sorted(maps.Keys(items[namespace])) {
+				all = append(all, items[namespace][name])
+			}
+		}
 	}
 	return all, nil
 }

@@ -21,7 +21,8 @@ func (d *doctor) allowed(ctx context.Context, verb string, ref kube.Ref) (bool, 
 	}}
 	body, err := json.Marshal(review)
 	if err == nil {
-		err = d.client.Write(ctx, kube.Change{Method: http.MethodPost, Ref: kube.Ref{Resource: kube.AccessReviews}, Body: body}, &review)
+		change := kube.Change{Method: http.MethodPost, Ref: kube.Ref{Resource: kube.AccessReviews}, Body: body}
+		err = d.client.Retry(ctx, func() error { return d.client.Write(ctx, change, &review) })
 	}
 	return review.Status.Allowed, err
 }

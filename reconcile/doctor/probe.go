@@ -104,7 +104,7 @@ func (p *probe) send(ctx context.Context, labels string, service corev1.Service)
 	}
 	reply := kube.TypeOf(p.kind).New()
 	if err == nil {
-		err = p.client.Write(ctx, change, reply)
+		err = p.client.Retry(ctx, func() error { return p.client.Write(ctx, change, reply) })
 	}
 	if slots := p.FromObject(reply).Slots; err == nil && len(slots) > 0 {
 		return slots[0].Backends.String(), nil

@@ -74,7 +74,14 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 			gauge(lastSuccessName, "When a pass last ended without an error.", totals.lastSuccess)
 		}
 	}
+	dangling := 0
+	for i := range report.Results {
+		dangling += report.Results[i].Dangling
+	}
 	// Counts from a pass that could not list would read as "no problems".
+	if !report.Partial || dangling > 0 {
+		gauge("reconciliation_dangling_backends", "Governed slots that name a missing Service, waiting ones aside.", float64(dangling))
+	}
 	if !report.Partial {
 		outcomes := prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "reconciliation_ingresses", Help: "Annotated routes by their outcome in the last pass.",
@@ -83,11 +90,6 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 			outcomes.WithLabelValues(string(outcome)).Set(float64(count))
 		}
 		registry.MustRegister(outcomes)
-		dangling := 0
-		for i := range report.Results {
-			dangling += report.Results[i].Dangling
-		}
-		gauge("reconciliation_dangling_backends", "Governed slots that name a missing Service, waiting ones aside.", float64(dangling))
 	}
 	registry.MustRegister(problems(report))
 	return registry

@@ -3,10 +3,8 @@ package metrics
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -40,8 +38,10 @@ type Pusher struct {
 	gateway Gateway
 	group   map[string]string
 	client  *http.Client
-	// unpushed is what the Pushgateway has yet to be told.
-	unpushed history
+	// totals counts the reports of this process and, once loaded, what the
+	// Pushgateway held before it.
+	totals history
+	loaded bool
 	// since is when the run before this process began.
 	since time.Time
 }
@@ -90,16 +90,12 @@ func NewPusher(gateway Gateway) (*Pusher, error) {
 }
 
 // Push replaces the group's metrics. A Pushgateway does not add up, so the
-// counters go on from the values that it holds.
+// counters go on from the values that it holds. Those are read only once: the
+// only way to read a group is to download them all.
 func (p *Pusher) Push(ctx context.Context, report reconcile.Report) error {
-	p.unpushed = p.unpushed.plus(historyOf(report))
-	last, readErr := p.lastValues(ctx)
-	if p.since.IsZero() {
-		p.since = report.Started
-		if last[lastRunName] > 0 {
-			p.since = time.UnixMilli(int64((last[lastRunName] - last[durationName]) * 1000))
-		}
-	}
+	p.totals = p.totals.plus(historyOf(report))
+	p.since = cmp.Or(p.since, report.Started)
+	readErr := p.load(ctx)
 	pusher := push.New(p.gateway.URL, p.gateway.Job).Client(pathFixer{p.client})
 	for name, value := range p.group {
 		if name != "job" {
@@ -112,11 +108,24 @@ func (p *Pusher) Push(ctx context.Context, report reconcile.Report) error {
 		_ = p.retry(ctx, pusher.Gatherer(gather(report, nil, p.since)).AddContext)
 		return report.Err
 	}
-	totals := history{last[passesName], last[errorsName], last[lastSuccessName]}.plus(p.unpushed)
-	if err := p.retry(ctx, pusher.Gatherer(gather(report, &totals, p.since)).PushContext); err != nil {
+	if err := p.retry(ctx, pusher.Gatherer(gather(report, &p.totals, p.since)).PushContext); err != nil {
 		return fmt.Errorf("push to the Pushgateway: %w", err)
 	}
-	p.unpushed = history{}
+	return nil
+}
+
+func (p *Pusher) load(ctx context.Context) error {
+	if p.loaded {
+		return nil
+	}
+	last, err := p.lastValues(ctx)
+	if err != nil {
+		return err
+	}
+	p.totals, p.loaded = p.totals.plus(history{last[passesName], last[errorsName], last[lastSuccessName]}), true
+	if last[lastRunName] > 0 {
+		p.since = time.UnixMilli(int64((last[lastRunName] - last[durationName]) * 1000))
+	}
 	return nil
 }
 
@@ -128,7 +137,7 @@ func (p *Pusher) Probe(ctx context.Context) error {
 
 func (p *Pusher) lastValues(ctx context.Context) (last map[string]float64, err error) {
 	err = p.retry(ctx, func(ctx context.Context) (err error) {
-		last, err = p.read(ctx)
+		last, err = readGroup(ctx, p.client, p.gateway.URL, p.group)
 		return err
 	})
 	return last, err
@@ -161,45 +170,4 @@ func (p *Pusher) retry(ctx context.Context, step func(context.Context) error) (l
 		return last
 	}, backoff.WithContext(delays, ctx))
 	return last
-}
-
-// read returns the values that the Pushgateway holds for the group, by metric name.
-func (p *Pusher) read(ctx context.Context) (map[string]float64, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.gateway.URL+"/api/v1/metrics", nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := p.client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("unexpected status code %d from %s", response.StatusCode, request.URL)
-	}
-	var reply struct {
-		Status string
-		Data   []map[string]json.RawMessage
-	}
-	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || reply.Status != "success" {
-		return nil, fmt.Errorf("%s did not answer as a Pushgateway does: %w", request.URL, cmp.Or(err, errors.New("no success status")))
-	}
-	values := map[string]float64{}
-	for _, group := range reply.Data {
-		var labels map[string]string
-		if json.Unmarshal(group["labels"], &labels) != nil || !maps.Equal(labels, p.group) {
-			continue
-		}
-		for name, text := range group {
-			var family struct {
-				Metrics []struct {
-					Value float64 `json:",string"`
-				}
-			}
-			if json.Unmarshal(text, &family) == nil && len(family.Metrics) == 1 {
-				values[name] = family.Metrics[0].Value
-			}
-		}
-	}
-	return values, nil
 }

@@ -1,5 +1,5 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision" }}0da36f9a9c9a{{ end }}
+{{- define "policy.revision" }}efcdd2e7db6f{{ end }}
 {{- /*
 Cached lookups. Kyverno does not say how old a cache is, and stops filling it for
 good after a watch error. So it serves only the binary's stamps, whose
@@ -43,9 +43,9 @@ spec:
     # search than Kyverno allows.
     - name: listsCached
       expression: >-
-        variables.distinctLookups.map(lookup, !(lookup[0] in ['{{ join "', '" .Cached }}'] && lookup[0] in variables.open) ? dyn([]) :
-          cel.bind(items, globalContext.Get('ingress-reconciler-' + lookup[0], 'services'),
-            type(items) != list || size(items) * size(variables.lookups) > 5000 ? dyn([]) : items))
+        variables.distinctLookups.map(lookup, !(lookup.from in ['{{ join "', '" .Cached }}']) ? dyn([]) :
+          cel.bind(items, globalContext.Get('ingress-reconciler-' + lookup.from, 'services'),
+            type(items) != list || size(items) * size(variables.lookups) > 5000 ? dyn([]) : dyn(items.map(s, {{ template "policy.cel.fields" }}))))
 {{- template "policy.cel.candidates" . }}
 {{- template "policy.cel.choice" . }}
     # A stamp is sent because something changed. A cache that would change
@@ -64,39 +64,23 @@ From lists of Services to each slot's candidates and choice. A policy that has a
 cache holds these variables twice: .Source ends the names of the second set.
 */ -}}
 
-{{- define "policy.cel.lists" }}
-    # size() comes first, so that a failed lookup is reported as what it is.
-    - name: lists
-      expression: >-
-        variables.distinctLookups.map(lookup, !(lookup[0] in variables.open) ? dyn([]) :
-          cel.bind(list, dyn(resource.List('v1', 'services', lookup[0], lookup[1])), size(list) == 0 ? dyn([]) : list.items))
-{{- end }}
-
 {{- define "policy.cel.candidates" }}
 {{- $s := .Source }}
     - name: matches{{ $s }}
       expression: >-
         variables.lookups.transformMap(search, lookup,
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            variables.lists{{ $s }}[variables.distinctLookups.indexOf(lookup)].filter(service,
-              cel.bind(labels, dyn(service.metadata.?labels.orValue({})),
+            (lookup in variables.distinctLookups ? variables.lists{{ $s }}[variables.distinctLookups.indexOf(lookup)] : dyn([])).filter(service,
+              cel.bind(labels, service.labels,
                 required.all(term, {{ template "policy.cel.present" }}) &&
                 (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-                !('{{ .Prefix }}/bridge' in labels) && !has(service.metadata.deletionTimestamp) &&
-                !service.metadata.name.startsWith('cm-acme-http-solver-'))))))
+                !('{{ .Prefix }}/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))))))
     # An ExternalName Service without ports exposes any.
     - name: services{{ $s }}
       expression: >-
         variables.matches{{ $s }}.transformMap(_, matches, matches.map(service, {
-          'name': service.metadata.name,
-          'created': dyn(service.metadata.?creationTimestamp.orValue('')),
-          'external': dyn(service.spec.?type.orValue('') == 'ExternalName'),
-{{- if .Bridges }}
-          'headless': dyn(service.spec.?clusterIP.orValue('') == 'None'),
-{{- else if .Gateway }}
-          'labels': dyn(service.metadata.?labels.orValue({})),
-{{- end }}
-          'ports': dyn(service.spec.?ports.orValue([]).map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
+          'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'ports': dyn(service.ports.map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
     - name: {{ if .Bridges }}fitting{{ else }}candidates{{ end }}{{ $s }}
       expression: >-
@@ -293,6 +277,46 @@ cache holds these variables twice: .Source ends the names of the second set.
             []))
 {{- end }}
 {{- end }}
+{{- /* The lookups: one list of Services for each of variables.distinctLookups. */ -}}
+
+{{- /*
+Only these fields are kept, so a large annotation is garbage by the next lookup.
+size() comes first, so that a failed lookup is reported as what it is.
+*/ -}}
+{{- define "policy.cel.list" -}}
+cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {{ template "policy.cel.fields" }})))
+{{- end }}
+
+{{- define "policy.cel.fields" -}}
+{'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))}
+{{- end }}
+
+{{- /* For the policies that run after the mutating one has applied the limit. */ -}}
+{{- define "policy.cel.lists" }}
+    - name: lists
+      expression: >-
+        variables.distinctLookups.map(lookup, {{ template "policy.cel.list" }})
+{{- end }}
+
+{{- define "policy.cel.limitedLists" }}
+{{- $most := 32 }}{{ if or .Bridges .Gateway }}{{ $most = 64 }}{{ end }}
+    # No lookup is made once 5,000 Services have been fetched. CEL has no loop that
+    # keeps a total, so there is a variable for each lookup that a route can have:
+    # listsButN holds the lists of all lookups but the last N.
+    - name: listsBut{{ $most }}
+      expression: dyn([])
+{{- range $step := until $most }}
+{{- $n := sub $most (add $step 1) }}
+    - name: listsBut{{ $n }}
+      expression: "size(variables.distinctLookups) <= {{ $n }} ? dyn([]) : cel.bind(earlier, variables.listsBut{{ add $n 1 }}, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [{{ template "policy.cel.list" }}])))"
+{{- end }}
+    # A mutating policy can refuse only by an error, and a missing key is one that
+    # carries a message. It also keeps the other policies from fetching as much again.
+    - name: lists
+      expression: >-
+        size(variables.listsBut0) == size(variables.distinctLookups) ? variables.listsBut0 : dyn({})[
+          'lookup limit exceeded: the selectors fetch more Services than one route may, and the limit is 5000: narrow them with terms such as app=web, or split the route']
+{{- end }}
 {{- /*
 From the wanted slots to what has to be looked up. Kyverno limits the cost of
 each variable, so every step is done once per distinct input and kept in a map.
@@ -308,9 +332,12 @@ The keys join validated text with |, which that text cannot contain.
       expression: >-
         variables.searches.transformMap(i, search, cel.bind(options, variables.options[i], [search,
           string(options.name), string(options.strategy), string(options.weights), string(variables.newSlots[i].port)].join('|')))
+    # In the order of the slots, which decides where the limit on lookups falls.
+    - name: distinctSearches
+      expression: variables.wanted.map(i, variables.searches[i]).distinct()
     - name: termTexts
       expression: >-
-        variables.searches.transformList(_, search, search).distinct().transformMapEntry(_, search, {search:
+        variables.distinctSearches.transformMapEntry(_, search, {search:
           cel.bind(texts, search.split('|')[1].findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
             texts.transformList(n, text, texts.indexOf(text) == n, text))})
     # Each term as its key and the text after the key.
@@ -338,24 +365,22 @@ The keys join validated text with |, which that text cannot contain.
           list.findAll(r'[^,\s][^:]*:[^,]*').map(entry, cel.bind(text, entry.split(':')[0], cel.bind(word, {{ template "policy.cel.word" }},
             {'value': dyn(int(entry.split(':')[1].trim())), 'term': dyn({{ template "policy.cel.term" }})})))})
 {{- end }}
-    # The API server can filter on one equality for each key.
+    # The API server can filter on one equality for each key. A set of one value is one too.
     - name: filters
       expression: >-
-        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, term.equality),
+        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, !term.negated && size(term.values) == 1),
           cel.bind(keys, equalities.map(term, string(term.key)),
             equalities.transformMapEntry(n, term, keys.indexOf(term.key) == n, {string(term.key): string(term.values[0])}))))
     # Searches with the same filter share one list.
     - name: lookups
       expression: >-
-        variables.filters.transformMap(search, filter, [dyn(search.split('|')[0]), dyn(filter)])
-    - name: distinctLookups
-      expression: variables.lookups.transformList(_, lookup, lookup).distinct()
+        variables.filters.transformMap(search, filter, {'from': dyn(search.split('|')[0]), 'filter': dyn(filter)})
     # The namespaces that may be looked into.
     - name: open
 {{- if or .Bridges .Gateway }}
       # A list and not a get, whose error would tell that a namespace does not exist.
       expression: >-
-        variables.distinctLookups.map(lookup, string(lookup[0])).distinct().filter(name, name == request.namespace ||
+        variables.lookups.transformList(_, lookup, string(lookup.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
               found.metadata.?annotations[?'{{ .Prefix }}/allow-backends-from'].orValue('').split(',')
@@ -363,6 +388,8 @@ The keys join validated text with |, which that text cannot contain.
 {{- else }}
       expression: "[request.namespace]"
 {{- end }}
+    - name: distinctLookups
+      expression: variables.distinctSearches.map(search, variables.lookups[search]).distinct().filter(lookup, lookup.from in variables.open)
 {{- if .Bridges }}
     # The bridges' names that foreign Services hold. Kyverno can neither list by
     # name nor get what may be missing, so this lists the namespace.
@@ -385,7 +412,6 @@ The keys join validated text with |, which that text cannot contain.
 {{- define "policy.cel.term" -}}
         {
           'key': dyn(word[0]),
-          'equality': dyn(word[1].startsWith('=')),
           'negated': dyn(word[1].startsWith('!') || word[1].startsWith('notin')),
           'values': dyn(word[1] in ['', '!'] ? [] :
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
@@ -538,7 +564,9 @@ spec:
     # hide its message.
     - name: wanted
       expression: "size(variables.faults) == 0 ? variables.governed : []"
-{{- template "policy.cel.lookUp" . }}
+{{- template "policy.cel.queries" . }}
+{{- template "policy.cel.limitedLists" . }}
+{{- template "policy.cel.candidates" . }}
 {{- template "policy.cel.choice" . }}
 {{- if .Cached }}{{ template "policy.cel.cached" .FromCache }}{{ end }}
     # What each slot is to name, or nothing if it stays as written.

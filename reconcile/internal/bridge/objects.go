@@ -24,6 +24,22 @@ func SliceSelector(resolver selector.Resolver) string {
 	return resolver.BridgeLabel() + "," + discoveryv1.LabelManagedBy + "=" + kube.FieldManager
 }
 
+// SliceFields leaves out what others add to a bridge's EndpointSlice, which may be large.
+func SliceFields(resolver selector.Resolver, slice *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
+	kept := &discoveryv1.EndpointSlice{AddressType: slice.AddressType, Endpoints: slice.Endpoints, Ports: slice.Ports, ObjectMeta: metav1.ObjectMeta{
+		Namespace: slice.Namespace, Name: slice.Name, UID: slice.UID, ResourceVersion: slice.ResourceVersion, DeletionTimestamp: slice.DeletionTimestamp,
+	}}
+	for _, key := range []string{resolver.BridgeLabel(), discoveryv1.LabelServiceName, discoveryv1.LabelManagedBy, corev1.IsHeadlessService} {
+		if value, found := slice.Labels[key]; found {
+			metav1.SetMetaDataLabel(&kept.ObjectMeta, key, value)
+		}
+	}
+	if selector.BridgeOwner(slice) != "" {
+		kept.OwnerReferences = []metav1.OwnerReference{*metav1.GetControllerOf(slice)}
+	}
+	return kept
+}
+
 // declaredPort is the first target's. Some controllers take the protocol from its name.
 func (b *bridge) declaredPort() selector.Port {
 	port, _ := b.targets[0].Port(b.port)

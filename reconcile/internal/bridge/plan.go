@@ -3,6 +3,7 @@
 package bridge
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -32,6 +33,26 @@ type Owner struct {
 type Parts struct {
 	Services []*corev1.Service
 	Slices   []*discoveryv1.EndpointSlice
+}
+
+// ByOwner groups the parts of one namespace's bridges by the name of their Ingress.
+func ByOwner(services []*selector.Service, slices []*discoveryv1.EndpointSlice) map[string]Parts {
+	owners := map[string]Parts{}
+	for _, service := range services {
+		if service.Bridge == nil {
+			continue
+		}
+		if owner := selector.BridgeOwner(service.Bridge); owner != "" {
+			owners[owner] = Parts{Services: append(owners[owner].Services, service.Bridge)}
+		}
+	}
+	for _, slice := range slices {
+		// A slice stays ours when an orphaning deletion takes its owner away, or
+		// that would be a way to keep an address without consent.
+		owner := cmp.Or(selector.BridgeOwner(slice), slice.Name)
+		owners[owner] = Parts{owners[owner].Services, append(owners[owner].Slices, slice)}
+	}
+	return owners
 }
 
 // Write is a change that applies only to the version of the object that was read,

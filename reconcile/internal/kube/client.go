@@ -1,8 +1,9 @@
-// Package kube talks to the API server: paged lists, retries, and the one
+// Package kube talks to the API server: streamed lists, watches, and the one
 // function that writes.
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -67,7 +68,7 @@ func (c *Client) request(method string, ref Ref) *rest.Request {
 
 // Get reads one object.
 func (c *Client) Get(ctx context.Context, ref Ref, into runtime.Object) error {
-	if err := c.send(ctx, 0, c.request(http.MethodGet, ref), into); err != nil {
+	if err := c.Retry(ctx, func() error { return send(ctx, 0, c.request(http.MethodGet, ref), into) }); err != nil {
 		return fmt.Errorf("get %s: %w", ref, err)
 	}
 	return nil
@@ -81,7 +82,7 @@ func GetJSON[T any](ctx context.Context, c *Client, ref Ref, selector string) (v
 		request.Param("labelSelector", selector)
 	}
 	var reply runtime.Unknown
-	if err = c.send(ctx, 0, request, &reply); err == nil {
+	if err = c.Retry(ctx, func() error { return send(ctx, 0, request, &reply) }); err == nil {
 		err = json.Unmarshal(reply.Raw, &value)
 	}
 	if err != nil {
@@ -90,19 +91,20 @@ func GetJSON[T any](ctx context.Context, c *Client, ref Ref, selector string) (v
 	return value, nil
 }
 
-// Change is one write: a POST of JSON, a PATCH that is a JSON merge patch, or a
-// DELETE.
+// Change is one write: a POST of JSON, a PATCH or a DELETE.
 type Change struct {
 	Method string
 	Ref    Ref
 	Body   []byte
+	// PatchType is a JSON merge patch unless it is set.
+	PatchType types.PatchType
 	// Preconditions take the place of the body in a DELETE.
 	Preconditions *metav1.Preconditions
 	DryRun        bool
 }
 
-// Write is the only function that changes the cluster. It decodes the reply
-// into the given object, unless that is nil. When ctx ends, a request in flight
+// Write is the only function that changes the cluster. It makes one attempt, and
+// decodes the reply into the given object, unless that is nil. When ctx ends, a request in flight
 // gets a moment more, so that what happened to it is known.
 func (c *Client) Write(ctx context.Context, change Change, into runtime.Object) error {
 	request := c.request(change.Method, change.Ref).Param("fieldManager", FieldManager).Body(change.Body)
@@ -116,9 +118,9 @@ func (c *Client) Write(ctx context.Context, change Change, into runtime.Object) 
 		request.Body(&metav1.DeleteOptions{Preconditions: change.Preconditions, DryRun: dryRun})
 	}
 	if change.Method == http.MethodPatch {
-		request.SetHeader("Content-Type", string(types.MergePatchType))
+		request.SetHeader("Content-Type", string(cmp.Or(change.PatchType, types.MergePatchType)))
 	} else {
 		request.SetHeader("Content-Type", runtime.ContentTypeJSON)
 	}
-	return c.send(ctx, writeGrace, request, into)
+	return send(ctx, writeGrace, request, into)
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/selector"
@@ -25,10 +24,10 @@ func TestOversizedNumberInOneRouteFailsNoList(t *testing.T) {
 	defer server.Close()
 	client, err := New(&rest.Config{Host: server.URL}, true, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
-	names, err := Source[string]{
-		Ref: Ref{Resource: HTTPRoutes}, NewPage: TypeOf(selector.HTTPRoute).NewPage,
-		Keep: func(route runtime.Object) string { return route.(Object).GetName() },
+	names, _, err := Source[string]{
+		Ref: Ref{Resource: HTTPRoutes}, New: TypeOf(selector.HTTPRoute).New,
+		Keep: Object.GetName,
 	}.List(t.Context(), client)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"a", "b"}, names.Items)
+	assert.Equal(t, Items[string]{"a": {"a": "a"}, "b": {"b": "b"}}, names)
 }

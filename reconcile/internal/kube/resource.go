@@ -75,13 +75,12 @@ type Object interface {
 type RouteType struct {
 	Resource Resource
 	New      func() Object
-	NewPage  func() Page
 }
 
 // TypeOf returns the type of a kind of route.
 func TypeOf(kind selector.Kind) RouteType {
 	if kind == selector.HTTPRoute {
-		return RouteType{HTTPRoutes, func() Object { return &gatewayv1.HTTPRoute{} }, func() Page { return &gatewayv1.HTTPRouteList{} }}
+		return RouteType{HTTPRoutes, func() Object { return &gatewayv1.HTTPRoute{} }}
 	}
-	return RouteType{Ingresses, func() Object { return &networkingv1.Ingress{} }, func() Page { return &networkingv1.IngressList{} }}
+	return RouteType{Ingresses, func() Object { return &networkingv1.Ingress{} }}
 }

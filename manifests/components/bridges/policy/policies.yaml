@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0da36f9a9c9a"
+    ingress-reconciler/revision: "efcdd2e7db6f"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -248,9 +248,12 @@ spec:
       expression: >-
         variables.searches.transformMap(i, search, cel.bind(options, variables.options[i], [search,
           string(options.name), string(options.strategy), string(options.weights), string(variables.newSlots[i].port)].join('|')))
+    # In the order of the slots, which decides where the limit on lookups falls.
+    - name: distinctSearches
+      expression: variables.wanted.map(i, variables.searches[i]).distinct()
     - name: termTexts
       expression: >-
-        variables.searches.transformList(_, search, search).distinct().transformMapEntry(_, search, {search:
+        variables.distinctSearches.transformMapEntry(_, search, {search:
           cel.bind(texts, search.split('|')[1].findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
             texts.transformList(n, text, texts.indexOf(text) == n, text))})
     # Each term as its key and the text after the key.
@@ -263,7 +266,6 @@ spec:
       expression: >-
         variables.words.transformMap(_, words, words.map(word, {
           'key': dyn(word[0]),
-          'equality': dyn(word[1].startsWith('=')),
           'negated': dyn(word[1].startsWith('!') || word[1].startsWith('notin')),
           'values': dyn(word[1] in ['', '!'] ? [] :
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
@@ -279,27 +281,27 @@ spec:
       expression: >-
         variables.terms.transformMap(_, terms, dyn(terms.map(term, term.negated,
           size(term.values) == 0 ? [term.key] : term.values.map(value, term.key + '=' + value)).flatten()))
-    # The API server can filter on one equality for each key.
+    # The API server can filter on one equality for each key. A set of one value is one too.
     - name: filters
       expression: >-
-        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, term.equality),
+        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, !term.negated && size(term.values) == 1),
           cel.bind(keys, equalities.map(term, string(term.key)),
             equalities.transformMapEntry(n, term, keys.indexOf(term.key) == n, {string(term.key): string(term.values[0])}))))
     # Searches with the same filter share one list.
     - name: lookups
       expression: >-
-        variables.filters.transformMap(search, filter, [dyn(search.split('|')[0]), dyn(filter)])
-    - name: distinctLookups
-      expression: variables.lookups.transformList(_, lookup, lookup).distinct()
+        variables.filters.transformMap(search, filter, {'from': dyn(search.split('|')[0]), 'filter': dyn(filter)})
     # The namespaces that may be looked into.
     - name: open
       # A list and not a get, whose error would tell that a namespace does not exist.
       expression: >-
-        variables.distinctLookups.map(lookup, string(lookup[0])).distinct().filter(name, name == request.namespace ||
+        variables.lookups.transformList(_, lookup, string(lookup.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
               found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
+    - name: distinctLookups
+      expression: variables.distinctSearches.map(search, variables.lookups[search]).distinct().filter(lookup, lookup.from in variables.open)
     # The bridges' names that foreign Services hold. Kyverno can neither list by
     # name nor get what may be missing, so this lists the namespace.
     - name: taken
@@ -310,30 +312,160 @@ spec:
               owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
               owner.kind == 'Ingress' && owner.name == object.metadata.name)),
             service.metadata.name))
-    # size() comes first, so that a failed lookup is reported as what it is.
+    # No lookup is made once 5,000 Services have been fetched. CEL has no loop that
+    # keeps a total, so there is a variable for each lookup that a route can have:
+    # listsButN holds the lists of all lookups but the last N.
+    - name: listsBut64
+      expression: dyn([])
+    - name: listsBut63
+      expression: "size(variables.distinctLookups) <= 63 ? dyn([]) : cel.bind(earlier, variables.listsBut64, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut62
+      expression: "size(variables.distinctLookups) <= 62 ? dyn([]) : cel.bind(earlier, variables.listsBut63, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut61
+      expression: "size(variables.distinctLookups) <= 61 ? dyn([]) : cel.bind(earlier, variables.listsBut62, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut60
+      expression: "size(variables.distinctLookups) <= 60 ? dyn([]) : cel.bind(earlier, variables.listsBut61, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut59
+      expression: "size(variables.distinctLookups) <= 59 ? dyn([]) : cel.bind(earlier, variables.listsBut60, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut58
+      expression: "size(variables.distinctLookups) <= 58 ? dyn([]) : cel.bind(earlier, variables.listsBut59, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut57
+      expression: "size(variables.distinctLookups) <= 57 ? dyn([]) : cel.bind(earlier, variables.listsBut58, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut56
+      expression: "size(variables.distinctLookups) <= 56 ? dyn([]) : cel.bind(earlier, variables.listsBut57, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut55
+      expression: "size(variables.distinctLookups) <= 55 ? dyn([]) : cel.bind(earlier, variables.listsBut56, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut54
+      expression: "size(variables.distinctLookups) <= 54 ? dyn([]) : cel.bind(earlier, variables.listsBut55, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut53
+      expression: "size(variables.distinctLookups) <= 53 ? dyn([]) : cel.bind(earlier, variables.listsBut54, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut52
+      expression: "size(variables.distinctLookups) <= 52 ? dyn([]) : cel.bind(earlier, variables.listsBut53, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut51
+      expression: "size(variables.distinctLookups) <= 51 ? dyn([]) : cel.bind(earlier, variables.listsBut52, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut50
+      expression: "size(variables.distinctLookups) <= 50 ? dyn([]) : cel.bind(earlier, variables.listsBut51, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut49
+      expression: "size(variables.distinctLookups) <= 49 ? dyn([]) : cel.bind(earlier, variables.listsBut50, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut48
+      expression: "size(variables.distinctLookups) <= 48 ? dyn([]) : cel.bind(earlier, variables.listsBut49, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut47
+      expression: "size(variables.distinctLookups) <= 47 ? dyn([]) : cel.bind(earlier, variables.listsBut48, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut46
+      expression: "size(variables.distinctLookups) <= 46 ? dyn([]) : cel.bind(earlier, variables.listsBut47, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut45
+      expression: "size(variables.distinctLookups) <= 45 ? dyn([]) : cel.bind(earlier, variables.listsBut46, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut44
+      expression: "size(variables.distinctLookups) <= 44 ? dyn([]) : cel.bind(earlier, variables.listsBut45, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut43
+      expression: "size(variables.distinctLookups) <= 43 ? dyn([]) : cel.bind(earlier, variables.listsBut44, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut42
+      expression: "size(variables.distinctLookups) <= 42 ? dyn([]) : cel.bind(earlier, variables.listsBut43, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut41
+      expression: "size(variables.distinctLookups) <= 41 ? dyn([]) : cel.bind(earlier, variables.listsBut42, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut40
+      expression: "size(variables.distinctLookups) <= 40 ? dyn([]) : cel.bind(earlier, variables.listsBut41, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut39
+      expression: "size(variables.distinctLookups) <= 39 ? dyn([]) : cel.bind(earlier, variables.listsBut40, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut38
+      expression: "size(variables.distinctLookups) <= 38 ? dyn([]) : cel.bind(earlier, variables.listsBut39, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut37
+      expression: "size(variables.distinctLookups) <= 37 ? dyn([]) : cel.bind(earlier, variables.listsBut38, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut36
+      expression: "size(variables.distinctLookups) <= 36 ? dyn([]) : cel.bind(earlier, variables.listsBut37, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut35
+      expression: "size(variables.distinctLookups) <= 35 ? dyn([]) : cel.bind(earlier, variables.listsBut36, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut34
+      expression: "size(variables.distinctLookups) <= 34 ? dyn([]) : cel.bind(earlier, variables.listsBut35, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut33
+      expression: "size(variables.distinctLookups) <= 33 ? dyn([]) : cel.bind(earlier, variables.listsBut34, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut32
+      expression: "size(variables.distinctLookups) <= 32 ? dyn([]) : cel.bind(earlier, variables.listsBut33, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut31
+      expression: "size(variables.distinctLookups) <= 31 ? dyn([]) : cel.bind(earlier, variables.listsBut32, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut30
+      expression: "size(variables.distinctLookups) <= 30 ? dyn([]) : cel.bind(earlier, variables.listsBut31, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut29
+      expression: "size(variables.distinctLookups) <= 29 ? dyn([]) : cel.bind(earlier, variables.listsBut30, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut28
+      expression: "size(variables.distinctLookups) <= 28 ? dyn([]) : cel.bind(earlier, variables.listsBut29, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut27
+      expression: "size(variables.distinctLookups) <= 27 ? dyn([]) : cel.bind(earlier, variables.listsBut28, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut26
+      expression: "size(variables.distinctLookups) <= 26 ? dyn([]) : cel.bind(earlier, variables.listsBut27, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut25
+      expression: "size(variables.distinctLookups) <= 25 ? dyn([]) : cel.bind(earlier, variables.listsBut26, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut24
+      expression: "size(variables.distinctLookups) <= 24 ? dyn([]) : cel.bind(earlier, variables.listsBut25, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut23
+      expression: "size(variables.distinctLookups) <= 23 ? dyn([]) : cel.bind(earlier, variables.listsBut24, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut22
+      expression: "size(variables.distinctLookups) <= 22 ? dyn([]) : cel.bind(earlier, variables.listsBut23, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut21
+      expression: "size(variables.distinctLookups) <= 21 ? dyn([]) : cel.bind(earlier, variables.listsBut22, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut20
+      expression: "size(variables.distinctLookups) <= 20 ? dyn([]) : cel.bind(earlier, variables.listsBut21, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut19
+      expression: "size(variables.distinctLookups) <= 19 ? dyn([]) : cel.bind(earlier, variables.listsBut20, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut18
+      expression: "size(variables.distinctLookups) <= 18 ? dyn([]) : cel.bind(earlier, variables.listsBut19, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut17
+      expression: "size(variables.distinctLookups) <= 17 ? dyn([]) : cel.bind(earlier, variables.listsBut18, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut16
+      expression: "size(variables.distinctLookups) <= 16 ? dyn([]) : cel.bind(earlier, variables.listsBut17, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut15
+      expression: "size(variables.distinctLookups) <= 15 ? dyn([]) : cel.bind(earlier, variables.listsBut16, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut14
+      expression: "size(variables.distinctLookups) <= 14 ? dyn([]) : cel.bind(earlier, variables.listsBut15, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut13
+      expression: "size(variables.distinctLookups) <= 13 ? dyn([]) : cel.bind(earlier, variables.listsBut14, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut12
+      expression: "size(variables.distinctLookups) <= 12 ? dyn([]) : cel.bind(earlier, variables.listsBut13, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut11
+      expression: "size(variables.distinctLookups) <= 11 ? dyn([]) : cel.bind(earlier, variables.listsBut12, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut10
+      expression: "size(variables.distinctLookups) <= 10 ? dyn([]) : cel.bind(earlier, variables.listsBut11, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut9
+      expression: "size(variables.distinctLookups) <= 9 ? dyn([]) : cel.bind(earlier, variables.listsBut10, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut8
+      expression: "size(variables.distinctLookups) <= 8 ? dyn([]) : cel.bind(earlier, variables.listsBut9, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut7
+      expression: "size(variables.distinctLookups) <= 7 ? dyn([]) : cel.bind(earlier, variables.listsBut8, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut6
+      expression: "size(variables.distinctLookups) <= 6 ? dyn([]) : cel.bind(earlier, variables.listsBut7, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut5
+      expression: "size(variables.distinctLookups) <= 5 ? dyn([]) : cel.bind(earlier, variables.listsBut6, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut4
+      expression: "size(variables.distinctLookups) <= 4 ? dyn([]) : cel.bind(earlier, variables.listsBut5, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut3
+      expression: "size(variables.distinctLookups) <= 3 ? dyn([]) : cel.bind(earlier, variables.listsBut4, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut2
+      expression: "size(variables.distinctLookups) <= 2 ? dyn([]) : cel.bind(earlier, variables.listsBut3, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut1
+      expression: "size(variables.distinctLookups) <= 1 ? dyn([]) : cel.bind(earlier, variables.listsBut2, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    - name: listsBut0
+      expression: "size(variables.distinctLookups) <= 0 ? dyn([]) : cel.bind(earlier, variables.listsBut1, earlier.map(l, size(l)).sum() >= 5000 ? earlier : cel.bind(lookup, variables.distinctLookups[size(earlier)], dyn(earlier + [cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))})))])))"
+    # A mutating policy can refuse only by an error, and a missing key is one that
+    # carries a message. It also keeps the other policies from fetching as much again.
     - name: lists
       expression: >-
-        variables.distinctLookups.map(lookup, !(lookup[0] in variables.open) ? dyn([]) :
-          cel.bind(list, dyn(resource.List('v1', 'services', lookup[0], lookup[1])), size(list) == 0 ? dyn([]) : list.items))
+        size(variables.listsBut0) == size(variables.distinctLookups) ? variables.listsBut0 : dyn({})[
+          'lookup limit exceeded: the selectors fetch more Services than one route may, and the limit is 5000: narrow them with terms such as app=web, or split the route']
     - name: matches
       expression: >-
         variables.lookups.transformMap(search, lookup,
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service,
-              cel.bind(labels, dyn(service.metadata.?labels.orValue({})),
+            (lookup in variables.distinctLookups ? variables.lists[variables.distinctLookups.indexOf(lookup)] : dyn([])).filter(service,
+              cel.bind(labels, service.labels,
                 required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
                 (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-                !('myorg.io/bridge' in labels) && !has(service.metadata.deletionTimestamp) &&
-                !service.metadata.name.startsWith('cm-acme-http-solver-'))))))
+                !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))))))
     # An ExternalName Service without ports exposes any.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
-          'name': service.metadata.name,
-          'created': dyn(service.metadata.?creationTimestamp.orValue('')),
-          'external': dyn(service.spec.?type.orValue('') == 'ExternalName'),
-          'headless': dyn(service.spec.?clusterIP.orValue('') == 'None'),
-          'ports': dyn(service.spec.?ports.orValue([]).map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
+          'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'ports': dyn(service.ports.map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
     - name: fitting
       expression: >-
@@ -399,7 +531,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0da36f9a9c9a"
+    ingress-reconciler/revision: "efcdd2e7db6f"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -657,9 +789,12 @@ spec:
       expression: >-
         variables.searches.transformMap(i, search, cel.bind(options, variables.options[i], [search,
           string(options.name), string(options.strategy), string(options.weights), string(variables.newSlots[i].port)].join('|')))
+    # In the order of the slots, which decides where the limit on lookups falls.
+    - name: distinctSearches
+      expression: variables.wanted.map(i, variables.searches[i]).distinct()
     - name: termTexts
       expression: >-
-        variables.searches.transformList(_, search, search).distinct().transformMapEntry(_, search, {search:
+        variables.distinctSearches.transformMapEntry(_, search, {search:
           cel.bind(texts, search.split('|')[1].findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
             texts.transformList(n, text, texts.indexOf(text) == n, text))})
     # Each term as its key and the text after the key.
@@ -672,7 +807,6 @@ spec:
       expression: >-
         variables.words.transformMap(_, words, words.map(word, {
           'key': dyn(word[0]),
-          'equality': dyn(word[1].startsWith('=')),
           'negated': dyn(word[1].startsWith('!') || word[1].startsWith('notin')),
           'values': dyn(word[1] in ['', '!'] ? [] :
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
@@ -688,27 +822,27 @@ spec:
       expression: >-
         variables.terms.transformMap(_, terms, dyn(terms.map(term, term.negated,
           size(term.values) == 0 ? [term.key] : term.values.map(value, term.key + '=' + value)).flatten()))
-    # The API server can filter on one equality for each key.
+    # The API server can filter on one equality for each key. A set of one value is one too.
     - name: filters
       expression: >-
-        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, term.equality),
+        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, !term.negated && size(term.values) == 1),
           cel.bind(keys, equalities.map(term, string(term.key)),
             equalities.transformMapEntry(n, term, keys.indexOf(term.key) == n, {string(term.key): string(term.values[0])}))))
     # Searches with the same filter share one list.
     - name: lookups
       expression: >-
-        variables.filters.transformMap(search, filter, [dyn(search.split('|')[0]), dyn(filter)])
-    - name: distinctLookups
-      expression: variables.lookups.transformList(_, lookup, lookup).distinct()
+        variables.filters.transformMap(search, filter, {'from': dyn(search.split('|')[0]), 'filter': dyn(filter)})
     # The namespaces that may be looked into.
     - name: open
       # A list and not a get, whose error would tell that a namespace does not exist.
       expression: >-
-        variables.distinctLookups.map(lookup, string(lookup[0])).distinct().filter(name, name == request.namespace ||
+        variables.lookups.transformList(_, lookup, string(lookup.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
               found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
+    - name: distinctLookups
+      expression: variables.distinctSearches.map(search, variables.lookups[search]).distinct().filter(lookup, lookup.from in variables.open)
     # The bridges' names that foreign Services hold. Kyverno can neither list by
     # name nor get what may be missing, so this lists the namespace.
     - name: taken
@@ -719,30 +853,24 @@ spec:
               owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
               owner.kind == 'Ingress' && owner.name == object.metadata.name)),
             service.metadata.name))
-    # size() comes first, so that a failed lookup is reported as what it is.
     - name: lists
       expression: >-
-        variables.distinctLookups.map(lookup, !(lookup[0] in variables.open) ? dyn([]) :
-          cel.bind(list, dyn(resource.List('v1', 'services', lookup[0], lookup[1])), size(list) == 0 ? dyn([]) : list.items))
+        variables.distinctLookups.map(lookup, cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))}))))
     - name: matches
       expression: >-
         variables.lookups.transformMap(search, lookup,
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service,
-              cel.bind(labels, dyn(service.metadata.?labels.orValue({})),
+            (lookup in variables.distinctLookups ? variables.lists[variables.distinctLookups.indexOf(lookup)] : dyn([])).filter(service,
+              cel.bind(labels, service.labels,
                 required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
                 (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-                !('myorg.io/bridge' in labels) && !has(service.metadata.deletionTimestamp) &&
-                !service.metadata.name.startsWith('cm-acme-http-solver-'))))))
+                !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))))))
     # An ExternalName Service without ports exposes any.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
-          'name': service.metadata.name,
-          'created': dyn(service.metadata.?creationTimestamp.orValue('')),
-          'external': dyn(service.spec.?type.orValue('') == 'ExternalName'),
-          'headless': dyn(service.spec.?clusterIP.orValue('') == 'None'),
-          'ports': dyn(service.spec.?ports.orValue([]).map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
+          'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'ports': dyn(service.ports.map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
     - name: fitting
       expression: >-
@@ -830,7 +958,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0da36f9a9c9a"
+    ingress-reconciler/revision: "efcdd2e7db6f"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1064,9 +1192,12 @@ spec:
       expression: >-
         variables.searches.transformMap(i, search, cel.bind(options, variables.options[i], [search,
           string(options.name), string(options.strategy), string(options.weights), string(variables.newSlots[i].port)].join('|')))
+    # In the order of the slots, which decides where the limit on lookups falls.
+    - name: distinctSearches
+      expression: variables.wanted.map(i, variables.searches[i]).distinct()
     - name: termTexts
       expression: >-
-        variables.searches.transformList(_, search, search).distinct().transformMapEntry(_, search, {search:
+        variables.distinctSearches.transformMapEntry(_, search, {search:
           cel.bind(texts, search.split('|')[1].findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
             texts.transformList(n, text, texts.indexOf(text) == n, text))})
     # Each term as its key and the text after the key.
@@ -1079,7 +1210,6 @@ spec:
       expression: >-
         variables.words.transformMap(_, words, words.map(word, {
           'key': dyn(word[0]),
-          'equality': dyn(word[1].startsWith('=')),
           'negated': dyn(word[1].startsWith('!') || word[1].startsWith('notin')),
           'values': dyn(word[1] in ['', '!'] ? [] :
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
@@ -1095,27 +1225,27 @@ spec:
       expression: >-
         variables.terms.transformMap(_, terms, dyn(terms.map(term, term.negated,
           size(term.values) == 0 ? [term.key] : term.values.map(value, term.key + '=' + value)).flatten()))
-    # The API server can filter on one equality for each key.
+    # The API server can filter on one equality for each key. A set of one value is one too.
     - name: filters
       expression: >-
-        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, term.equality),
+        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, !term.negated && size(term.values) == 1),
           cel.bind(keys, equalities.map(term, string(term.key)),
             equalities.transformMapEntry(n, term, keys.indexOf(term.key) == n, {string(term.key): string(term.values[0])}))))
     # Searches with the same filter share one list.
     - name: lookups
       expression: >-
-        variables.filters.transformMap(search, filter, [dyn(search.split('|')[0]), dyn(filter)])
-    - name: distinctLookups
-      expression: variables.lookups.transformList(_, lookup, lookup).distinct()
+        variables.filters.transformMap(search, filter, {'from': dyn(search.split('|')[0]), 'filter': dyn(filter)})
     # The namespaces that may be looked into.
     - name: open
       # A list and not a get, whose error would tell that a namespace does not exist.
       expression: >-
-        variables.distinctLookups.map(lookup, string(lookup[0])).distinct().filter(name, name == request.namespace ||
+        variables.lookups.transformList(_, lookup, string(lookup.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
               found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
+    - name: distinctLookups
+      expression: variables.distinctSearches.map(search, variables.lookups[search]).distinct().filter(lookup, lookup.from in variables.open)
     # The bridges' names that foreign Services hold. Kyverno can neither list by
     # name nor get what may be missing, so this lists the namespace.
     - name: taken
@@ -1126,30 +1256,24 @@ spec:
               owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
               owner.kind == 'Ingress' && owner.name == object.metadata.name)),
             service.metadata.name))
-    # size() comes first, so that a failed lookup is reported as what it is.
     - name: lists
       expression: >-
-        variables.distinctLookups.map(lookup, !(lookup[0] in variables.open) ? dyn([]) :
-          cel.bind(list, dyn(resource.List('v1', 'services', lookup[0], lookup[1])), size(list) == 0 ? dyn([]) : list.items))
+        variables.distinctLookups.map(lookup, cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))}))))
     - name: matches
       expression: >-
         variables.lookups.transformMap(search, lookup,
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service,
-              cel.bind(labels, dyn(service.metadata.?labels.orValue({})),
+            (lookup in variables.distinctLookups ? variables.lists[variables.distinctLookups.indexOf(lookup)] : dyn([])).filter(service,
+              cel.bind(labels, service.labels,
                 required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
                 (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-                !('myorg.io/bridge' in labels) && !has(service.metadata.deletionTimestamp) &&
-                !service.metadata.name.startsWith('cm-acme-http-solver-'))))))
+                !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))))))
     # An ExternalName Service without ports exposes any.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
-          'name': service.metadata.name,
-          'created': dyn(service.metadata.?creationTimestamp.orValue('')),
-          'external': dyn(service.spec.?type.orValue('') == 'ExternalName'),
-          'headless': dyn(service.spec.?clusterIP.orValue('') == 'None'),
-          'ports': dyn(service.spec.?ports.orValue([]).map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
+          'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'ports': dyn(service.ports.map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
     - name: fitting
       expression: >-

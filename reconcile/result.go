@@ -52,13 +52,6 @@ type Result struct {
 	Dangling int `json:"-"`
 	// Repair is set if a backend or a bridge was changed, whatever the outcome.
 	Repair *Repair `json:"-"`
-
-	// tried is whether a real stamp was sent.
-	tried bool
-	// late is whether it was deferred because time ran out.
-	late bool
-	// blind marks a glance at a route that no informer can tell about.
-	blind bool
 }
 
 // Backend is one governed slot: what it named when the pass began, and what it
@@ -71,6 +64,16 @@ type Backend struct {
 }
 
 func (b Backend) change() string { return b.Slot + ": " + b.From + " -> " + b.To }
+
+// Backends lists what each governed slot names, and what it should.
+func Backends(decision selector.Decision) []Backend {
+	backends := make([]Backend, len(decision.Slots))
+	for i := range decision.Slots {
+		d := &decision.Slots[i]
+		backends[i] = Backend{Slot: d.Slot.ID, Selector: d.Options.SelectorText(), From: d.Slot.Backends.String(), To: d.Want.String()}
+	}
+	return backends
+}
 
 // Repair dates a verified repair.
 type Repair struct {
@@ -100,46 +103,15 @@ func (r Result) withRepair(changes []string, services []*selector.Service) Resul
 	return r
 }
 
-// Report is the one list from which logs, output, metrics and the exit code derive.
-type Report struct {
-	// Results are sorted by namespace, name and kind.
-	Results  []Result
-	Started  time.Time
-	Duration time.Duration
-	// Err is set if the pass could not list something, or was cut short.
-	Err error
-	// Partial is whether Results may lack routes, because a list failed.
-	Partial bool
-}
-
-// Summary counts the results by outcome, with explicit zeros.
-func (r Report) Summary() map[Outcome]int {
-	summary := map[Outcome]int{}
-	for _, outcome := range Outcomes() {
-		summary[outcome] = 0
+// withFailure gives the result a failure's outcome and reason, unless its own
+// outcome comes first. Invalid, and a route that is retired, must not hide a bridge
+// that keeps its addresses.
+func (r Result) withFailure(failure Result, retired bool) Result {
+	switch {
+	case r.Outcome == Invalid:
+		r.Outcome, r.Reason = failure.Outcome, failure.Reason+"; "+r.Reason
+	case retired, slices.Index(Outcomes(), failure.Outcome) < slices.Index(Outcomes(), r.Outcome):
+		r.Outcome, r.Reason = failure.Outcome, failure.Reason
 	}
-	for i := range r.Results {
-		summary[r.Results[i].Outcome]++
-	}
-	return summary
-}
-
-// Errors counts what makes the run a failure: its own error, and each fault.
-func (r Report) Errors() int {
-	count := 0
-	if r.Err != nil {
-		count++
-	}
-	for i := range r.Results {
-		if r.Results[i].Outcome.Fault() {
-			count++
-		}
-	}
-	return count
-}
-
-func sortResults(results []Result) {
-	slices.SortFunc(results, func(a, b Result) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-	})
+	return r
 }

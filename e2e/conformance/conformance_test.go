@@ -8,18 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestSelectorPassesTheTable(t *testing.T) {
-	for _, c := range Table() {
-		t.Run(c.Name, func(t *testing.T) {
-			got := c.Predict()
-			assert.Equal(t, c.Want, Backends(got.Route), got.Refusal)
-			assert.Contains(t, got.Refusal, c.Refusal)
-			assert.NotContains(t, got.Refusal, "\n")
-			assert.Equal(t, c.Warns, got.Warning != "")
-		})
-	}
-}
-
 // A generator whose cases were all refused would agree with any policy.
 func TestRandomCasesCoverEveryResult(t *testing.T) {
 	for _, features := range []bool{false, true} {

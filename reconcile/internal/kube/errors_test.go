@@ -16,8 +16,8 @@ func TestErrorsAreRetriedRefusedOrNeither(t *testing.T) {
 	const own = `admission webhook "mpol.validate.kyverno.svc-fail-finegrained-ingress-reconciler-resolve" denied the request: `
 	const other = `admission webhook "other.example.com" denied the request: `
 	for name, c := range map[string]struct {
-		err              error
-		passing, refused bool
+		err                error
+		retriable, refused bool
 	}{
 		"dropped connection":      {io.ErrUnexpectedEOF, true, false},
 		"too many requests":       {status(429, ""), true, false},
@@ -33,7 +33,7 @@ func TestErrorsAreRetriedRefusedOrNeither(t *testing.T) {
 		"missing RBAC":            {status(403, `ingresses.networking.k8s.io "a" is forbidden: User "u" cannot patch`), false, false},
 		"expired token":           {status(401, "Unauthorized"), false, false},
 	} {
-		assert.Equal(t, c.passing, passing(c.err), name)
+		assert.Equal(t, c.retriable, Retriable(c.err), name)
 		assert.Equal(t, c.refused, Refused(c.err), name)
 	}
 }

@@ -1,5 +1,6 @@
 // Package conformance holds the cases that package selector and both policy
 // flavours must agree on: a table with expected results, and a seeded generator.
+// It serves this module's tests, and is no part of the API that releases keep.
 package conformance
 
 import (

@@ -45,9 +45,12 @@ func (c Case) Predict() Result {
 	if c.Stored != nil {
 		stored = new(resolver.FromObject(c.Object(*c.Stored)))
 	}
-	request := c.Object(c.Request)
-	admission := resolver.Admit(new(resolver.FromObject(request)), stored, selector.NewCatalog(services, consents...))
+	return Admit(resolver, c.Object(c.Request), stored, selector.NewCatalog(services, consents...))
+}
 
+// Admit stands in for the policies. It rewrites the request, unless it refuses it.
+func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Route, catalog selector.Catalog) Result {
+	admission := resolver.Admit(new(resolver.FromObject(request)), stored, catalog)
 	result := Result{Refusal: admission.Refusal, Warning: admission.Warning}
 	if admission.Refusal != "" {
 		if admission.Invalid != nil {

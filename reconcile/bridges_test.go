@@ -1,0 +1,176 @@
+package reconcile_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+
+	"github.com/myorg/ingress-reconciler/e2e/conformance"
+	"github.com/myorg/ingress-reconciler/reconcile"
+)
+
+var (
+	bridgeName  = conformance.BridgeName("web0", "", "/")
+	bridge      = "a/" + bridgeName
+	bridgeSlice = bridge + "-ipv4-80-0"
+)
+
+// bridged stores an Ingress that names its bridge, which does not exist yet.
+func (c *cluster) bridged(options ...string) {
+	c.options.Bridges = true
+	c.ingress("a/web0", bridgeName, "app=web", append(options, "strategy", "round-robin")...)
+}
+
+// requireTargets requires that the bridge leads to exactly these Services.
+func (c *cluster) requireTargets(services ...string) {
+	c.Helper()
+	var want, got []string
+	for _, id := range services {
+		want = append(want, c.get("services", id).(*corev1.Service).Spec.ClusterIP)
+	}
+	if slice, ok := c.get("endpointslices", bridgeSlice).(*discoveryv1.EndpointSlice); ok {
+		for _, endpoint := range slice.Endpoints {
+			got = append(got, endpoint.Addresses...)
+		}
+	}
+	assert.Equal(c, want, got)
+}
+
+func TestBridgeIsMadeChangedAndRemovedWithExactlyTheseWrites(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.bridged()
+		for _, step := range []struct {
+			change  func()
+			reason  string
+			writes  []string
+			targets []string
+		}{
+			{func() { c.service("a/x", "app=web"); c.service("a/y", "app=web") }, "leads to x y", []string{"post services a", "post endpointslices a"}, []string{"a/x", "a/y"}},
+			{func() { c.replaceService("a/x", "a/z", "app=web") }, "leads to y z", []string{"patch endpointslices " + bridgeSlice}, []string{"a/y", "a/z"}},
+			{
+				func() { c.ingress("a/web0", bridgeName, "app=web") }, "path-0: " + bridgeName + " -> y, " + bridgeName + ": removed",
+				[]string{"delete services " + bridge, "delete endpointslices " + bridgeSlice, stamp}, nil,
+			},
+			{
+				func() { c.ingress("a/web0", "y", "app=web", "strategy", "round-robin") }, "path-0: y -> " + bridgeName,
+				[]string{"post services a", "post endpointslices a", stamp}, []string{"a/y", "a/z"},
+			},
+		} {
+			step.change()
+			report := c.pass()
+			assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(report))
+			assert.Contains(c, report.Results[0].Reason, step.reason)
+			assert.Zero(c, dangling(report))
+			assert.Equal(c, append(step.writes, newEvent), c.writes())
+			c.requireTargets(step.targets...)
+			c.pass()
+			assert.Empty(c, c.writes())
+		}
+		c.delete("ingresses", "a/web0")
+		c.options.Labels = "team=other"
+		assert.Empty(c, c.pass().Results, "the Ingress may only have left the scope")
+		c.options.Labels = ""
+		assert.Equal(c, counts{reconcile.Skipped: 1}, outcomes(c.pass()))
+		assert.Equal(c, []string{"delete services " + bridge, "delete endpointslices " + bridgeSlice}, c.writes())
+	})
+}
+
+func TestFailedListOfIngressesOrphansNoBridge(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.bridged()
+		c.service("a/x", "app=web")
+		c.pass()
+		c.injectOn("list ingresses", fail(errForbidden))
+		assert.Empty(c, c.pass().Results)
+		c.requireTargets("a/x")
+	})
+}
+
+func TestServiceThatTakesTheBridgesNameIsLeftAlone(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.bridged()
+		c.service("a/x", "app=web")
+		c.injectOn("post services", func(request) error { c.service(bridge, "app=squatter"); return nil })
+		assert.Equal(c, counts{reconcile.Unresolved: 1}, outcomes(c.pass()))
+		assert.Equal(c, bridgeName+"-taken", c.backend("a/web0"))
+		c.requireTargets()
+	})
+}
+
+func TestBridgeThatCannotBeWritten(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.options.Bridges = true
+		c.service("a/x", "app=web")
+		c.ingress("a/web0", "x", "app=web", "strategy", "round-robin")
+		c.injectOn("post services", fail(denial("quota")))
+		assert.Equal(c, counts{reconcile.Refused: 1}, outcomes(c.pass()))
+		assert.Equal(c, "x", c.backend("a/web0"), "no stamp may name it")
+
+		c.inject(fail(nil))
+		c.put("endpointslices", bridgeSlice, &discoveryv1.EndpointSlice{})
+		assert.Equal(c, counts{reconcile.Refused: 1}, outcomes(c.pass()), "a tenant holds the slice's name")
+
+		c.delete("endpointslices", bridgeSlice)
+		c.pass()
+		c.ingress("a/web0", bridgeName, "app: web")
+		c.injectOn("delete", fail(errForbidden))
+		assert.Equal(c, counts{reconcile.Failed: 1}, outcomes(c.pass()), "invalid must not hide an address that stays")
+	})
+}
+
+func TestNeitherTheCapNorHangingStampsHoldUpAWithdrawal(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.bridged()
+		c.service("a/x", "app=web")
+		c.pass()
+		c.stale("loud", 3)
+		c.injectOn("patch ingresses", hang)
+		c.options.Concurrency, c.options.MaxPatches = 1, 1
+		c.watch(0)
+		c.delete("services", "a/x")
+		advance(time.Second)
+		c.requireTargets()
+	})
+}
+
+func TestWatchFollowsConsent(t *testing.T) {
+	for _, scope := range [][]string{nil, {"a"}} {
+		inCluster(t, func(c *cluster) {
+			c.bridged("namespace", "b")
+			c.service("b/x", "app=web")
+			c.options.Namespaces = scope
+			w := c.watch(0)
+			for _, step := range []struct {
+				change  func()
+				targets []string
+			}{
+				{func() {}, nil},
+				{func() { c.consent("b", "a") }, []string{"b/x"}},
+				{func() { c.replaceService("b/x", "b/y", "app=web") }, []string{"b/y"}},
+				{func() { c.delete("endpointslices", bridgeSlice) }, []string{"b/y"}},
+				{func() { c.consent("b", "") }, nil},
+			} {
+				step.change()
+				advance(7 * time.Second)
+				c.requireTargets(step.targets...)
+				assert.Equal(c, 1-len(step.targets), dangling(w.latest()))
+			}
+		})
+	}
+}
+
+func TestConsentThatMayNotBeReadIsNone(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.bridged("namespace", "b")
+		c.service("b/x", "app=web")
+		c.consent("b", "*")
+		c.pass()
+		c.options.Namespaces = []string{"a"}
+		c.injectOn("get namespaces", fail(errForbidden))
+		assert.Equal(c, counts{reconcile.Refused: 1}, outcomes(c.pass()))
+		c.requireTargets()
+	})
+}

@@ -1,0 +1,117 @@
+package reconcile
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// feed is an input for one namespace of -n, or for all if the scope is empty.
+type feed struct {
+	input *input
+	scope string
+}
+
+// cache holds what the lists have returned, and the watches have changed since.
+// It is safe for concurrent use.
+type cache struct {
+	inputs inputs
+
+	mutex sync.Mutex
+	// items lacks a feed until it has been listed, so a failed list is never read as an empty one.
+	items map[feed]kube.Items[object]
+	// built holds the snapshots of the namespaces that have not changed since.
+	built map[string]snapshot
+	// dependents holds, for a namespace, the others whose routes looked into it
+	// since it last changed.
+	dependents map[string]map[string]bool
+}
+
+func newCache(inputs inputs) *cache {
+	return &cache{inputs: inputs, items: map[feed]kube.Items[object]{}, built: map[string]snapshot{}, dependents: map[string]map[string]bool{}}
+}
+
+// replace stores a list, and returns the namespaces that need a new plan.
+func (c *cache) replace(f feed, items kube.Items[object]) (affected []string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	before, listed := c.items[f]
+	c.items[f] = items
+	namespaces := slices.Collect(maps.Keys(before))
+	for other, held := range c.items {
+		// Routes may have been waiting for this feed, even if it is empty.
+		if other == f || !listed && other.scope == f.scope {
+			namespaces = slices.AppendSeq(namespaces, maps.Keys(held))
+		}
+	}
+	slices.Sort(namespaces)
+	for _, namespace := range slices.Compact(namespaces) {
+		affected = append(affected, c.changed(namespace)...)
+	}
+	return affected
+}
+
+// put stores one change, and returns the namespaces that need a new plan.
+func (c *cache) put(f feed, namespace, name string, item object) (affected []string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !c.items[f].Put(namespace, name, item) {
+		return nil
+	}
+	return c.changed(namespace)
+}
+
+func (c *cache) changed(namespace string) []string {
+	affected := slices.AppendSeq([]string{namespace}, maps.Keys(c.dependents[namespace]))
+	delete(c.built, namespace)
+	delete(c.dependents, namespace)
+	return affected
+}
+
+// has reports whether an input has been listed for a namespace.
+func (c *cache) has(in *input, namespace string) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.items[feed{in, namespace}] != nil || c.items[feed{in, metav1.NamespaceAll}] != nil
+}
+
+// snapshot returns a namespace and those that its routes look into, or false
+// until all that it requires has been listed.
+func (c *cache) snapshot(namespace string) (snapshot, bool) {
+	if slices.ContainsFunc(c.inputs.required(), func(in *input) bool { return !c.has(in, namespace) }) {
+		return snapshot{}, false
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	own, others := c.build(namespace), selector.Catalog{}
+	for _, route := range own.routes {
+		for _, other := range route.foreign {
+			if c.dependents[other] == nil {
+				c.dependents[other] = map[string]bool{}
+			}
+			c.dependents[other][namespace], others[other] = true, c.build(other).catalog[other]
+		}
+	}
+	return own.with(namespace, others), true
+}
+
+func (c *cache) build(namespace string) snapshot {
+	built, found := c.built[namespace]
+	if found {
+		return built
+	}
+	var all contents
+	for _, items := range c.items {
+		all.add(items[namespace])
+	}
+	// Nothing is remembered of a namespace that is gone.
+	if built = all.snapshot(); len(built.routes)+len(built.catalog) > 0 {
+		c.built[namespace] = built
+	}
+	return built
+}

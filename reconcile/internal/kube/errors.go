@@ -1,0 +1,75 @@
+package kube
+
+import (
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// Retriable reports whether the same request might succeed later.
+func Retriable(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		var untrusted *tls.CertificateVerificationError
+		return err != nil && !errors.As(err, &untrusted)
+	}
+	code := status.Status().Code
+	return !Refused(err) && (ownPolicyFailed(status.Status().Message) || code >= http.StatusInternalServerError ||
+		code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code == http.StatusGone)
+}
+
+// TimedOut reports whether a request, or an admission webhook on its way, got no
+// answer in time.
+func TimedOut(err error) bool {
+	return errors.Is(err, errNoAnswer) || Retriable(err) && (apierrors.IsTimeout(err) || webhookTimedOut.MatchString(err.Error()))
+}
+
+// Denied reports whether an admission policy turned a write down.
+func Denied(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && !ownPolicyFailed(status.Error()) && (deniedByWebhook.MatchString(status.Error()) || deniedByNativePolicy.MatchString(status.Error()))
+}
+
+// FromProxy reports whether an error reply lacks the Status that the API server
+// sends about an object. Its code then says nothing of the object.
+func FromProxy(err error) bool { return apierrors.IsUnexpectedServerError(err) }
+
+// Refused reports whether a write was turned down for what the object holds, as
+// opposed to a fault of the cluster or of our own permissions. A tenant can
+// cause the first and must not be able to pass it off as the second.
+func Refused(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) || ownPolicyFailed(status.Status().Message) {
+		return false
+	}
+	message := status.Status().Message
+	switch {
+	case Denied(err):
+		return true
+	case apierrors.IsForbidden(err):
+		return !deniedByRBAC.MatchString(message)
+	default:
+		return apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) ||
+			strings.HasPrefix(message, "etcdserver: request is too large")
+	}
+}
+
+// ownPolicyFailed tells a failed Service lookup, which Kyverno reports as a
+// denial, from a route that is too large for Kyverno to evaluate.
+func ownPolicyFailed(message string) bool {
+	return deniedByOwnPolicy.MatchString(message) && !strings.Contains(message, "limit exceeded")
+}
+
+// The API server gives these cases no status reason of their own. Each pattern
+// is anchored before any text that a tenant's policy could supply.
+var (
+	deniedByWebhook      = regexp.MustCompile(`^admission webhook "[^"]*" denied the request`)
+	deniedByOwnPolicy    = regexp.MustCompile(`^admission webhook "[^"]*kyverno\.svc-fail-finegrained-ingress-reconciler-(classic-|httproute-)?resolve" denied the request`)
+	deniedByNativePolicy = regexp.MustCompile(`^\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy `)
+	webhookTimedOut      = regexp.MustCompile(`failed calling webhook .*(deadline exceeded|Timeout exceeded|i/o timeout|handshake timeout)`)
+	deniedByRBAC         = regexp.MustCompile(`^\S+( "[^"]*")? is forbidden: User "`)
+)

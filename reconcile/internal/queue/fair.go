@@ -1,0 +1,70 @@
+package queue
+
+import "slices"
+
+// Fair is a line of items for each namespace. Namespaces take turns, so a long
+// line delays only its own items. The zero Fair is empty.
+type Fair[T comparable] struct {
+	// order lists the namespaces that have items, longest unserved first.
+	order []string
+	lines map[string][]T
+}
+
+// Push puts an item at the end of its namespace's line.
+func (f *Fair[T]) Push(namespace string, item T) {
+	if f.lines == nil {
+		f.lines = map[string][]T{}
+	}
+	if len(f.lines[namespace]) == 0 {
+		f.order = append(f.order, namespace)
+	}
+	f.lines[namespace] = append(f.lines[namespace], item)
+}
+
+// Line returns a namespace's items. The caller may reorder them.
+func (f *Fair[T]) Line(namespace string) []T { return f.lines[namespace] }
+
+// Next returns the first item of the namespace whose turn it is: the one of the
+// lowest rank, and among those the longest unserved. A negative rank passes over
+// a namespace.
+func (f *Fair[T]) Next(rank func(namespace string, first T) int) (next T, found bool) {
+	best := -1
+	for _, namespace := range f.order {
+		first := f.lines[namespace][0]
+		if r := rank(namespace, first); r >= 0 && (best < 0 || r < best) {
+			if best, next = r, first; r == 0 {
+				break
+			}
+		}
+	}
+	return next, best >= 0
+}
+
+// Serve removes an item, and sends its namespace to the back.
+func (f *Fair[T]) Serve(namespace string, item T) {
+	if f.Remove(namespace, item); len(f.lines[namespace]) > 0 {
+		f.leaveOrder(namespace)
+		f.order = append(f.order, namespace)
+	}
+}
+
+// Remove takes an item out of line, if it is there.
+func (f *Fair[T]) Remove(namespace string, item T) {
+	line := f.lines[namespace]
+	switch i := slices.Index(line, item); {
+	case i < 0:
+	case len(line) == 1:
+		delete(f.lines, namespace)
+		f.leaveOrder(namespace)
+	case i == 0:
+		clear(line[:1])
+		f.lines[namespace] = line[1:]
+	default:
+		f.lines[namespace] = slices.Delete(line, i, i+1)
+	}
+}
+
+func (f *Fair[T]) leaveOrder(namespace string) {
+	i := slices.Index(f.order, namespace)
+	f.order = slices.Delete(f.order, i, i+1)
+}

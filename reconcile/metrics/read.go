@@ -1,0 +1,67 @@
+package metrics
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+)
+
+// readGroup returns the values that a Pushgateway holds for a group, by metric
+// name. It decodes a group at a time, because a shared one may hold thousands.
+func readGroup(ctx context.Context, client *http.Client, url string, labels map[string]string) (map[string]float64, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/api/v1/metrics", nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("unexpected status code %d from %s", response.StatusCode, request.URL)
+	}
+	group, err := findGroup(json.NewDecoder(response.Body), labels)
+	if err != nil {
+		return nil, fmt.Errorf("%s did not answer as a Pushgateway does: %w", request.URL, err)
+	}
+	values := map[string]float64{}
+	for name, text := range group {
+		var family struct {
+			Metrics []struct {
+				Value float64 `json:",string"`
+			}
+		}
+		if json.Unmarshal(text, &family) == nil && len(family.Metrics) == 1 {
+			values[name] = family.Metrics[0].Value
+		}
+	}
+	return values, nil
+}
+
+// findGroup returns nil if the reply has no group with those labels.
+func findGroup(decoder *json.Decoder, labels map[string]string) (map[string]json.RawMessage, error) {
+	for _, want := range []json.Token{json.Delim('{'), "status", "success", "data", json.Delim('[')} {
+		if token, err := decoder.Token(); err != nil {
+			return nil, err
+		} else if token != want {
+			return nil, errors.New("no success status")
+		}
+	}
+	for decoder.More() {
+		var group map[string]json.RawMessage
+		if err := decoder.Decode(&group); err != nil {
+			return nil, err
+		}
+		var found map[string]string
+		if json.Unmarshal(group["labels"], &found) == nil && maps.Equal(found, labels) {
+			return group, nil
+		}
+	}
+	// A reply that was cut off must not pass for one without the group.
+	_, err := decoder.Token()
+	return nil, err
+}

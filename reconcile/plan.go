@@ -1,0 +1,154 @@
+package reconcile
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/bridge"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// plan is what one route needs, given one snapshot. Making it takes no request.
+type plan struct {
+	route    *route
+	snapshot snapshot
+	decision selector.Decision
+	bridges  bridge.Plan
+	// skipped is whether Kyverno ignores the route's namespace.
+	skipped bool
+	// incomplete is whether the snapshot lacks a namespace that the route looks into.
+	incomplete bool
+	// bridgesWritten is whether they have been made right since the snapshot.
+	bridgesWritten bool
+}
+
+func newPlan(o *Options, route *route, s snapshot) plan {
+	p := plan{route: route, snapshot: s, skipped: o.skips(route.Namespace)}
+	if p.skipped {
+		return p
+	}
+	if !route.retired() {
+		p.decision = o.Decide(&route.Route, s.catalog)
+	}
+	if o.Bridges && route.Kind == selector.Ingress {
+		owner := bridge.Owner{Resolver: o.Resolver, NamespacedName: types.NamespacedName{Namespace: route.Namespace, Name: route.Name}, UID: route.uid}
+		p.bridges = owner.Plan(p.decision, s.bridges[route.Name])
+	}
+	return p
+}
+
+// planFromCache is newPlan for a snapshot that holds only what is in scope.
+func planFromCache(o *Options, route *route, s snapshot) plan {
+	if o.readsOutsideScope(route) {
+		return plan{route: route, incomplete: true}
+	}
+	return newPlan(o, route, s)
+}
+
+// routesToPlan returns the snapshot's annotated routes, and the Ingresses in
+// scope that have left bridges behind.
+func routesToPlan(o *Options, namespace string, s snapshot, ingressesListed bool) []*route {
+	routes := slices.DeleteFunc(slices.Clone(s.routes), func(r *route) bool {
+		_, hasBridges := s.bridges[r.Name]
+		return !r.Annotated() && !hasBridges
+	})
+	if o.Bridges && ingressesListed && !o.filtersRoutes() && !o.skips(namespace) {
+		for owner := range s.bridges {
+			if former := formerIngress(namespace, owner); s.route(former) == nil {
+				routes = append(routes, former)
+			}
+		}
+	}
+	return routes
+}
+
+// needsStamp reports whether admission would change the route, and may be asked to.
+func (p *plan) needsStamp() bool { return p.decision.Stale() && p.decision.OverLimit == "" }
+
+func (p *plan) needsBridgeWrites() bool { return len(p.bridges.Writes) > 0 && !p.bridgesWritten }
+
+func (p *plan) needsWrite() bool { return p.needsStamp() || p.needsBridgeWrites() }
+
+// needsRefresh reports whether the plan may be wrong in a way that no reply to a
+// stamp would show: the route may have been read after the Services.
+func (p *plan) needsRefresh() bool {
+	return p.incomplete || p.needsBridgeWrites() ||
+		!p.needsStamp() && p.decision.OverLimit == "" && slices.ContainsFunc(p.decision.Slots, func(d selector.SlotDecision) bool { return d.NoMatch != "" })
+}
+
+// stampNeedsMissingBridge reports whether a stamp would move traffic to a bridge that does not exist.
+func (p *plan) stampNeedsMissingBridge() bool {
+	return slices.ContainsFunc(p.decision.Slots, func(d selector.SlotDecision) bool {
+		return d.Stale() && d.Want[0].Name == d.Bridge && p.lacks(&d, d.Want)
+	})
+}
+
+// lacks reports whether one of a slot's backends does not exist.
+func (p *plan) lacks(d *selector.SlotDecision, backends selector.Backends) bool {
+	if p.bridgesWritten && d.NoMatch == "" && backends[0].Name == d.Bridge {
+		return false
+	}
+	return p.snapshot.catalog.Lacks(p.route.Namespace, backends)
+}
+
+// result describes the route as the plan finds it. One that needs a write is Stale.
+func (p *plan) result() Result {
+	switch {
+	case p.skipped:
+		return p.route.result(Skipped, "Kyverno skips this namespace by default: name it with -n if yours does not")
+	case p.incomplete:
+		return p.route.result(Stale, "it looks into another namespace, which has yet to be read")
+	case p.needsWrite():
+		return p.resultAs(Stale, p.changes())
+	case p.route.deleting:
+		return p.resultAs(Skipped, "it is being deleted")
+	case p.route.retired():
+		return p.resultAs(Skipped, "it is gone or no longer annotated")
+	case p.decision.Invalid != nil:
+		return p.resultAs(Invalid, p.decision.Invalid.Error())
+	case p.snapshot.forbidden != nil:
+		return p.resultAs(Refused, p.snapshot.forbidden.Error())
+	case p.decision.OverLimit != "":
+		return p.resultAs(Refused, p.decision.OverLimit)
+	}
+	outcome, reason := Current, ""
+	for i := range p.decision.Slots {
+		switch d := &p.decision.Slots[i]; {
+		case d.NoMatch != "" && !d.Waiting():
+			return p.resultAs(Unresolved, d.NoMatch)
+		case d.NoMatch != "" && outcome == Current:
+			outcome, reason = Waiting, d.NoMatch
+		}
+	}
+	return p.resultAs(outcome, reason)
+}
+
+// resultAs describes the route's slots as the plan finds them, under the given outcome.
+func (p *plan) resultAs(outcome Outcome, reason string) Result {
+	result := p.route.result(outcome, reason)
+	result.Backends = Backends(p.decision)
+	for i := range p.decision.Slots {
+		d := &p.decision.Slots[i]
+		emptied := d.Bridge != "" && d.NoMatch != ""
+		if !d.Waiting() && (emptied || p.lacks(d, d.Slot.Backends)) {
+			result.Dangling++
+		}
+	}
+	return result
+}
+
+// changes describes the writes that are needed.
+func (p *plan) changes() string {
+	var changes []string
+	for i, backend := range Backends(p.decision) {
+		if p.decision.Slots[i].Stale() {
+			changes = append(changes, backend.change())
+		}
+	}
+	if p.needsBridgeWrites() {
+		changes = append(changes, p.bridges.Changes...)
+	}
+	return strings.Join(changes, ", ")
+}

@@ -1,0 +1,80 @@
+package reconcile
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// timestamp has milliseconds, so that each stamp differs from the last. That is
+// how the policies know it for a stamp.
+func timestamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
+
+// stamp has admission run again on a route. It returns the route as admission
+// left it, or nil if that is gone or no longer ours.
+func (w *writer) stamp(ctx context.Context, route *route, dryRun bool) (*route, error) {
+	patch, err := json.Marshal(map[string]map[string]map[string]string{
+		"metadata": {"annotations": {w.options.TimestampKey(): timestamp()}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return w.patch(ctx, route, kube.Change{Body: patch, DryRun: dryRun})
+}
+
+// probeName is one that the policy never leaves in a slot that has a stored name.
+const probeName = "ingress-reconciler-probe"
+
+// policyInForce sends a dry run of a stamp that also gives a slot a made-up
+// name. The policy replaces that with its choice or else with the stored name, so
+// the answer does not depend on any Service.
+func (w *writer) policyInForce(ctx context.Context, route *route, slot *selector.Slot) (bool, error) {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value string `json:"value"`
+	}
+	patch, err := json.Marshal([]operation{
+		{"add", "/metadata/annotations/" + strings.ReplaceAll(w.options.TimestampKey(), "/", "~1"), timestamp()},
+		{"replace", route.NamePointer(slot), probeName},
+	})
+	if err != nil {
+		return false, err
+	}
+	switch reply, err := w.patch(ctx, route, kube.Change{Body: patch, PatchType: types.JSONPatchType, DryRun: true}); {
+	// The same stamp without the name has just been admitted, so it is the name that was denied.
+	case kube.Denied(err) && !strings.Contains(err.Error(), "limit exceeded"):
+		return false, nil
+	case apierrors.IsInvalid(err) && !kube.FromProxy(err), err == nil && (reply == nil || reply.retired()):
+		return false, errUnsteady
+	case err != nil:
+		return false, err
+	default:
+		return !reply.Names(probeName), nil
+	}
+}
+
+func (w *writer) patch(ctx context.Context, route *route, change kube.Change) (*route, error) {
+	change.Method, change.Ref = http.MethodPatch, route.ref()
+	reply := kube.TypeOf(route.Kind).New()
+	switch err := w.client.Write(ctx, change, reply); {
+	case apierrors.IsNotFound(err) && !kube.FromProxy(err) && !kube.Refused(err):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("stamp: %w", err)
+	case reply.GetName() != route.Name:
+		return nil, errors.New("the reply is not the object that was stamped")
+	default:
+		return w.options.keepRoute(reply), nil
+	}
+}

@@ -1,0 +1,143 @@
+package reconcile
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+const (
+	// coalesce lets a deletion and the creation that follows it be seen as one change.
+	coalesce = 20 * time.Millisecond
+	// planGrace is how long planning goes on after a run has stopped, so that its
+	// report shows the last changes.
+	planGrace = time.Second
+)
+
+// syncer plans the routes of each namespace that changes, and queues those that
+// need a request. Each namespace has a goroutine of its own, so one that is costly
+// to plan delays no other.
+type syncer struct {
+	writer *writer
+	cache  *cache
+	queue  *queue.Queue
+
+	pending workqueue.TypedDelayingInterface[string]
+	running sync.WaitGroup
+	mutex   sync.Mutex
+	// firstPass holds the namespaces that have yet to be planned for the first
+	// pass, and dirty those that have changed since their last plan.
+	firstPass, dirty map[string]bool
+}
+
+// addToFirstPass has namespaces planned at once.
+func (s *syncer) addToFirstPass(namespaces []string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, namespace := range namespaces {
+		s.writer.status.firstPass.Add(1)
+		s.firstPass[namespace] = true
+		s.pending.Add(namespace)
+	}
+}
+
+// changed has a namespace planned again.
+func (s *syncer) changed(namespace string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.dirty[namespace] = true
+	s.pending.AddAfter(namespace, coalesce)
+}
+
+// start plans until stop is called. When ctx ends, so does planning, after the grace.
+func (s *syncer) start(ctx context.Context) (stop func()) {
+	planning, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(planGrace, func() { cancel(context.Cause(ctx)) }) })
+	s.running.Go(func() {
+		for {
+			namespace, closed := s.pending.Get()
+			if closed {
+				return
+			}
+			s.running.Go(func() {
+				defer s.pending.Done(namespace)
+				began := time.Now()
+				// The pause keeps a namespace that never stops changing to a fifth of a core.
+				if firstPass := s.sync(planning, namespace); !firstPass {
+					pause(ctx, min(4*time.Since(began), time.Second))
+				}
+			})
+		}
+	})
+	return func() {
+		s.pending.ShutDown()
+		s.running.Wait()
+		s.mutex.Lock()
+		for namespace := range s.dirty {
+			s.running.Go(func() { s.sync(planning, namespace) })
+		}
+		s.mutex.Unlock()
+		s.running.Wait()
+	}
+}
+
+// sync acts on the plans of a namespace that differ from the last ones. It
+// reports whether that was part of the first pass.
+func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
+	status, options := s.writer.status, s.writer.options
+	s.mutex.Lock()
+	firstPass = s.firstPass[namespace]
+	delete(s.firstPass, namespace)
+	delete(s.dirty, namespace)
+	s.mutex.Unlock()
+	if firstPass {
+		defer status.firstPass.Done()
+	}
+	snapshot, listed := s.cache.snapshot(namespace)
+	if !listed {
+		return firstPass
+	}
+	routes := routesToPlan(options, namespace, snapshot, s.cache.has(s.cache.inputs.routes[selector.Ingress], namespace))
+	now := time.Now()
+	for _, route := range routes {
+		if ctx.Err() != nil {
+			status.finish(route, route.result(Deferred, kube.Stopped(ctx, nil).Error()), attempt{})
+			continue
+		}
+		p := planFromCache(options, route, snapshot)
+		if planned := p.result(); status.isNew(route, planned, now) {
+			s.act(&p, planned, firstPass)
+		}
+	}
+	others, expires := status.others(namespace, routes)
+	for _, key := range others {
+		if s.queue.Remove(key) {
+			status.forget(key)
+		}
+	}
+	if !expires.IsZero() {
+		s.pending.AddAfter(namespace, max(time.Until(expires), time.Second))
+	}
+	return firstPass
+}
+
+// act leaves a route that is having its turn for the sync that follows that turn.
+func (s *syncer) act(p *plan, planned Result, firstPass bool) {
+	status := s.writer.status
+	if !p.needsWrite() && !p.needsRefresh() {
+		if s.queue.Remove(p.route.key()) {
+			status.accept(p, planned)
+			status.finish(p.route, planned, attempt{})
+		}
+		return
+	}
+	status.expect(p, planned, firstPass)
+	task, need := s.writer.newTask(*p)
+	s.queue.Add(p.route.key(), task, need, func() { status.accept(p, planned) })
+}

@@ -1,0 +1,152 @@
+package reconcile_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/myorg/ingress-reconciler/e2e/conformance"
+	"github.com/myorg/ingress-reconciler/reconcile"
+)
+
+func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.stale("a", 1)
+		w := c.watch(0)
+		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(w.latest()))
+		c.replaceService("a/new", "a/newer", "app=web")
+		advance(2 * time.Second)
+		assert.Equal(c, "path-0: new -> newer", w.latest().Results[0].Reason)
+		assert.Equal(c, []string{stamp, newEvent, stamp, newEvent}, c.writes())
+
+		advance(time.Hour)
+		assert.Empty(c, c.requests(""))
+		assert.Equal(c, counts{reconcile.Current: 1}, outcomes(w.latest()))
+
+		c.delete("ingresses", "a/web0")
+		advance(0)
+		assert.Empty(c, w.stop().Results)
+	})
+}
+
+func TestLastingProblemIsAnnouncedEachHalfHour(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.ingress("a/web0", "old", "app=web")
+		c.ingress("b/web0", "placeholder", "app=web", "on-no-match", "wait")
+		c.watch(0)
+		advance(70 * time.Minute)
+		assert.Equal(c, []string{newEvent, sameEvent, sameEvent}, c.writes())
+	})
+}
+
+func TestFallBackToAnOldServiceIsNoSlowRepair(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.current("a", 1)
+		c.service("a/v1", "app=web")
+		advance(time.Hour)
+		w := c.watch(0)
+		c.delete("services", "a/v0")
+		advance(2 * time.Second)
+		assert.Empty(c, w.latest().Results[0].Repair.ServicesCreated)
+	})
+}
+
+func TestWatchRetriesWithoutLooping(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.stale("a", 1)
+		c.usePolicy(false)
+		w := c.watch(0)
+		advance(59 * time.Second)
+		assert.Equal(c, counts{reconcile.NotMutated: 1}, outcomes(w.latest()))
+		assert.Equal(c, []string{stamp, newEvent}, c.writes(), "the retries are dry runs")
+
+		c.usePolicy(true)
+		c.injectOn(stamp, fail(denial("freeze")))
+		advance(3 * time.Minute)
+		assert.Equal(c, counts{reconcile.Refused: 1}, outcomes(w.latest()))
+		c.inject(fail(nil))
+		advance(3 * time.Minute)
+		assert.Equal(c, "new", c.backend("a/web0"))
+	})
+}
+
+func TestFeedThatCannotBeListedIsReportedAndRetried(t *testing.T) {
+	for broken, err := range map[string]error{
+		"list services a": errForbidden, "list ingresses a": errInternal, "watch services a": errForbidden,
+		"list httproutes": apierrors.NewNotFound(schema.GroupResource{}, ""),
+	} {
+		t.Run(broken, func(t *testing.T) {
+			inCluster(t, func(c *cluster) {
+				c.current("a", 1)
+				c.route("httproutes", "a/web0", conformance.Route{Set: annotations("app=web", nil), Rules: []conformance.Rule{{To: "v0"}}})
+				c.current("quiet", 1)
+				c.options.Namespaces, c.options.HTTPRoutes = []string{"a", "quiet"}, true
+				c.injectOn(broken, fail(err))
+				w := c.watch(0)
+				c.replaceService("a/v0", "a/v1", "app=web")
+				c.requireQuietRepair(time.Second)
+				advance(time.Minute)
+				assert.Error(c, w.latest().Err)
+				assert.Equal(c, !strings.Contains(broken, "httproutes"), w.latest().Partial)
+
+				c.inject(fail(nil))
+				advance(time.Minute)
+				assert.Equal(c, counts{reconcile.Repaired: 3}, outcomes(w.latest()))
+				assert.NoError(c, w.stop().Err)
+			})
+		})
+	}
+}
+
+func TestWatchThatCanFollowNothingEndsAfterItsPass(t *testing.T) {
+	for broken, want := range map[string]counts{"watch": {reconcile.Repaired: 1}, "list": {}} {
+		inCluster(t, func(c *cluster) {
+			c.stale("a", 1)
+			c.injectOn(broken, fail(errForbidden))
+			report := <-c.watch(0).ended
+			assert.ErrorContains(c, report.Err, "forbidden")
+			assert.Equal(c, want, outcomes(report))
+		})
+	}
+}
+
+func TestExpiredWatchListsAgain(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.current("a", 2)
+		w := c.watch(0)
+		c.locked(func(s *apiServer) { s.record("ERROR", request{}, nil) })
+		c.replaceService("a/v0", "a/v1", "app=web")
+		c.delete("ingresses", "a/web1")
+		advance(10 * time.Second)
+		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(w.stop()))
+	})
+}
+
+func TestEndOfAWatchDefersWhatItHasSeen(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.current("a", 1)
+		w := c.watch(0)
+		c.replaceService("a/v0", "a/v1", "app=web")
+		advance(0)
+		report := w.stop()
+		assert.Equal(c, counts{reconcile.Deferred: 1}, outcomes(report))
+		assert.Equal(c, 1, dangling(report))
+		assert.Zero(c, report.Errors())
+	})
+}
+
+func TestWatchFinishesItsPassHoweverShortItIs(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.stale("a", 50)
+		c.injectOn("patch ingresses", takes(time.Second))
+		assert.Equal(c, counts{reconcile.Repaired: 50}, outcomes(<-c.watch(time.Second).ended))
+
+		c.replaceService("a/new", "a/newer", "app=web")
+		c.options.Timeout = 3500 * time.Millisecond
+		assert.ErrorContains(c, (<-c.watch(time.Second).ended).Err, "ran out of time")
+	})
+}
