@@ -44,7 +44,7 @@ func (b *bench) cache(ctx context.Context) error {
 				return err
 			}
 			cpu += b.Kyverno.CPUTime()
-			peak := b.Kyverno.PeakMemory()
+			peak := fmt.Sprintf("%.0f MiB", b.Kyverno.PeakMiB())
 			var single latencies
 			if err := b.samples(ctx, namespaces[0], true, &single); err != nil {
 				return err

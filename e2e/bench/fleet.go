@@ -26,41 +26,35 @@ func (b *bench) fleet(ctx context.Context) error {
 		return err
 	}
 	b.spread = quiet.took
-	b.printRatio("10,000 and 10,000, none stale, no write", quiet.took, "raw download", quiet.download, 2)
+	b.printRatio("10,000 and 10,000, none stale, no write", quiet.took, "raw download", quiet.download, 1.6)
 
 	loop, err := b.kubectlLoop(ctx)
 	if err != nil {
 		return err
 	}
-	generation := 0
-	for _, variant := range []struct {
-		work, target string
-		args         []string
-	}{{"The same, 1% stale, 100 writes", "≥ 500×", nil}, {"The same with `--concurrency 20`", "", []string{"--concurrency=20"}}} {
-		var passes []time.Duration
-		for range 3 {
-			m, err := b.repairOnePercent(ctx, generation, variant.args)
-			if err != nil {
-				return err
-			}
-			generation, passes, quiet.peakMiB = generation+1, append(passes, m.Took), max(quiet.peakMiB, m.PeakMiB)
+	var passes []time.Duration
+	for generation := range 5 {
+		m, err := b.repairOnePercent(ctx, generation)
+		if err != nil {
+			return err
 		}
-		took := percentile(passes, 50)
-		speedup := float64(loop) / float64(took)
-		b.print(row{variant.work, short(took), "kubectl loop, scaled from 100: " + short(loop), fmt.Sprintf("%.0f× faster", speedup), variant.target, speedup >= 500})
+		passes, quiet.peakMiB = append(passes, m.Took), max(quiet.peakMiB, m.PeakMiB)
 	}
+	took := percentile(passes, 50)
+	speedup := float64(loop) / float64(took)
+	b.print(row{"The same, 1% stale, 100 writes", short(took), "kubectl loop, scaled from 100: " + short(loop), fmt.Sprintf("%.0f× faster", speedup), "≥ 800×", speedup >= 800})
 	b.printMemory("Peak RSS there", quiet.peakMiB, 64)
 	return nil
 }
 
 // repairOnePercent moves one Service in each namespace on from its generation, and makes a pass.
-func (b *bench) repairOnePercent(ctx context.Context, generation int, args []string) (measurement, error) {
+func (b *bench) repairOnePercent(ctx context.Context, generation int) (measurement, error) {
 	if err := inParallel(0, 100, 4, func(i int) error {
 		return errors.Join(b.deleteService(ctx, spread(100*i), generation), b.addService(ctx, spread(100*i), generation+1))
 	}); err != nil {
 		return measurement{}, err
 	}
-	m, err := b.measure(ctx, ": 100 repaired, 9900 current", args...)
+	m, err := b.measure(ctx, ": 100 repaired, 9900 current")
 	if err == nil && m.writes != 100 {
 		err = fmt.Errorf("100 repairs took %d writes", m.writes)
 	}
@@ -86,20 +80,24 @@ func (b *bench) kubectlLoop(ctx context.Context) (time.Duration, error) {
 	return list + annotate*fleetSize/sample, errors.Join(listErr, err)
 }
 
-func (b *bench) watch(ctx context.Context) error {
-	if err := b.Allow(ctx, "watch", true); err != nil {
-		return err
-	}
+// startWatching returns once the binary has made its pass.
+func (b *bench) startWatching(ctx context.Context, args ...string) (*stack.Process, error) {
+	allowErr := b.Allow(ctx, "watch", true)
 	address, _ := stack.FreeAddress()
-	watcher, err := b.Launch(ctx, b.binary.Path, []string{"--kubeconfig", b.binary.Kubeconfig, "--watch", "--listen-address", address}, nil,
+	watcher, err := b.Launch(ctx, b.binary.Path, append(args, "--kubeconfig", b.binary.Kubeconfig, "--watch", "--listen-address", address), nil,
 		stack.Answers(http.DefaultClient, "http://"+address+"/readyz"))
+	return watcher, errors.Join(allowErr, err)
+}
+
+func (b *bench) watch(ctx context.Context) error {
+	watcher, err := b.startWatching(ctx)
 	if err != nil {
 		return err
 	}
 	defer watcher.Kill()
 	var samples []time.Duration
 	for i := range 300 {
-		took, err := b.replaceAndAwait(ctx, spread(100*(i%100)+1+i/100))
+		took, err := b.replaceAndAwait(ctx, spread(100*(i%100)+1+i/100), 1)
 		if err != nil {
 			return err
 		}
@@ -108,30 +106,41 @@ func (b *bench) watch(ctx context.Context) error {
 	p99 := percentile(samples, 99)
 	b.print(row{
 		work: "Watching the 10,000: Service created to Ingress repaired", measured: "p99 " + short(p99) + ", median " + short(percentile(samples, 50)),
-		target: "p99 ≤ 250 ms", met: p99 <= 250*time.Millisecond,
+		target: "p99 ≤ 150 ms", met: p99 <= 150*time.Millisecond,
 	})
-	b.print(row{work: "Peak RSS while watching", measured: watcher.PeakMemory()})
+	b.printMemory("Peak RSS while watching", watcher.PeakMiB(), 0)
 	return nil
 }
 
-// replaceAndAwait times from sending the new Service to seeing the repair.
-func (b *bench) replaceAndAwait(ctx context.Context, t tenant) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+// replaceAndAwait times from sending the Service of the given generation to seeing the repair.
+func (b *bench) replaceAndAwait(ctx context.Context, t tenant, generation int) (time.Duration, error) {
+	return b.timeRepair(ctx, t, generation, func() error { return b.deleteService(ctx, t, generation-1) }, func() error { return b.addService(ctx, t, generation) })
+}
+
+func (b *bench) awaitBackend(ctx context.Context, t tenant, generation int) error {
+	nothing := func() error { return nil }
+	_, err := b.timeRepair(ctx, t, generation, nothing, nothing)
+	return err
+}
+
+// timeRepair times from the cause until the Ingress names the generation's Service.
+func (b *bench) timeRepair(ctx context.Context, t tenant, generation int, prepare, cause func() error) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	changes, err := b.Client.NetworkingV1().Ingresses(t.namespace).Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + t.name()})
 	if err != nil {
 		return 0, err
 	}
 	defer changes.Stop()
-	if err := b.deleteService(ctx, t, 0); err != nil {
+	if err := prepare(); err != nil {
 		return 0, err
 	}
 	return timed(func() error {
-		if err := b.addService(ctx, t, 1); err != nil {
+		if err := cause(); err != nil {
 			return err
 		}
 		for change := range changes.ResultChan() {
-			if ingress, ok := change.Object.(*networkingv1.Ingress); ok && stack.Backend(ingress) == t.serviceName(1) {
+			if ingress, ok := change.Object.(*networkingv1.Ingress); ok && stack.Backend(ingress) == t.serviceName(generation) {
 				return nil
 			}
 		}
@@ -150,7 +159,28 @@ func (b *bench) large(ctx context.Context) error {
 	b.printRatio("100,000 and 100,000, none stale", quiet.took, "10,000", b.spread, 12)
 	b.printRatio("The same", quiet.took, "raw download", quiet.download, 0)
 	b.printMemory("Peak RSS there", quiet.peakMiB, 256)
-	return nil
+
+	if err := b.UsePolicies(ctx, stack.Policies(policy.CEL)); err != nil {
+		return err
+	}
+	watcher, err := b.startWatching(ctx)
+	defer watcher.Kill()
+	for i := 0; i < 100 && err == nil; i++ {
+		_, err = b.replaceAndAwait(ctx, spread(fleetSize+100*i), 1)
+	}
+	b.printMemory("Peak RSS while watching those, over 100 repairs", watcher.PeakMiB(), 0)
+	return err
+}
+
+// realistic has objects as kubectl apply leaves them, and Ingresses of 20 paths.
+func (b *bench) realistic(ctx context.Context) error {
+	if err := b.populateWith(ctx, 0, fleetSize, spread, 0, true); err != nil {
+		return err
+	}
+	quiet, err := b.quietPasses(ctx, fleetSize, 5)
+	b.printRatio("10,000 and 10,000 with last-applied annotations and 20 paths each, none stale", quiet.took, "raw download", quiet.download, 0)
+	b.printMemory("Peak RSS there", quiet.peakMiB, 0)
+	return err
 }
 
 func (b *bench) dense(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,7 +24,9 @@ type bench struct {
 	binary stack.Reconciler
 	// spread is the time of a pass over 10,000 in 100 namespaces.
 	spread time.Duration
-	missed bool
+	// generation is that of the quiet tenant's Service.
+	generation int
+	missed     []string
 }
 
 func main() {
@@ -31,7 +34,7 @@ func main() {
 		measureChild(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "admission,rate,fleet,watch,large,dense,cache", "the parts to run; watch, large and dense need fleet")
+	only := flag.String("only", "admission,rate,fleet,watch,large,dense,realistic,tenants,cache", "the parts to run; watch, large and dense need fleet")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	if err := run(strings.Split(*only, ",")); err != nil {
@@ -43,22 +46,24 @@ func run(wanted []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	b := &bench{}
-	fmt.Println("| Work | Measured | Baseline | Result | Target | Met |\n|---|---|---|---|---|---|")
+	fmt.Println("| Work | Measured | Baseline | Result |\n|---|---|---|---|")
 	// The parts of one row share a control plane.
-	for _, parts := range [][]part{
+	for _, parts := range slices.Concat([][]part{
 		{{"admission", b.admission}},
 		{{"rate", b.rate}},
 		{{"fleet", b.fleet}, {"watch", b.watch}, {"large", b.large}},
 		{{"dense", b.dense}},
-		{{"cache", b.cache}},
-	} {
-		parts = slices.DeleteFunc(parts, func(p part) bool { return !slices.Contains(wanted, p.name) })
+		{{"realistic", b.realistic}},
+	}, b.hostile(), [][]part{{{"cache", b.cache}}}) {
+		parts = slices.DeleteFunc(parts, func(p part) bool {
+			return !slices.Contains(wanted, p.name) && !slices.Contains(wanted, path.Dir(p.name))
+		})
 		if err := b.onNewStack(ctx, parts); err != nil {
 			return err
 		}
 	}
-	if b.missed {
-		log.Print("Some targets were missed.")
+	for _, miss := range b.missed {
+		log.Print("Missed: ", miss)
 	}
 	return nil
 }
@@ -88,19 +93,17 @@ func (b *bench) onNewStack(ctx context.Context, parts []part) (err error) {
 	return nil
 }
 
-// row is one line of the table. Without a target it is only reported.
+// row is one line of the table. A target that is not met is logged at the end.
 type row struct {
 	work, measured, baseline, result, target string
 	met                                      bool
 }
 
 func (b *bench) print(r row) {
-	met := ""
-	if r.target != "" {
-		met = map[bool]string{true: "yes", false: "**no**"}[r.met]
-		b.missed = b.missed || !r.met
+	if r.target != "" && !r.met {
+		b.missed = append(b.missed, r.work+", whose target is "+r.target)
 	}
-	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.work, r.measured, r.baseline, r.result, r.target, met)
+	fmt.Printf("| %s | %s | %s | %s |\n", r.work, r.measured, r.baseline, r.result)
 }
 
 // printRatio reports a time that may be at most limit times its baseline.
@@ -114,7 +117,7 @@ func (b *bench) printRatio(work string, took time.Duration, baselineName string,
 }
 
 func (b *bench) printMemory(work string, mib, limit float64) {
-	b.print(row{work: work, measured: fmt.Sprintf("%.0f MiB", mib), target: fmt.Sprintf("≤ %g MiB", limit), met: mib <= limit})
+	b.print(row{work: work, measured: fmt.Sprintf("%.0f MiB", mib), target: fmt.Sprintf("≤ %g MiB", limit), met: limit == 0 || mib <= limit})
 }
 
 func short(d time.Duration) string {

@@ -23,10 +23,10 @@ const measureCommand = "measure-child"
 
 // measurement is one run of the binary, from exec to exit.
 type measurement struct {
-	Took    time.Duration
-	PeakMiB float64
-	Summary string
-	writes  int
+	Took, CPU time.Duration
+	PeakMiB   float64
+	Summary   string
+	writes    int
 }
 
 // measureChild runs in a fresh process, because a child's peak memory starts at
@@ -44,7 +44,7 @@ func measureChild(args []string) {
 		peak /= 1024
 	}
 	lines := strings.Split(strings.TrimSpace(report.String()), "\n")
-	_ = json.NewEncoder(os.Stdout).Encode(measurement{Took: took, PeakMiB: peak, Summary: lines[len(lines)-1]})
+	_ = json.NewEncoder(os.Stdout).Encode(measurement{Took: took, CPU: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), PeakMiB: peak, Summary: lines[len(lines)-1]})
 }
 
 // measure runs the binary and checks its counts.

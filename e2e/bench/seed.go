@@ -29,6 +29,10 @@ import (
 // would need hours for 100,000. So one tenant goes through it as a dry run, for
 // defaults and managed fields, and copies of that go straight into etcd.
 func (b *bench) populate(ctx context.Context, first, end int, place func(int) tenant, generation int) error {
+	return b.populateWith(ctx, first, end, place, generation, false)
+}
+
+func (b *bench) populateWith(ctx context.Context, first, end int, place func(int) tenant, generation int, realistic bool) error {
 	err := b.RemovePolicies(ctx)
 	for i := first; i < end && err == nil; i += 100 {
 		err = b.EnsureNamespace(ctx, place(i).namespace)
@@ -43,7 +47,7 @@ func (b *bench) populate(ctx context.Context, first, end int, place func(int) te
 	err = inParallel(first/batch, end/batch, 2, func(n int) error {
 		var puts []put
 		for i := n * batch; i < (n+1)*batch; i++ {
-			puts = append(puts, place(i).puts(service.DeepCopy(), ingress.DeepCopy(), generation)...)
+			puts = append(puts, place(i).puts(service.DeepCopy(), ingress.DeepCopy(), generation, realistic)...)
 		}
 		return b.store(ctx, puts)
 	})
@@ -59,7 +63,7 @@ type put struct {
 }
 
 // puts turns another tenant's objects into this one's, with a claim to its address.
-func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, generation int) []put {
+func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, generation int, realistic bool) []put {
 	offset := t.number + 256
 	ip := netip.AddrFrom4([4]byte{198, byte(18 + offset>>16), byte(offset >> 8), byte(offset)}).String()
 	ownService, ownIngress := t.service(generation), t.ingress(t.serviceName(0))
@@ -67,6 +71,16 @@ func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, gen
 	service.Spec.Selector, service.Spec.Ports[0].TargetPort = ownService.Spec.Selector, ownService.Spec.Ports[0].TargetPort
 	service.Spec.ClusterIP, service.Spec.ClusterIPs = ip, []string{ip}
 	ingress.Name, ingress.Namespace, ingress.Annotations, ingress.Spec = ownIngress.Name, t.namespace, ownIngress.Annotations, ownIngress.Spec
+	if realistic {
+		paths := &ingress.Spec.Rules[0].HTTP.Paths
+		for i := range 19 {
+			*paths = append(*paths, stack.Path(fmt.Sprint("/api/v1/resource-", i), t.serviceName(0)))
+		}
+		for object, applied := range map[*metav1.ObjectMeta]stack.Object{&service.ObjectMeta: ownService, &ingress.ObjectMeta: ownIngress} {
+			text, _ := json.Marshal(applied)
+			metav1.SetMetaDataAnnotation(object, corev1.LastAppliedConfigAnnotation, string(text))
+		}
+	}
 	claim := &networkingv1.IPAddress{
 		ObjectMeta: metav1.ObjectMeta{Name: ip, CreationTimestamp: metav1.Now(), Labels: map[string]string{
 			networkingv1.LabelIPAddressFamily: "IPv4", networkingv1.LabelManagedBy: "ipallocator.k8s.io",

@@ -31,6 +31,7 @@ var (
 	controllerManager    = Program{"kube-controller-manager", ".", "k8s.io/kubernetes/cmd/kube-controller-manager", "2 min"}
 
 	Kubectl    = Program{"kubectl", ".", "k8s.io/kubernetes/cmd/kubectl", "25 s"}
+	APIDiff    = Program{"apidiff", "apidiff", "golang.org/x/exp/cmd/apidiff", "10 s"}
 	kyvernoCLI = Program{"kubectl-kyverno", ".", "github.com/kyverno/kyverno/cmd/cli/kubectl-kyverno", "35 s"}
 )
 

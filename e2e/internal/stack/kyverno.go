@@ -80,6 +80,8 @@ func kyvernoEnv(controller string) []string {
 	return []string{
 		"INIT_CONFIG=kyverno", "METRICS_CONFIG=kyverno-metrics", "KYVERNO_NAMESPACE=kyverno", "KYVERNO_SVC=kyverno-svc",
 		"KYVERNO_POD_NAME=" + name, "KYVERNO_SERVICEACCOUNT_NAME=" + name, "KYVERNO_DEPLOYMENT=" + name,
+		// In its pod, Kyverno sets this to 90% of its default memory limit.
+		"GOMEMLIMIT=345MiB",
 		"KYVERNO_ROLE_NAME=kyverno:" + controller + "-controller",
 	}
 }

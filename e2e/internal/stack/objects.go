@@ -2,6 +2,8 @@ package stack
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -69,4 +71,24 @@ func (s *Stack) EnsureNamespace(ctx context.Context, name string) error {
 		return nil
 	}
 	return err
+}
+
+// Headless is Service without a cluster IP, of which the API server makes thousands quickly.
+func Headless(name, labelList string) *corev1.Service {
+	service := Service(name, labelList)
+	service.Spec.ClusterIP = corev1.ClusterIPNone
+	return service
+}
+
+// ManySelectors returns an Ingress whose paths each have a selector of their own,
+// and the labels of a Service that they all match.
+func ManySelectors(name string, count int) (ingress *networkingv1.Ingress, labelList string) {
+	ingress = Ingress(name, "")
+	paths, terms := make([]networkingv1.HTTPIngressPath, count), make([]string, count)
+	for i := range count {
+		paths[i], terms[i] = Path(fmt.Sprint("/", i), "placeholder"), fmt.Sprintf("k%d=v", i)
+		ingress.Annotations[Key(fmt.Sprint("match-labels-path-", i))] = terms[i]
+	}
+	ingress.Spec.Rules[0].HTTP.Paths = paths
+	return ingress, strings.Join(terms, ",")
 }

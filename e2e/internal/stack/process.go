@@ -152,14 +152,11 @@ func (p *Process) CPUTime() time.Duration {
 	return (user + system) * 10 * time.Millisecond
 }
 
-// PeakMemory returns the running process's peak resident memory, where the
-// system tells it.
-func (p *Process) PeakMemory() string {
+// PeakMiB returns the running process's peak resident memory, where the system
+// tells it.
+func (p *Process) PeakMiB() (mib float64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-	_, line, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int
-	if _, err := fmt.Sscan(line, &kib); err != nil {
-		return "unknown"
-	}
-	return fmt.Sprintf("%d MiB", kib/1024)
+	_, kib, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(kib, &mib)
+	return mib / 1024
 }
