@@ -17,6 +17,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 var dryCreate = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
@@ -59,9 +60,10 @@ func useNamespace(t *testing.T, name string) namespace {
 	// No controller finishes a namespace's deletion here, and runs see every namespace.
 	t.Cleanup(func() {
 		ctx := cleanupContext(t)
-		require.NoError(t, cluster.Client.NetworkingV1().Ingresses(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}))
-		if err := cluster.Dynamic.Resource(stack.HTTPRoutes).Namespace(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); !apierrors.IsNotFound(err) {
-			require.NoError(t, err)
+		for _, kind := range selector.AllKinds() {
+			if err := cluster.Dynamic.Resource(kind.Resource()).Namespace(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); !apierrors.IsNotFound(err) {
+				require.NoError(t, err)
+			}
 		}
 	})
 	return namespace{t, name}

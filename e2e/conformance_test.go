@@ -62,6 +62,10 @@ func TestConformance(t *testing.T) {
 				t.Run(c.Name, func(t *testing.T) {
 					requests := cluster.Requests()
 					got := admit(t, c)
+					if c.Classic = options.Flavor == policy.Classic; c.Classic && c.OnlyCEL {
+						assert.NoError(t, agree(options.Flavor, c.Predict(), got))
+						return
+					}
 					refusal := c.Refusal
 					if options.Flavor == policy.Classic && c.ClassicRefusal != "" {
 						refusal = c.ClassicRefusal
@@ -88,6 +92,7 @@ func TestDifferential(t *testing.T) {
 			cases := conformance.Random(*seed, *randomCases, options.Bridges)
 			for i := range cases {
 				cases[i].Namespace += "-" + name
+				cases[i].Classic = options.Flavor == policy.Classic
 			}
 			stage(t, cases)
 			usePolicies(t, options)
@@ -180,6 +185,16 @@ func stage(t *testing.T, cases []conformance.Case) {
 	}
 	require.NoError(t, inParallel(len(cases), func(i int) error {
 		c := cases[i]
+		for _, service := range c.Services {
+			for _, slice := range c.Slices(service) {
+				if i > 0 && c.Namespace == cases[i-1].Namespace {
+					break
+				}
+				if err := cluster.SetEndpoints(ctx, slice.Namespace, slice); err != nil {
+					return err
+				}
+			}
+		}
 		if c.Stored == nil {
 			return nil
 		}

@@ -108,7 +108,7 @@ func TestClusterWithoutTheCRDsGetsAClearMessage(t *testing.T) {
 	ns := setUp(t)
 	ns.addStale("web")
 	allow(t, "httproutes")
-	require.NoError(t, cluster.RemoveGatewayAPI(t.Context()))
+	require.NoError(t, cluster.RemoveCRD(t.Context(), "HTTPRoute"))
 	const message = "install the Gateway API CRDs"
 	result := run(t, 1, "--httproutes", "-n", ns.name, "-n", "default")
 	assert.Equal(t, 1, strings.Count(result.stderr.String(), message))

@@ -50,7 +50,8 @@ func TestRouteOverTheLookupLimitIsRefusedByTheRunAndByAdmission(t *testing.T) {
 	requests := cluster.Requests()
 	_, err := loud.tryPatch("greedy", `{"metadata":{"labels":{"a":"b"}}}`)
 	require.ErrorContains(t, err, "no such key: lookup limit exceeded")
-	assert.Contains(t, reason, err.Error()[strings.LastIndex(err.Error(), "lookup limit"):])
+	assert.Contains(t, reason, strings.TrimSuffix(err.Error()[strings.LastIndex(err.Error(), "lookup limit"):], "]"))
+	t.Log(err)
 	assert.Len(t, lookups(t, requests), 25)
 
 	// With exactly as many lookups as it takes to reach the limit, none is too many.
@@ -118,7 +119,7 @@ func TestWatchGoesOnWithoutANamespaceAndAKind(t *testing.T) {
 	broken.addStale("late")
 	allow(t, "watch")
 	allow(t, "httproutes")
-	require.NoError(t, cluster.RemoveGatewayAPI(t.Context()))
+	require.NoError(t, cluster.RemoveCRD(t.Context(), "HTTPRoute"))
 	var mended atomic.Bool
 	proxy := newProxy(t, on(func(r *http.Request) bool { return !mended.Load() && strings.Contains(r.URL.Path, broken.name) }, answer(http.StatusForbidden)))
 	running := begin(t, proxy.flag, "--watch-for=1h", "--httproutes", "-n", broken.name, "-n", ns.name)

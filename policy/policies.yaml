@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "efcdd2e7db6f"
+    ingress-reconciler/revision: "48310a42db1b"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -34,14 +34,14 @@ spec:
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
   variables:
+    - name: optionNames
+      expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
       expression: object
     - name: old
       expression: "request.operation == 'UPDATE' ? oldObject : dyn({'metadata': {}, 'spec': {}})"
-    - name: newAnnotations
-      expression: >-
-        dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    - name: vocabulary
+      expression: "{'slot': 'path', 'suffixes': '-path-N or -default', 'lines': 'match-by-path', 'lineForm': '[HOST]PATH: SELECTOR'}"
     # cert-manager's solver paths come and go, so they are not numbered.
     - name: newPaths
       expression: >-
@@ -50,38 +50,24 @@ spec:
             !path.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'), {
               'pointer': dyn('/spec/rules/' + string(i) + '/http/paths/' + string(j) + '/backend'),
               'where': dyn(rule.?host.orValue('') + ' ' + path.?path.orValue('')),
-              'variant': dyn(path.?pathType.orValue('')),
+              'keys': dyn([string(rule.?host.orValue('') + path.?path.orValue('')), string(path.?path.orValue(''))]),
+              'type': dyn(path.?pathType.orValue('')),
               'backend': path.backend
             })).flatten() +
         (!has(variables.new.spec.defaultBackend) ? [] : [{
-          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'variant': dyn(''),
+          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'keys': dyn(['default']), 'type': dyn(''),
           'backend': variables.new.spec.defaultBackend
         }])
-    # A slot that is never rewritten has no backends. A port's name has a colon in
-    # front, to tell it from a number.
+    # A port's name has a colon in front, to tell it from a number.
     - name: newSlots
       expression: >-
         variables.newPaths.transformList(n, path, cel.bind(port, path.backend.?service.?port.orValue({}), {
           'id': dyn(path.where == '' ? 'default' : 'path-' + string(n)),
-          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.variant + ' ' + path.where), 'written': path.backend,
+          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.type + ' ' + path.where), 'keys': path.keys, 'spec': path.backend,
           'port': dyn(has(port.name) ? ':' + port.name : string(port.?number.orValue(0))),
-          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ? [{'name': path.backend.service.name}] : [])
+          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ?
+            [{'name': dyn(path.backend.service.name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}] : [])
         }))
-    # For each slot, the text of the annotations that govern it.
-    - name: newSettings
-      expression: >-
-        cel.bind(given, variables.newAnnotations, variables.newSlots.map(slot, {
-          ?'match-labels': given[?'match-labels-' + slot.id].or(given[?'match-labels']),
-          ?'match-name': given[?'match-name-' + slot.id].or(given[?'match-name']),
-          ?'strategy': given[?'strategy-' + slot.id].or(given[?'strategy']),
-          ?'on-no-match': given[?'on-no-match-' + slot.id].or(given[?'on-no-match']),
-          ?'namespace': given[?'namespace-' + slot.id].or(given[?'namespace']),
-          ?'weights': given[?'weights-' + slot.id].or(given[?'weights']),
-        }))
-    - name: oldAnnotations
-      expression: >-
-        dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
     # cert-manager's solver paths come and go, so they are not numbered.
     - name: oldPaths
       expression: >-
@@ -90,34 +76,92 @@ spec:
             !path.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'), {
               'pointer': dyn('/spec/rules/' + string(i) + '/http/paths/' + string(j) + '/backend'),
               'where': dyn(rule.?host.orValue('') + ' ' + path.?path.orValue('')),
-              'variant': dyn(path.?pathType.orValue('')),
+              'keys': dyn([string(rule.?host.orValue('') + path.?path.orValue('')), string(path.?path.orValue(''))]),
+              'type': dyn(path.?pathType.orValue('')),
               'backend': path.backend
             })).flatten() +
         (!has(variables.old.spec.defaultBackend) ? [] : [{
-          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'variant': dyn(''),
+          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'keys': dyn(['default']), 'type': dyn(''),
           'backend': variables.old.spec.defaultBackend
         }])
-    # A slot that is never rewritten has no backends. A port's name has a colon in
-    # front, to tell it from a number.
+    # A port's name has a colon in front, to tell it from a number.
     - name: oldSlots
       expression: >-
         variables.oldPaths.transformList(n, path, cel.bind(port, path.backend.?service.?port.orValue({}), {
           'id': dyn(path.where == '' ? 'default' : 'path-' + string(n)),
-          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.variant + ' ' + path.where), 'written': path.backend,
+          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.type + ' ' + path.where), 'keys': path.keys, 'spec': path.backend,
           'port': dyn(has(port.name) ? ':' + port.name : string(port.?number.orValue(0))),
-          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ? [{'name': path.backend.service.name}] : [])
+          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ?
+            [{'name': dyn(path.backend.service.name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}] : [])
         }))
-    # For each slot, the text of the annotations that govern it.
+    - name: newAnnotations
+      expression: >-
+        dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
+          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    # The lines of KEY: SELECTOR, each split at its last colon.
+    - name: newLines
+      expression: >-
+        cel.bind(text, string(variables.newAnnotations[?variables.vocabulary.lines].orValue('')),
+          size(bytes(text)) > 8192 ? [] : text.split('\n').map(line, line.trim() != '', cel.bind(colon, line.lastIndexOf(':'), {
+            'key': dyn((colon < 0 ? line : line.substring(0, colon)).trim()),
+            'selector': dyn(line.substring(colon + 1).trim()),
+            'hasColon': dyn(colon >= 0)
+          })))
+    - name: newSelectorByKey
+      expression: >-
+        cel.bind(lines, variables.newLines.filter(line, size(variables.newLines) <= 32 && line.hasColon),
+          cel.bind(keys, lines.map(line, string(line.key)),
+            dyn(lines.transformMapEntry(n, line, keys.indexOf(string(line.key)) == n, {string(line.key): line.selector}))))
+    # For each slot, the text that governs it: a numbered annotation, else a line,
+    # else the plain annotation. A plain pin passes over a slot without a selector.
+    - name: newSettings
+      expression: >-
+        cel.bind(given, dyn(variables.newAnnotations), cel.bind(byKey, variables.newSelectorByKey, variables.newSlots.map(slot,
+          cel.bind(line, dyn({?'match-labels': slot.keys.map(key, key in byKey, byKey[key])[?0]}), cel.bind(settings, {
+            ?'match-labels': given[?'match-labels-' + slot.id].or(line[?'match-labels']).or(given[?'match-labels']),
+            ?'match-name': given[?'match-name-' + slot.id].or(line[?'match-name']).or(given[?'match-name']),
+            ?'strategy': given[?'strategy-' + slot.id].or(line[?'strategy']).or(given[?'strategy']),
+            ?'on-no-match': given[?'on-no-match-' + slot.id].or(line[?'on-no-match']).or(given[?'on-no-match']),
+            ?'namespace': given[?'namespace-' + slot.id].or(line[?'namespace']).or(given[?'namespace']),
+            ?'weights': given[?'weights-' + slot.id].or(line[?'weights']).or(given[?'weights']),
+            ?'match-endpoints': given[?'match-endpoints-' + slot.id].or(line[?'match-endpoints']).or(given[?'match-endpoints']),
+            ?'match-pin': given[?'match-pin-' + slot.id].or(line[?'match-pin']).or(given[?'match-pin']),
+          }, dyn(settings.transformMap(option, text,
+            option != 'match-pin' || 'match-pin-' + slot.id in given || settings[?'match-labels'].orValue('-').trim() != '-', text)))))))
+    - name: oldAnnotations
+      expression: >-
+        dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
+          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    # The lines of KEY: SELECTOR, each split at its last colon.
+    - name: oldLines
+      expression: >-
+        cel.bind(text, string(variables.oldAnnotations[?variables.vocabulary.lines].orValue('')),
+          size(bytes(text)) > 8192 ? [] : text.split('\n').map(line, line.trim() != '', cel.bind(colon, line.lastIndexOf(':'), {
+            'key': dyn((colon < 0 ? line : line.substring(0, colon)).trim()),
+            'selector': dyn(line.substring(colon + 1).trim()),
+            'hasColon': dyn(colon >= 0)
+          })))
+    - name: oldSelectorByKey
+      expression: >-
+        cel.bind(lines, variables.oldLines.filter(line, size(variables.oldLines) <= 32 && line.hasColon),
+          cel.bind(keys, lines.map(line, string(line.key)),
+            dyn(lines.transformMapEntry(n, line, keys.indexOf(string(line.key)) == n, {string(line.key): line.selector}))))
+    # For each slot, the text that governs it: a numbered annotation, else a line,
+    # else the plain annotation. A plain pin passes over a slot without a selector.
     - name: oldSettings
       expression: >-
-        cel.bind(given, variables.oldAnnotations, variables.oldSlots.map(slot, {
-          ?'match-labels': given[?'match-labels-' + slot.id].or(given[?'match-labels']),
-          ?'match-name': given[?'match-name-' + slot.id].or(given[?'match-name']),
-          ?'strategy': given[?'strategy-' + slot.id].or(given[?'strategy']),
-          ?'on-no-match': given[?'on-no-match-' + slot.id].or(given[?'on-no-match']),
-          ?'namespace': given[?'namespace-' + slot.id].or(given[?'namespace']),
-          ?'weights': given[?'weights-' + slot.id].or(given[?'weights']),
-        }))
+        cel.bind(given, dyn(variables.oldAnnotations), cel.bind(byKey, variables.oldSelectorByKey, variables.oldSlots.map(slot,
+          cel.bind(line, dyn({?'match-labels': slot.keys.map(key, key in byKey, byKey[key])[?0]}), cel.bind(settings, {
+            ?'match-labels': given[?'match-labels-' + slot.id].or(line[?'match-labels']).or(given[?'match-labels']),
+            ?'match-name': given[?'match-name-' + slot.id].or(line[?'match-name']).or(given[?'match-name']),
+            ?'strategy': given[?'strategy-' + slot.id].or(line[?'strategy']).or(given[?'strategy']),
+            ?'on-no-match': given[?'on-no-match-' + slot.id].or(line[?'on-no-match']).or(given[?'on-no-match']),
+            ?'namespace': given[?'namespace-' + slot.id].or(line[?'namespace']).or(given[?'namespace']),
+            ?'weights': given[?'weights-' + slot.id].or(line[?'weights']).or(given[?'weights']),
+            ?'match-endpoints': given[?'match-endpoints-' + slot.id].or(line[?'match-endpoints']).or(given[?'match-endpoints']),
+            ?'match-pin': given[?'match-pin-' + slot.id].or(line[?'match-pin']).or(given[?'match-pin']),
+          }, dyn(settings.transformMap(option, text,
+            option != 'match-pin' || 'match-pin-' + slot.id in given || settings[?'match-labels'].orValue('-').trim() != '-', text)))))))
     - name: options
       expression: >-
         variables.newSettings.map(settings, {
@@ -126,24 +170,68 @@ spec:
           'strategy': dyn(settings[?'strategy'].orValue('').trim().lowerAscii()),
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
-          'weights': dyn(settings[?'weights'].orValue(''))
+          'weights': dyn(settings[?'weights'].orValue('')),
+          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() == 'ready'),
+          'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
     - name: governed
       expression: >-
-        variables.newSlots.transformList(i, slot, size(slot.backends) > 0 && variables.options[i].selector != '-', i)
+        variables.newSlots.transformList(i, slot,
+          size(slot.backends) > 0 && (variables.options[i].selector != '-' || variables.options[i].pin != ''), i)
+    - name: pins
+      expression: >-
+        variables.governed.transformMapEntry(_, i, variables.options[i].pin != '',
+          {i: dyn([{'name': dyn(variables.options[i].pin), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])})
+    - name: oldPlaces
+      expression: variables.oldSlots.map(slot, slot.where)
+    - name: oldVariants
+      expression: variables.oldSlots.map(slot, slot.variant)
+    # The position of the stored slot in the same place, or -1. Among several, the
+    # same variant and position wins, so that an unchanged slot never inherits a
+    # neighbour's Service.
+    - name: samePlace
+      expression: >-
+        variables.newSlots.transformList(i, slot,
+          i < size(variables.oldVariants) && variables.oldVariants[i] == slot.variant ? i :
+          slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
+          slot.where in variables.oldPlaces ? variables.oldPlaces.indexOf(slot.where) : -1)
+    - name: predecessors
+      expression: variables.samePlace
+    - name: spreads
+      expression: variables.newSlots.map(slot, false)
+    - name: written
+      expression: variables.newSlots.map(slot, slot.backends)
+    - name: stored
+      expression: "variables.predecessors.map(j, j < 0 ? dyn([]) : variables.oldSlots[j].backends)"
+    - name: bridges
+      expression: dyn({})
+    # What each slot names if nothing matches.
+    - name: kept
+      expression: >-
+        variables.predecessors.transformList(i, j,
+          j >= 0 && (variables.options[i].wait || variables.newSettings[i] == variables.oldSettings[j]) ?
+            dyn(variables.stored[i]) : dyn([]))
+    - name: unsupported
+      expression: >-
+        cel.bind(weights, 'needs weights, which an Ingress does not have: use an HTTPRoute',
+        cel.bind(bridges, 'needs bridges, which are turned off: ask the cluster\'s operators, or remove the annotation',
+          {'weights': weights, 'weighted': weights, 'namespace': bridges, 'round-robin': bridges}))
+    - name: slotFaults
+      expression: dyn([])
     - name: rewritable
       expression: variables.newSlots.map(slot, size(slot.backends) > 0, slot.id)
     # The option that each key sets, or '' for a key that is not ours.
     - name: optionOf
       expression: >-
         variables.newAnnotations.transformMap(key, _,
-          key.matches('^(match-labels|match-name|strategy|on-no-match|namespace|weights)(-default|-(path|rule)-(0|[1-9][0-9]*))?$') ?
-            ['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights'].filter(o, key.startsWith(o))[0] : '')
+          key in ['match-by-path', 'match-by-rule'] ? string(key) :
+          key.matches('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$') ?
+            string(variables.optionNames.filter(option, key.startsWith(option))[0]) : '')
     - name: misspellings
       expression: >-
         variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key],
-          option == '' || size(text) > 1024 ? '' :
+          !(option in variables.optionNames) || size(text) > 1024 ? '' :
           option == 'match-labels' ? (
             text.trim() == '-' || !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') &&
               (text + ',').matches(r'^(\s*(!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)?\s*,)+$') ? '' :
@@ -156,86 +244,124 @@ spec:
             text.matches(r'\(\s*\)') ?
               'has an empty set: list at least one value, as in track in (stable)' :
               'is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value') :
+          option in variables.unsupported ? string(variables.unsupported[option]) :
           option == 'match-name' ? (
             text.matches(r'^\s*[a-z0-9*-]+\s*$') ? '' :
               'is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*') :
+          option == 'weights' ? (
+            !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') && size(text.split(':')) <= 17 &&
+              (text + ',').matches(r'^(\s*((!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)\s*:\s*(1000|[0-9]{1,3}))?\s*,)+$') ? '' :
+              'is not a list of weights: write up to 16 entries such as track=stable:90, track=canary:10, each with one term and a number from 0 to 1000') :
+          option == 'namespace' ? (
+            text.matches(r'^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*$') ? '' :
+              'is not a namespace name: write at most 63 lower-case letters, digits and -, as in team-a') :
+          option == 'match-pin' ? (
+            text.matches(r'^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*$') && !text.trim().startsWith('cm-acme-http-solver-') ? '' :
+              'is not the name of a Service to pin: write at most 63 lower-case letters, digits and -, as in web-1') :
           cel.bind(word, text.trim().lowerAscii(),
           option == 'on-no-match' ? (
             word in ['reject', 'wait'] ? '' : 'is not a way to treat no match: write reject or wait') :
-          option == 'weights' || option == 'strategy' && word == 'weighted' ?
-            'needs weights, which an Ingress does not have: use an HTTPRoute' :
-          option == 'namespace' || word == 'round-robin' ?
-            'needs bridges, which are turned off: ask the cluster\'s operators, or remove the annotation' :
-          word in ['first', 'newest', 'oldest', 'sticky', 'unique', 'round-robin', 'weighted'] ? '' :
+          option == 'match-endpoints' ? (
+            word in ['any', 'ready'] ? '' : 'is not a way to treat endpoints: write any or ready') :
+          word in ['first', 'newest', 'oldest', 'sticky', 'unique', 'round-robin', 'weighted'] ? string(variables.unsupported[?word].orValue('')) :
             'is not a strategy: write first, newest, oldest, sticky, unique, round-robin or weighted')))
+    - name: lineFaults
+      expression: >-
+        cel.bind(named, dyn(variables.newSlots.map(slot, size(slot.backends) > 0, slot.keys).flatten()),
+        cel.bind(keys, variables.newLines.map(line, string(line.key)), variables.newLines.transformList(n, line, cel.bind(fault,
+          !line.hasColon ? 'has no colon: write %s'.format([variables.vocabulary.lineForm]) :
+          !(line.key in named) ? (line.key.matches(r':.*\S\s+\S') ?
+            'holds several entries: write each on a line of its own, after | and not >' :
+            'names no %s with a Service backend: write %s, exactly as the spec has it'.format([variables.vocabulary.slot, variables.vocabulary.lineForm])) :
+          keys.indexOf(string(line.key)) < n ? 'stands twice: remove one' :
+          size(line.selector) > 1024 ? 'has a selector of %d bytes, and the limit is 1024: shorten it'.format([size(line.selector)]) :
+          cel.bind(text, string(line.selector), cel.bind(misspelling,
+            text.trim() == '-' || !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') &&
+              (text + ',').matches(r'^(\s*(!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)?\s*,)+$') ? '' :
+            text.matches(r'^[\s,]*$') ?
+              'is blank, which never means every Service: write a selector such as app=web, or - to leave the backend as written' :
+            text.contains(':') ?
+              'is not a label selector: write app=web,tier=api and not app: web or JSON' :
+            text.matches('[<>]') ?
+              'compares with < or >, which is not supported: list the values, as in version in (2, 3)' :
+            text.matches(r'\(\s*\)') ?
+              'has an empty set: list at least one value, as in track in (stable)' :
+              'is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value',
+            misspelling == '' ? '' : 'has the value "%s", which %s'.format([text.findAll(r'\S+').join(' '), misspelling]))),
+          fault == '' ? '' : 'the line "%s" %s'.format([line.key.findAll(r'\S+').join(' '), fault]))).filter(fault, fault != '')))
     # A value is echoed only once it is known to be short and printable.
     - name: faultOf
       expression: >-
-        variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key],
+        variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key], cel.bind(holdsLines, option.startsWith('match-by-'),
           option == '' ? (
             !key.startsWith('match') ? '' :
-            'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default') :
+            'unknown annotation: write backend-match-labels, -name, -endpoints or -pin, alone or followed by %s, or backend-%s'.format([
+              variables.vocabulary.suffixes, variables.vocabulary.lines])) :
           key != option && !(key.substring(size(option) + 1) in variables.rewritable) ?
             key.substring(size(option) + 1) + ' is not a slot with a Service backend: slots are numbered from 0, in document order' :
-          size(bytes(text)) > 1024 ?
-            'the value has %d bytes, and the limit is 1024: shorten it'.format([size(bytes(text))]) :
+          size(bytes(text)) > (holdsLines ? 8192 : 1024) ?
+            'the value has %d bytes, and the limit is %d: shorten it'.format([size(bytes(text)), holdsLines ? 8192 : 1024]) :
           text.matches(r'[^ -~\t\r\n]') ?
             'the value has a control or non-ASCII character: type it again in plain ASCII, as in app=web' :
+          holdsLines ? (
+            key != variables.vocabulary.lines ? 'it does not apply to this kind: use backend-%s'.format([variables.vocabulary.lines]) :
+            size(variables.newLines) == 0 ? 'it has no line: write lines of %s'.format([variables.vocabulary.lineForm]) :
+            string(variables.lineFaults[?0].orValue(''))) :
           variables.misspellings[key] == '' ? '' :
-            '"%s" %s'.format([text.findAll(r'\S+').join(' '), variables.misspellings[key]])))
-    # The first of these is the one to report. No lookup is made unless there is none.
+            '"%s" %s'.format([text.findAll(r'\S+').join(' '), variables.misspellings[key]]))))
+    # A slot that changes its number while a numbered annotation stays would get other options.
+    - name: moved
+      expression: >-
+        variables.predecessors.transformList(i, j, j >= 0 && j != i && size(variables.newSlots[i].backends) > 0,
+          cel.bind(slot, variables.newSlots[i], cel.bind(before, variables.oldSlots[j],
+            before.id == slot.id || j < size(variables.newSlots) && variables.newSlots[j].variant == before.variant ? [] :
+            variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
+              [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
+                key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
+                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                  size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
+                  before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
+    # The first of these is the one to report.
     - name: faults
       expression: >-
-        cel.bind(selectors, size(variables.newAnnotations.filter(key, key.startsWith('match-labels'))),
+        cel.bind(selectors, size(variables.newAnnotations.filter(key, key.startsWith('match-labels'))) + size(variables.newLines),
           size(variables.newSlots) > 256 ?
-            ['there are %d slots, and the limit is 256: split this Ingress'.format([size(variables.newSlots)])] :
+            ['there are %d slots, and the limit is 256: split this %s'.format([size(variables.newSlots), object.kind])] :
           selectors > 32 ?
-            ['there are %d selector annotations, and the limit is 32: split this Ingress'.format([selectors])] :
+            ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
             size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
-            !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && 'match-labels' in variables.newSettings[i]) ?
+            !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
               ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
-            []))
-    - name: oldPlaces
-      expression: variables.oldSlots.map(slot, slot.where)
-    - name: oldVariants
-      expression: variables.oldSlots.map(slot, slot.variant)
-    # The position of the stored slot with the same host and path, or -1. Among
-    # several, the same path type and position wins, so that an unchanged slot
-    # never inherits a neighbour's Service.
-    - name: predecessors
-      expression: >-
-        variables.newSlots.transformList(i, slot,
-          i < size(variables.oldVariants) && variables.oldVariants[i] == slot.variant ? i :
-          slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
-          slot.where in variables.oldPlaces ? variables.oldPlaces.indexOf(slot.where) : -1)
-    - name: stored
-      expression: "variables.predecessors.map(j, j < 0 ? dyn([]) : variables.oldSlots[j].backends)"
-    # What each slot names if nothing matches.
-    - name: kept
-      expression: >-
-        variables.predecessors.transformList(i, j,
-          j >= 0 && (variables.options[i].wait || variables.newSettings[i] == variables.oldSettings[j]) ?
-            variables.stored[i] : dyn([]))
-    # Invalid annotations are left to the validating policy: an error here would
-    # hide its message.
-    - name: wanted
+            size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
+    # A route with a fault is neither looked up nor changed: an error in the mutating
+    # policy would hide the message of the validating one.
+    - name: valid
       expression: "size(variables.faults) == 0 ? variables.governed : []"
-    - name: searches
-      expression: >-
-        variables.wanted.transformMapEntry(_, i, {i: string(variables.options[i].from + '|' + variables.options[i].selector)})
-    # The port comes last, because the API server has not validated it yet.
+    - name: selected
+      expression: variables.valid.filter(i, !(i in variables.pins))
+    - name: wanted
+      expression: variables.selected
+    # The port comes last in the key, because the API server has not validated it yet.
+    # Behind a bridge it is the binary that looks at readiness.
     - name: queries
       expression: >-
-        variables.searches.transformMap(i, search, cel.bind(options, variables.options[i], [search,
-          string(options.name), string(options.strategy), string(options.weights), string(variables.newSlots[i].port)].join('|')))
-    # In the order of the slots, which decides where the limit on lookups falls.
-    - name: distinctSearches
-      expression: variables.wanted.map(i, variables.searches[i]).distinct()
+        variables.wanted.transformMapEntry(_, i, cel.bind(options, variables.options[i], cel.bind(port, variables.newSlots[i].port,
+          cel.bind(search, string(options.from + '|' + options.selector), {i: {
+            'key': dyn([search, string(options.name), string(options.strategy), string(options.weights), string(options.ready), string(port)].join('|')),
+            'search': dyn(search), 'from': options.from, 'selector': options.selector, 'name': options.name, 'port': port,
+            'strategy': options.strategy, 'weights': options.weights,
+            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges))
+          }}))))
+    # These keep the order of the slots, which decides where the limit on lookups falls.
+    - name: distinctQueries
+      expression: variables.wanted.map(i, variables.queries[i]).distinct()
+    - name: searches
+      expression: "variables.distinctQueries.map(query, {'key': query.search, 'from': query.from, 'selector': query.selector}).distinct()"
     - name: termTexts
       expression: >-
-        variables.distinctSearches.transformMapEntry(_, search, {search:
-          cel.bind(texts, search.split('|')[1].findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
+        variables.searches.transformMapEntry(_, search, {string(search.key):
+          cel.bind(texts, search.selector.findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
             texts.transformList(n, text, texts.indexOf(text) == n, text))})
     # Each term as its key and the text after the key.
     - name: words
@@ -265,18 +391,17 @@ spec:
     # The API server can filter on one equality for each key. A set of one value is one too.
     - name: filters
       expression: >-
-        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, !term.negated && size(term.values) == 1),
+        variables.required.transformMap(_, terms, cel.bind(equalities, terms.filter(term, size(term.values) == 1),
           cel.bind(keys, equalities.map(term, string(term.key)),
             equalities.transformMapEntry(n, term, keys.indexOf(term.key) == n, {string(term.key): string(term.values[0])}))))
     # Searches with the same filter share one list.
     - name: lookups
       expression: >-
-        variables.filters.transformMap(search, filter, {'from': dyn(search.split('|')[0]), 'filter': dyn(filter)})
-    # The namespaces that may be looked into.
+        variables.searches.transformMapEntry(_, search, {string(search.key): {'from': search.from, 'filter': dyn(variables.filters[search.key])}})
     - name: open
       expression: "[request.namespace]"
     - name: distinctLookups
-      expression: variables.distinctSearches.map(search, variables.lookups[search]).distinct().filter(lookup, lookup.from in variables.open)
+      expression: variables.searches.map(search, search.from in variables.open, variables.lookups[search.key]).distinct()
     # No lookup is made once 5,000 Services have been fetched. CEL has no loop that
     # keeps a total, so there is a variable for each lookup that a route can have:
     # listsButN holds the lists of all lookups but the last N.
@@ -354,63 +479,100 @@ spec:
           'lookup limit exceeded: the selectors fetch more Services than one route may, and the limit is 5000: narrow them with terms such as app=web, or split the route']
     - name: matches
       expression: >-
-        variables.lookups.transformMap(search, lookup,
+        variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            (lookup in variables.distinctLookups ? variables.lists[variables.distinctLookups.indexOf(lookup)] : dyn([])).filter(service,
-              cel.bind(labels, service.labels,
-                required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
-                (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-                !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))))))
-    # An ExternalName Service without ports exposes any.
+            dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
+              required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
+              (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
+              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+    # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
-          'ports': dyn(service.ports.map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
+          'anyPort': dyn(service.external && size(service.ports) == 0),
+          'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
+    - name: fitting
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, {string(query.key): cel.bind(port, query.port,
+          cel.bind(exposing, variables.services[query.search].filter(service, port in service.ports || service.anyPort),
+            query.name == '' ? exposing :
+            cel.bind(regex, '^' + query.name.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))})
     - name: candidates
+      expression: variables.fitting
+    # A query that asks for readiness has no match among more than 16.
+    - name: fullPools
       expression: >-
-        variables.queries.transformList(_, query, query).distinct().transformMapEntry(_, query, {query:
-          cel.bind(part, query.split('|', 6), cel.bind(port, part[5], cel.bind(pattern, part[2],
-            cel.bind(exposing, variables.services[part[0] + '|' + part[1]].filter(service,
-                port in service.ports || service.external && size(service.ports) == 0),
-              pattern == '' ? exposing :
-              cel.bind(regex, '^' + pattern.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))))})
-    - name: candidateNames
-      expression: variables.candidates.transformMap(_, found, dyn(found.map(service, string(service.name))))
-    # min and max, because sorting a long list costs more than Kyverno allows.
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.candidates[query.key],
+          {string(query.key): {'query': dyn(query), 'services': query.ready && size(found) > 16 ? dyn([]) : dyn(found)}}))
+    # The queries whose choice readiness can change.
+    - name: contested
+      expression: >-
+        variables.distinctQueries.filter(query, query.ready && query.strategy != 'unique' && size(variables.fullPools[query.key].services) > 1)
+    # One list for each Service or, where that would be more than 16, for each namespace.
+    - name: sliceLookups
+      expression: >-
+        cel.bind(each, variables.contested.map(query, variables.candidates[query.key].map(service, !service.external,
+            {'from': query.from, 'filter': dyn({'kubernetes.io/service-name': string(service.name)})})).flatten(),
+          size(each) <= 256 && size(each.distinct()) <= 16 ? dyn(each.distinct()) :
+            dyn(variables.contested.map(query, {'from': query.from, 'filter': dyn({})}).distinct()))
+    # The Services that have a ready endpoint, as NAMESPACE/NAME.
+    - name: ready
+      expression: >-
+        variables.sliceLookups.map(lookup, cel.bind(list, dyn(resource.List('discovery.k8s.io/v1', 'endpointslices', lookup.from, lookup.filter)),
+          size(list) == 0 ? [] : list.items.map(slice,
+            slice.?endpoints.orValue(null) != null && slice.endpoints.exists(endpoint, endpoint.?conditions.?ready.orValue(true)),
+            lookup.from + '/' + slice.metadata.?labels[?'kubernetes.io/service-name'].orValue('')))).flatten()
+    - name: pools
+      expression: >-
+        [dyn(variables.fullPools),
+          dyn(variables.contested.transformMapEntry(_, query, {'ready|' + query.key: {'query': dyn(query), 'services':
+            dyn(variables.candidates[query.key].filter(service, service.external || query.from + '/' + service.name in variables.ready))}})),
+          dyn(variables.queries.transformMapEntry(i, query, query.ready, {'stored|' + string(i): {'query': dyn(query), 'services':
+            dyn(variables.fullPools[query.key].services.filter(service,
+              variables.stored[i].exists(backend, backend.name == service.name && backend.namespace == query.from)))}}))
+        ].transformMapEntry(_, pools, pools)
+    - name: names
+      expression: variables.pools.transformMap(_, pool, dyn(pool.services.map(service, string(service.name))))
+    # What a strategy that chooses one Service makes of each pool. It takes min and
+    # max, because sorting a long list costs more than Kyverno allows.
+    - name: single
+      expression: >-
+        variables.pools.transformMap(_, pool, cel.bind(found, pool.services, cel.bind(strategy, pool.query.strategy,
+          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? dyn([]) : cel.bind(name,
+            strategy in ['newest', 'oldest'] ?
+              cel.bind(times, found.map(service, string(service.created)),
+                cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
+                  found.map(service, service.created == created, string(service.name)).min())) :
+            found.map(service, string(service.name)).min(),
+            dyn([{'name': dyn(name), 'namespace': dyn(pool.query.from), 'weight': dyn(0)}])))))
     - name: best
-      expression: >-
-        variables.candidates.transformMap(query, found, cel.bind(strategy, query.split('|')[3],
-          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? [] :
-          strategy in ['newest', 'oldest'] ?
-            cel.bind(times, found.map(service, string(service.created)),
-              cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
-                [found.map(service, service.created == created, string(service.name)).min()])) :
-          [found.map(service, string(service.name)).min()]))
+      expression: variables.single
+    # The ready Services come first, then the stored ones, then all. Readiness never
+    # makes a match or takes one away.
     - name: chosen
       expression: >-
-        variables.queries.transformMap(i, query, cel.bind(stored, variables.stored[i],
-          variables.options[i].strategy == 'sticky' && size(stored) > 0 && stored[0].name in variables.candidateNames[query] &&
-            stored[0].?namespace.orValue(request.namespace) == variables.options[i].from ?
-          [string(stored[0].name)] : variables.best[query]))
-    # The backends that lead to the chosen Services.
+        variables.queries.transformMap(i, query, cel.bind(best, variables.best, size(best[query.key]) == 0 ? dyn([]) :
+          cel.bind(pool, ['ready|' + query.key, 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0],
+            query.strategy == 'sticky' && variables.stored[i].exists(backend, backend.namespace == query.from && backend.name in variables.names[pool]) ?
+              dyn(variables.stored[i]) : dyn(best[pool]))))
     - name: choices
-      expression: >-
-        variables.chosen.transformMap(_, names, dyn(names.map(name, {'name': name})))
+      expression: variables.chosen
+    - name: found
+      expression: variables.choices
     # What each slot is to name, or nothing if it stays as written.
     - name: wants
       expression: >-
-        (variables.choices).transformMap(i, choice,
-          size(choice) > 0 || variables.kept[i] == variables.newSlots[i].backends ? choice : variables.kept[i])
+        variables.valid.transformMapEntry(_, i, {i: dyn(
+          i in variables.pins ? variables.pins[i] :
+          size(variables.found[i]) > 0 || variables.kept[i] == variables.written[i] ? variables.found[i] : variables.kept[i])})
   mutations:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          variables.wanted.map(i, cel.bind(slot, variables.newSlots[i],
-            cel.bind(name, (size(variables.wants[i]) > 0 ? variables.wants[i] : slot.backends)[0].name,
-              name == slot.backends[0].name ? [] :
-              [JSONPatch{op: 'add', path: slot.pointer + '/service/name', value: name}]))).flatten()
+          variables.valid.map(i, size(variables.wants[i]) > 0 && variables.wants[i] != variables.written[i],
+            JSONPatch{op: 'add', path: variables.newSlots[i].pointer + '/service/name', value: variables.wants[i][0].name})
 ---
 apiVersion: policies.kyverno.io/v1
 kind: ValidatingPolicy
@@ -421,7 +583,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "efcdd2e7db6f"
+    ingress-reconciler/revision: "48310a42db1b"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -462,14 +624,14 @@ spec:
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
   variables:
+    - name: optionNames
+      expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
       expression: object
     - name: old
       expression: "request.operation == 'UPDATE' ? oldObject : dyn({'metadata': {}, 'spec': {}})"
-    - name: newAnnotations
-      expression: >-
-        dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    - name: vocabulary
+      expression: "{'slot': 'path', 'suffixes': '-path-N or -default', 'lines': 'match-by-path', 'lineForm': '[HOST]PATH: SELECTOR'}"
     # cert-manager's solver paths come and go, so they are not numbered.
     - name: newPaths
       expression: >-
@@ -478,38 +640,24 @@ spec:
             !path.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'), {
               'pointer': dyn('/spec/rules/' + string(i) + '/http/paths/' + string(j) + '/backend'),
               'where': dyn(rule.?host.orValue('') + ' ' + path.?path.orValue('')),
-              'variant': dyn(path.?pathType.orValue('')),
+              'keys': dyn([string(rule.?host.orValue('') + path.?path.orValue('')), string(path.?path.orValue(''))]),
+              'type': dyn(path.?pathType.orValue('')),
               'backend': path.backend
             })).flatten() +
         (!has(variables.new.spec.defaultBackend) ? [] : [{
-          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'variant': dyn(''),
+          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'keys': dyn(['default']), 'type': dyn(''),
           'backend': variables.new.spec.defaultBackend
         }])
-    # A slot that is never rewritten has no backends. A port's name has a colon in
-    # front, to tell it from a number.
+    # A port's name has a colon in front, to tell it from a number.
     - name: newSlots
       expression: >-
         variables.newPaths.transformList(n, path, cel.bind(port, path.backend.?service.?port.orValue({}), {
           'id': dyn(path.where == '' ? 'default' : 'path-' + string(n)),
-          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.variant + ' ' + path.where), 'written': path.backend,
+          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.type + ' ' + path.where), 'keys': path.keys, 'spec': path.backend,
           'port': dyn(has(port.name) ? ':' + port.name : string(port.?number.orValue(0))),
-          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ? [{'name': path.backend.service.name}] : [])
+          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ?
+            [{'name': dyn(path.backend.service.name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}] : [])
         }))
-    # For each slot, the text of the annotations that govern it.
-    - name: newSettings
-      expression: >-
-        cel.bind(given, variables.newAnnotations, variables.newSlots.map(slot, {
-          ?'match-labels': given[?'match-labels-' + slot.id].or(given[?'match-labels']),
-          ?'match-name': given[?'match-name-' + slot.id].or(given[?'match-name']),
-          ?'strategy': given[?'strategy-' + slot.id].or(given[?'strategy']),
-          ?'on-no-match': given[?'on-no-match-' + slot.id].or(given[?'on-no-match']),
-          ?'namespace': given[?'namespace-' + slot.id].or(given[?'namespace']),
-          ?'weights': given[?'weights-' + slot.id].or(given[?'weights']),
-        }))
-    - name: oldAnnotations
-      expression: >-
-        dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
     # cert-manager's solver paths come and go, so they are not numbered.
     - name: oldPaths
       expression: >-
@@ -518,34 +666,92 @@ spec:
             !path.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'), {
               'pointer': dyn('/spec/rules/' + string(i) + '/http/paths/' + string(j) + '/backend'),
               'where': dyn(rule.?host.orValue('') + ' ' + path.?path.orValue('')),
-              'variant': dyn(path.?pathType.orValue('')),
+              'keys': dyn([string(rule.?host.orValue('') + path.?path.orValue('')), string(path.?path.orValue(''))]),
+              'type': dyn(path.?pathType.orValue('')),
               'backend': path.backend
             })).flatten() +
         (!has(variables.old.spec.defaultBackend) ? [] : [{
-          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'variant': dyn(''),
+          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'keys': dyn(['default']), 'type': dyn(''),
           'backend': variables.old.spec.defaultBackend
         }])
-    # A slot that is never rewritten has no backends. A port's name has a colon in
-    # front, to tell it from a number.
+    # A port's name has a colon in front, to tell it from a number.
     - name: oldSlots
       expression: >-
         variables.oldPaths.transformList(n, path, cel.bind(port, path.backend.?service.?port.orValue({}), {
           'id': dyn(path.where == '' ? 'default' : 'path-' + string(n)),
-          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.variant + ' ' + path.where), 'written': path.backend,
+          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.type + ' ' + path.where), 'keys': path.keys, 'spec': path.backend,
           'port': dyn(has(port.name) ? ':' + port.name : string(port.?number.orValue(0))),
-          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ? [{'name': path.backend.service.name}] : [])
+          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ?
+            [{'name': dyn(path.backend.service.name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}] : [])
         }))
-    # For each slot, the text of the annotations that govern it.
+    - name: newAnnotations
+      expression: >-
+        dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
+          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    # The lines of KEY: SELECTOR, each split at its last colon.
+    - name: newLines
+      expression: >-
+        cel.bind(text, string(variables.newAnnotations[?variables.vocabulary.lines].orValue('')),
+          size(bytes(text)) > 8192 ? [] : text.split('\n').map(line, line.trim() != '', cel.bind(colon, line.lastIndexOf(':'), {
+            'key': dyn((colon < 0 ? line : line.substring(0, colon)).trim()),
+            'selector': dyn(line.substring(colon + 1).trim()),
+            'hasColon': dyn(colon >= 0)
+          })))
+    - name: newSelectorByKey
+      expression: >-
+        cel.bind(lines, variables.newLines.filter(line, size(variables.newLines) <= 32 && line.hasColon),
+          cel.bind(keys, lines.map(line, string(line.key)),
+            dyn(lines.transformMapEntry(n, line, keys.indexOf(string(line.key)) == n, {string(line.key): line.selector}))))
+    # For each slot, the text that governs it: a numbered annotation, else a line,
+    # else the plain annotation. A plain pin passes over a slot without a selector.
+    - name: newSettings
+      expression: >-
+        cel.bind(given, dyn(variables.newAnnotations), cel.bind(byKey, variables.newSelectorByKey, variables.newSlots.map(slot,
+          cel.bind(line, dyn({?'match-labels': slot.keys.map(key, key in byKey, byKey[key])[?0]}), cel.bind(settings, {
+            ?'match-labels': given[?'match-labels-' + slot.id].or(line[?'match-labels']).or(given[?'match-labels']),
+            ?'match-name': given[?'match-name-' + slot.id].or(line[?'match-name']).or(given[?'match-name']),
+            ?'strategy': given[?'strategy-' + slot.id].or(line[?'strategy']).or(given[?'strategy']),
+            ?'on-no-match': given[?'on-no-match-' + slot.id].or(line[?'on-no-match']).or(given[?'on-no-match']),
+            ?'namespace': given[?'namespace-' + slot.id].or(line[?'namespace']).or(given[?'namespace']),
+            ?'weights': given[?'weights-' + slot.id].or(line[?'weights']).or(given[?'weights']),
+            ?'match-endpoints': given[?'match-endpoints-' + slot.id].or(line[?'match-endpoints']).or(given[?'match-endpoints']),
+            ?'match-pin': given[?'match-pin-' + slot.id].or(line[?'match-pin']).or(given[?'match-pin']),
+          }, dyn(settings.transformMap(option, text,
+            option != 'match-pin' || 'match-pin-' + slot.id in given || settings[?'match-labels'].orValue('-').trim() != '-', text)))))))
+    - name: oldAnnotations
+      expression: >-
+        dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
+          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    # The lines of KEY: SELECTOR, each split at its last colon.
+    - name: oldLines
+      expression: >-
+        cel.bind(text, string(variables.oldAnnotations[?variables.vocabulary.lines].orValue('')),
+          size(bytes(text)) > 8192 ? [] : text.split('\n').map(line, line.trim() != '', cel.bind(colon, line.lastIndexOf(':'), {
+            'key': dyn((colon < 0 ? line : line.substring(0, colon)).trim()),
+            'selector': dyn(line.substring(colon + 1).trim()),
+            'hasColon': dyn(colon >= 0)
+          })))
+    - name: oldSelectorByKey
+      expression: >-
+        cel.bind(lines, variables.oldLines.filter(line, size(variables.oldLines) <= 32 && line.hasColon),
+          cel.bind(keys, lines.map(line, string(line.key)),
+            dyn(lines.transformMapEntry(n, line, keys.indexOf(string(line.key)) == n, {string(line.key): line.selector}))))
+    # For each slot, the text that governs it: a numbered annotation, else a line,
+    # else the plain annotation. A plain pin passes over a slot without a selector.
     - name: oldSettings
       expression: >-
-        cel.bind(given, variables.oldAnnotations, variables.oldSlots.map(slot, {
-          ?'match-labels': given[?'match-labels-' + slot.id].or(given[?'match-labels']),
-          ?'match-name': given[?'match-name-' + slot.id].or(given[?'match-name']),
-          ?'strategy': given[?'strategy-' + slot.id].or(given[?'strategy']),
-          ?'on-no-match': given[?'on-no-match-' + slot.id].or(given[?'on-no-match']),
-          ?'namespace': given[?'namespace-' + slot.id].or(given[?'namespace']),
-          ?'weights': given[?'weights-' + slot.id].or(given[?'weights']),
-        }))
+        cel.bind(given, dyn(variables.oldAnnotations), cel.bind(byKey, variables.oldSelectorByKey, variables.oldSlots.map(slot,
+          cel.bind(line, dyn({?'match-labels': slot.keys.map(key, key in byKey, byKey[key])[?0]}), cel.bind(settings, {
+            ?'match-labels': given[?'match-labels-' + slot.id].or(line[?'match-labels']).or(given[?'match-labels']),
+            ?'match-name': given[?'match-name-' + slot.id].or(line[?'match-name']).or(given[?'match-name']),
+            ?'strategy': given[?'strategy-' + slot.id].or(line[?'strategy']).or(given[?'strategy']),
+            ?'on-no-match': given[?'on-no-match-' + slot.id].or(line[?'on-no-match']).or(given[?'on-no-match']),
+            ?'namespace': given[?'namespace-' + slot.id].or(line[?'namespace']).or(given[?'namespace']),
+            ?'weights': given[?'weights-' + slot.id].or(line[?'weights']).or(given[?'weights']),
+            ?'match-endpoints': given[?'match-endpoints-' + slot.id].or(line[?'match-endpoints']).or(given[?'match-endpoints']),
+            ?'match-pin': given[?'match-pin-' + slot.id].or(line[?'match-pin']).or(given[?'match-pin']),
+          }, dyn(settings.transformMap(option, text,
+            option != 'match-pin' || 'match-pin-' + slot.id in given || settings[?'match-labels'].orValue('-').trim() != '-', text)))))))
     - name: options
       expression: >-
         variables.newSettings.map(settings, {
@@ -554,24 +760,68 @@ spec:
           'strategy': dyn(settings[?'strategy'].orValue('').trim().lowerAscii()),
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
-          'weights': dyn(settings[?'weights'].orValue(''))
+          'weights': dyn(settings[?'weights'].orValue('')),
+          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() == 'ready'),
+          'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
     - name: governed
       expression: >-
-        variables.newSlots.transformList(i, slot, size(slot.backends) > 0 && variables.options[i].selector != '-', i)
+        variables.newSlots.transformList(i, slot,
+          size(slot.backends) > 0 && (variables.options[i].selector != '-' || variables.options[i].pin != ''), i)
+    - name: pins
+      expression: >-
+        variables.governed.transformMapEntry(_, i, variables.options[i].pin != '',
+          {i: dyn([{'name': dyn(variables.options[i].pin), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])})
+    - name: oldPlaces
+      expression: variables.oldSlots.map(slot, slot.where)
+    - name: oldVariants
+      expression: variables.oldSlots.map(slot, slot.variant)
+    # The position of the stored slot in the same place, or -1. Among several, the
+    # same variant and position wins, so that an unchanged slot never inherits a
+    # neighbour's Service.
+    - name: samePlace
+      expression: >-
+        variables.newSlots.transformList(i, slot,
+          i < size(variables.oldVariants) && variables.oldVariants[i] == slot.variant ? i :
+          slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
+          slot.where in variables.oldPlaces ? variables.oldPlaces.indexOf(slot.where) : -1)
+    - name: predecessors
+      expression: variables.samePlace
+    - name: spreads
+      expression: variables.newSlots.map(slot, false)
+    - name: written
+      expression: variables.newSlots.map(slot, slot.backends)
+    - name: stored
+      expression: "variables.predecessors.map(j, j < 0 ? dyn([]) : variables.oldSlots[j].backends)"
+    - name: bridges
+      expression: dyn({})
+    # What each slot names if nothing matches.
+    - name: kept
+      expression: >-
+        variables.predecessors.transformList(i, j,
+          j >= 0 && (variables.options[i].wait || variables.newSettings[i] == variables.oldSettings[j]) ?
+            dyn(variables.stored[i]) : dyn([]))
+    - name: unsupported
+      expression: >-
+        cel.bind(weights, 'needs weights, which an Ingress does not have: use an HTTPRoute',
+        cel.bind(bridges, 'needs bridges, which are turned off: ask the cluster\'s operators, or remove the annotation',
+          {'weights': weights, 'weighted': weights, 'namespace': bridges, 'round-robin': bridges}))
+    - name: slotFaults
+      expression: dyn([])
     - name: rewritable
       expression: variables.newSlots.map(slot, size(slot.backends) > 0, slot.id)
     # The option that each key sets, or '' for a key that is not ours.
     - name: optionOf
       expression: >-
         variables.newAnnotations.transformMap(key, _,
-          key.matches('^(match-labels|match-name|strategy|on-no-match|namespace|weights)(-default|-(path|rule)-(0|[1-9][0-9]*))?$') ?
-            ['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights'].filter(o, key.startsWith(o))[0] : '')
+          key in ['match-by-path', 'match-by-rule'] ? string(key) :
+          key.matches('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$') ?
+            string(variables.optionNames.filter(option, key.startsWith(option))[0]) : '')
     - name: misspellings
       expression: >-
         variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key],
-          option == '' || size(text) > 1024 ? '' :
+          !(option in variables.optionNames) || size(text) > 1024 ? '' :
           option == 'match-labels' ? (
             text.trim() == '-' || !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') &&
               (text + ',').matches(r'^(\s*(!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)?\s*,)+$') ? '' :
@@ -584,87 +834,129 @@ spec:
             text.matches(r'\(\s*\)') ?
               'has an empty set: list at least one value, as in track in (stable)' :
               'is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value') :
+          option in variables.unsupported ? string(variables.unsupported[option]) :
           option == 'match-name' ? (
             text.matches(r'^\s*[a-z0-9*-]+\s*$') ? '' :
               'is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*') :
+          option == 'weights' ? (
+            !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') && size(text.split(':')) <= 17 &&
+              (text + ',').matches(r'^(\s*((!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)\s*:\s*(1000|[0-9]{1,3}))?\s*,)+$') ? '' :
+              'is not a list of weights: write up to 16 entries such as track=stable:90, track=canary:10, each with one term and a number from 0 to 1000') :
+          option == 'namespace' ? (
+            text.matches(r'^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*$') ? '' :
+              'is not a namespace name: write at most 63 lower-case letters, digits and -, as in team-a') :
+          option == 'match-pin' ? (
+            text.matches(r'^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*$') && !text.trim().startsWith('cm-acme-http-solver-') ? '' :
+              'is not the name of a Service to pin: write at most 63 lower-case letters, digits and -, as in web-1') :
           cel.bind(word, text.trim().lowerAscii(),
           option == 'on-no-match' ? (
             word in ['reject', 'wait'] ? '' : 'is not a way to treat no match: write reject or wait') :
-          option == 'weights' || option == 'strategy' && word == 'weighted' ?
-            'needs weights, which an Ingress does not have: use an HTTPRoute' :
-          option == 'namespace' || word == 'round-robin' ?
-            'needs bridges, which are turned off: ask the cluster\'s operators, or remove the annotation' :
-          word in ['first', 'newest', 'oldest', 'sticky', 'unique', 'round-robin', 'weighted'] ? '' :
+          option == 'match-endpoints' ? (
+            word in ['any', 'ready'] ? '' : 'is not a way to treat endpoints: write any or ready') :
+          word in ['first', 'newest', 'oldest', 'sticky', 'unique', 'round-robin', 'weighted'] ? string(variables.unsupported[?word].orValue('')) :
             'is not a strategy: write first, newest, oldest, sticky, unique, round-robin or weighted')))
+    - name: lineFaults
+      expression: >-
+        cel.bind(named, dyn(variables.newSlots.map(slot, size(slot.backends) > 0, slot.keys).flatten()),
+        cel.bind(keys, variables.newLines.map(line, string(line.key)), variables.newLines.transformList(n, line, cel.bind(fault,
+          !line.hasColon ? 'has no colon: write %s'.format([variables.vocabulary.lineForm]) :
+          !(line.key in named) ? (line.key.matches(r':.*\S\s+\S') ?
+            'holds several entries: write each on a line of its own, after | and not >' :
+            'names no %s with a Service backend: write %s, exactly as the spec has it'.format([variables.vocabulary.slot, variables.vocabulary.lineForm])) :
+          keys.indexOf(string(line.key)) < n ? 'stands twice: remove one' :
+          size(line.selector) > 1024 ? 'has a selector of %d bytes, and the limit is 1024: shorten it'.format([size(line.selector)]) :
+          cel.bind(text, string(line.selector), cel.bind(misspelling,
+            text.trim() == '-' || !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') &&
+              (text + ',').matches(r'^(\s*(!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)?\s*,)+$') ? '' :
+            text.matches(r'^[\s,]*$') ?
+              'is blank, which never means every Service: write a selector such as app=web, or - to leave the backend as written' :
+            text.contains(':') ?
+              'is not a label selector: write app=web,tier=api and not app: web or JSON' :
+            text.matches('[<>]') ?
+              'compares with < or >, which is not supported: list the values, as in version in (2, 3)' :
+            text.matches(r'\(\s*\)') ?
+              'has an empty set: list at least one value, as in track in (stable)' :
+              'is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value',
+            misspelling == '' ? '' : 'has the value "%s", which %s'.format([text.findAll(r'\S+').join(' '), misspelling]))),
+          fault == '' ? '' : 'the line "%s" %s'.format([line.key.findAll(r'\S+').join(' '), fault]))).filter(fault, fault != '')))
     # A value is echoed only once it is known to be short and printable.
     - name: faultOf
       expression: >-
-        variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key],
+        variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key], cel.bind(holdsLines, option.startsWith('match-by-'),
           option == '' ? (
             !key.startsWith('match') ? '' :
-            'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default') :
+            'unknown annotation: write backend-match-labels, -name, -endpoints or -pin, alone or followed by %s, or backend-%s'.format([
+              variables.vocabulary.suffixes, variables.vocabulary.lines])) :
           key != option && !(key.substring(size(option) + 1) in variables.rewritable) ?
             key.substring(size(option) + 1) + ' is not a slot with a Service backend: slots are numbered from 0, in document order' :
-          size(bytes(text)) > 1024 ?
-            'the value has %d bytes, and the limit is 1024: shorten it'.format([size(bytes(text))]) :
+          size(bytes(text)) > (holdsLines ? 8192 : 1024) ?
+            'the value has %d bytes, and the limit is %d: shorten it'.format([size(bytes(text)), holdsLines ? 8192 : 1024]) :
           text.matches(r'[^ -~\t\r\n]') ?
             'the value has a control or non-ASCII character: type it again in plain ASCII, as in app=web' :
+          holdsLines ? (
+            key != variables.vocabulary.lines ? 'it does not apply to this kind: use backend-%s'.format([variables.vocabulary.lines]) :
+            size(variables.newLines) == 0 ? 'it has no line: write lines of %s'.format([variables.vocabulary.lineForm]) :
+            string(variables.lineFaults[?0].orValue(''))) :
           variables.misspellings[key] == '' ? '' :
-            '"%s" %s'.format([text.findAll(r'\S+').join(' '), variables.misspellings[key]])))
-    # The first of these is the one to report. No lookup is made unless there is none.
+            '"%s" %s'.format([text.findAll(r'\S+').join(' '), variables.misspellings[key]]))))
+    # A slot that changes its number while a numbered annotation stays would get other options.
+    - name: moved
+      expression: >-
+        variables.predecessors.transformList(i, j, j >= 0 && j != i && size(variables.newSlots[i].backends) > 0,
+          cel.bind(slot, variables.newSlots[i], cel.bind(before, variables.oldSlots[j],
+            before.id == slot.id || j < size(variables.newSlots) && variables.newSlots[j].variant == before.variant ? [] :
+            variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
+              [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
+                key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
+                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                  size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
+                  before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
+    # The first of these is the one to report.
     - name: faults
       expression: >-
-        cel.bind(selectors, size(variables.newAnnotations.filter(key, key.startsWith('match-labels'))),
+        cel.bind(selectors, size(variables.newAnnotations.filter(key, key.startsWith('match-labels'))) + size(variables.newLines),
           size(variables.newSlots) > 256 ?
-            ['there are %d slots, and the limit is 256: split this Ingress'.format([size(variables.newSlots)])] :
+            ['there are %d slots, and the limit is 256: split this %s'.format([size(variables.newSlots), object.kind])] :
           selectors > 32 ?
-            ['there are %d selector annotations, and the limit is 32: split this Ingress'.format([selectors])] :
+            ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
             size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
-            !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && 'match-labels' in variables.newSettings[i]) ?
+            !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
               ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
-            []))
-    - name: oldPlaces
-      expression: variables.oldSlots.map(slot, slot.where)
-    - name: oldVariants
-      expression: variables.oldSlots.map(slot, slot.variant)
-    # The position of the stored slot with the same host and path, or -1. Among
-    # several, the same path type and position wins, so that an unchanged slot
-    # never inherits a neighbour's Service.
-    - name: predecessors
-      expression: >-
-        variables.newSlots.transformList(i, slot,
-          i < size(variables.oldVariants) && variables.oldVariants[i] == slot.variant ? i :
-          slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
-          slot.where in variables.oldPlaces ? variables.oldPlaces.indexOf(slot.where) : -1)
-    - name: stored
-      expression: "variables.predecessors.map(j, j < 0 ? dyn([]) : variables.oldSlots[j].backends)"
-    # What each slot names if nothing matches.
-    - name: kept
-      expression: >-
-        variables.predecessors.transformList(i, j,
-          j >= 0 && (variables.options[i].wait || variables.newSettings[i] == variables.oldSettings[j]) ?
-            variables.stored[i] : dyn([]))
+            size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
+    # A route with a fault is neither looked up nor changed: an error in the mutating
+    # policy would hide the message of the validating one.
+    - name: valid
+      expression: "size(variables.faults) == 0 ? variables.governed : []"
+    - name: selected
+      expression: variables.valid.filter(i, !(i in variables.pins))
+    - name: unchecked
+      expression: dyn([])
     # A slot that kept its stored name, or is waiting for its first, needs no lookup.
     - name: wanted
       expression: >-
-        size(variables.faults) > 0 ? [] : variables.governed.filter(i, cel.bind(backends, variables.newSlots[i].backends,
-          size(variables.kept[i]) > 0 ? variables.kept[i] != backends : !variables.options[i].wait))
-    - name: searches
-      expression: >-
-        variables.wanted.transformMapEntry(_, i, {i: string(variables.options[i].from + '|' + variables.options[i].selector)})
-    # The port comes last, because the API server has not validated it yet.
+        variables.selected.filter(i, !(i in variables.unchecked) &&
+          (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait))
+    # The port comes last in the key, because the API server has not validated it yet.
+    # Behind a bridge it is the binary that looks at readiness.
     - name: queries
       expression: >-
-        variables.searches.transformMap(i, search, cel.bind(options, variables.options[i], [search,
-          string(options.name), string(options.strategy), string(options.weights), string(variables.newSlots[i].port)].join('|')))
-    # In the order of the slots, which decides where the limit on lookups falls.
-    - name: distinctSearches
-      expression: variables.wanted.map(i, variables.searches[i]).distinct()
+        variables.wanted.transformMapEntry(_, i, cel.bind(options, variables.options[i], cel.bind(port, variables.newSlots[i].port,
+          cel.bind(search, string(options.from + '|' + options.selector), {i: {
+            'key': dyn([search, string(options.name), string(options.strategy), string(options.weights), string(options.ready), string(port)].join('|')),
+            'search': dyn(search), 'from': options.from, 'selector': options.selector, 'name': options.name, 'port': port,
+            'strategy': options.strategy, 'weights': options.weights,
+            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges))
+          }}))))
+    # These keep the order of the slots, which decides where the limit on lookups falls.
+    - name: distinctQueries
+      expression: variables.wanted.map(i, variables.queries[i]).distinct()
+    - name: searches
+      expression: "variables.distinctQueries.map(query, {'key': query.search, 'from': query.from, 'selector': query.selector}).distinct()"
     - name: termTexts
       expression: >-
-        variables.distinctSearches.transformMapEntry(_, search, {search:
-          cel.bind(texts, search.split('|')[1].findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
+        variables.searches.transformMapEntry(_, search, {string(search.key):
+          cel.bind(texts, search.selector.findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
             texts.transformList(n, text, texts.indexOf(text) == n, text))})
     # Each term as its key and the text after the key.
     - name: words
@@ -694,96 +986,123 @@ spec:
     # The API server can filter on one equality for each key. A set of one value is one too.
     - name: filters
       expression: >-
-        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, !term.negated && size(term.values) == 1),
+        variables.required.transformMap(_, terms, cel.bind(equalities, terms.filter(term, size(term.values) == 1),
           cel.bind(keys, equalities.map(term, string(term.key)),
             equalities.transformMapEntry(n, term, keys.indexOf(term.key) == n, {string(term.key): string(term.values[0])}))))
     # Searches with the same filter share one list.
     - name: lookups
       expression: >-
-        variables.filters.transformMap(search, filter, {'from': dyn(search.split('|')[0]), 'filter': dyn(filter)})
-    # The namespaces that may be looked into.
+        variables.searches.transformMapEntry(_, search, {string(search.key): {'from': search.from, 'filter': dyn(variables.filters[search.key])}})
     - name: open
       expression: "[request.namespace]"
     - name: distinctLookups
-      expression: variables.distinctSearches.map(search, variables.lookups[search]).distinct().filter(lookup, lookup.from in variables.open)
+      expression: variables.searches.map(search, search.from in variables.open, variables.lookups[search.key]).distinct()
     - name: lists
       expression: >-
         variables.distinctLookups.map(lookup, cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))}))))
     - name: matches
       expression: >-
-        variables.lookups.transformMap(search, lookup,
+        variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            (lookup in variables.distinctLookups ? variables.lists[variables.distinctLookups.indexOf(lookup)] : dyn([])).filter(service,
-              cel.bind(labels, service.labels,
-                required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
-                (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-                !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))))))
-    # An ExternalName Service without ports exposes any.
+            dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
+              required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
+              (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
+              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+    # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
-          'ports': dyn(service.ports.map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
+          'anyPort': dyn(service.external && size(service.ports) == 0),
+          'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
+    - name: fitting
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, {string(query.key): cel.bind(port, query.port,
+          cel.bind(exposing, variables.services[query.search].filter(service, port in service.ports || service.anyPort),
+            query.name == '' ? exposing :
+            cel.bind(regex, '^' + query.name.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))})
     - name: candidates
+      expression: variables.fitting
+    # A query that asks for readiness has no match among more than 16.
+    - name: fullPools
       expression: >-
-        variables.queries.transformList(_, query, query).distinct().transformMapEntry(_, query, {query:
-          cel.bind(part, query.split('|', 6), cel.bind(port, part[5], cel.bind(pattern, part[2],
-            cel.bind(exposing, variables.services[part[0] + '|' + part[1]].filter(service,
-                port in service.ports || service.external && size(service.ports) == 0),
-              pattern == '' ? exposing :
-              cel.bind(regex, '^' + pattern.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))))})
-    - name: candidateNames
-      expression: variables.candidates.transformMap(_, found, dyn(found.map(service, string(service.name))))
-    # min and max, because sorting a long list costs more than Kyverno allows.
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.candidates[query.key],
+          {string(query.key): {'query': dyn(query), 'services': query.ready && size(found) > 16 ? dyn([]) : dyn(found)}}))
+    - name: pools
+      expression: variables.fullPools
+    - name: names
+      expression: variables.pools.transformMap(_, pool, dyn(pool.services.map(service, string(service.name))))
+    # What a strategy that chooses one Service makes of each pool. It takes min and
+    # max, because sorting a long list costs more than Kyverno allows.
+    - name: single
+      expression: >-
+        variables.pools.transformMap(_, pool, cel.bind(found, pool.services, cel.bind(strategy, pool.query.strategy,
+          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? dyn([]) : cel.bind(name,
+            strategy in ['newest', 'oldest'] ?
+              cel.bind(times, found.map(service, string(service.created)),
+                cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
+                  found.map(service, service.created == created, string(service.name)).min())) :
+            found.map(service, string(service.name)).min(),
+            dyn([{'name': dyn(name), 'namespace': dyn(pool.query.from), 'weight': dyn(0)}])))))
     - name: best
-      expression: >-
-        variables.candidates.transformMap(query, found, cel.bind(strategy, query.split('|')[3],
-          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? [] :
-          strategy in ['newest', 'oldest'] ?
-            cel.bind(times, found.map(service, string(service.created)),
-              cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
-                [found.map(service, service.created == created, string(service.name)).min()])) :
-          [found.map(service, string(service.name)).min()]))
+      expression: variables.single
+    # The ready Services come first, then the stored ones, then all. Readiness never
+    # makes a match or takes one away.
     - name: chosen
       expression: >-
-        variables.queries.transformMap(i, query, cel.bind(stored, variables.stored[i],
-          variables.options[i].strategy == 'sticky' && size(stored) > 0 && stored[0].name in variables.candidateNames[query] &&
-            stored[0].?namespace.orValue(request.namespace) == variables.options[i].from ?
-          [string(stored[0].name)] : variables.best[query]))
-    # The backends that lead to the chosen Services.
+        variables.queries.transformMap(i, query, cel.bind(best, variables.best, size(best[query.key]) == 0 ? dyn([]) :
+          cel.bind(pool, ['ready|' + query.key, 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0],
+            query.strategy == 'sticky' && variables.stored[i].exists(backend, backend.namespace == query.from && backend.name in variables.names[pool]) ?
+              dyn(variables.stored[i]) : dyn(best[pool]))))
     - name: choices
-      expression: >-
-        variables.chosen.transformMap(_, names, dyn(names.map(name, {'name': name})))
+      expression: variables.chosen
     # The resulting name is checked, and not just that there is a match: a Service
-    # may have appeared since mutation found none.
+    # may have appeared since mutation found none. Any candidate will do, so
+    # readiness is not read again.
     - name: refused
       expression: >-
-        variables.wanted.filter(i, size(variables.choices[i]) == 0 || !variables.newSlots[i].backends.all(backend,
-          backend.name in variables.candidateNames[variables.queries[i]]))
+        variables.wanted.filter(i, cel.bind(query, variables.queries[i], size(variables.choices[i]) == 0 || (
+          query.bridged ? variables.written[i] != variables.choices[i] :
+          !variables.written[i].all(backend, backend.namespace == query.from && backend.name in variables.names[query.key]))))
+    - name: unpinned
+      expression: variables.valid.filter(i, i in variables.pins && variables.written[i] != variables.pins[i])
+    - name: causes
+      expression: variables.queries.transformMap(_, query, '')
+    - name: notMutated
+      expression: >-
+        ': try again. If this lasts, policy ingress-reconciler-resolve did not see the annotation: it is missing, a later policy adds the annotation, ' +
+        'or a generate rule of Kyverno makes the route. For the last two, set myorg.io/backend-on-no-match: wait'
     - name: unchanged
       expression: >-
         request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
-        variables.newSlots.map(s, [s.id, s.variant, s.written]) == variables.oldSlots.map(s, [s.id, s.variant, s.written])
+        variables.newSlots.map(s, [s.id, s.variant, s.spec]) == variables.oldSlots.map(s, [s.id, s.variant, s.spec])
   validations:
     - expression: size(variables.faults) == 0 || variables.unchanged
       messageExpression: string(variables.faults[0])
     - expression: size(variables.refused) == 0
       messageExpression: >-
-        cel.bind(i, variables.refused[0], cel.bind(options, variables.options[i],
-        cel.bind(found, size(variables.candidates[variables.queries[i]]),
-        cel.bind(port, variables.newSlots[i].port.replace(':', ''),
+        cel.bind(i, variables.refused[0], cel.bind(query, variables.queries[i],
+        cel.bind(found, size(variables.candidates[query.key]), cel.bind(port, query.port.replace(':', ''),
           '%s: selector "%s" in namespace %s'.format([variables.newSlots[i].id,
-            variables.options[i].selector.findAll(r'\S+').join(' '), variables.options[i].from]) + (
+            variables.options[i].selector.findAll(r'\S+').join(' '), variables.options[i].from]) + string(
           size(variables.choices[i]) > 0 ?
-            ' does not match the Service that the backend names: try again, and if this lasts, check that policy ingress-reconciler-resolve is in force' :
-          found > 1 ?
+            ' does not match the Service that the backend names' + variables.notMutated :
+          variables.causes[i] != '' ? variables.causes[i] :
+          !(query.from in variables.open) ?
+            ' has no consent: ask for %s to be listed in that namespace\'s annotation myorg.io/allow-backends-from'.format([request.namespace]) :
+          found > 0 && query.strategy == 'unique' ?
             ' matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services'.format([found]) :
-          size(variables.matches[variables.searches[i]]) == 0 ?
+          found > 0 ?
+            ' matches %d Services, and readiness is checked for at most 16: narrow the selector'.format([found]) :
+          size(variables.matches[query.search]) == 0 ?
             ' matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait' :
-          options.name != '' ?
-            ' matches no Service that is named %s and exposes port %s: correct the name or the port'.format([options.name, port]) :
+          query.name != '' ?
+            ' matches no Service that is named %s and exposes port %s: correct the name or the port'.format([query.name, port]) :
             ' matches no Service that exposes port %s: correct the port of the backend or of the Service'.format([port]))))))
+    - expression: size(variables.unpinned) == 0
+      messageExpression: >-
+        '%s: the backend does not name the pinned Service: check that policy ingress-reconciler-resolve is in force'.format([variables.newSlots[variables.unpinned[0]].id])
 ---
 apiVersion: policies.kyverno.io/v1
 kind: ValidatingPolicy
@@ -794,10 +1113,10 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "efcdd2e7db6f"
+    ingress-reconciler/revision: "48310a42db1b"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
-    policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
+    policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
 spec:
   failurePolicy: Ignore
   validationActions: [Warn]
@@ -835,14 +1154,14 @@ spec:
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
   variables:
+    - name: optionNames
+      expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
       expression: object
     - name: old
       expression: "request.operation == 'UPDATE' ? oldObject : dyn({'metadata': {}, 'spec': {}})"
-    - name: newAnnotations
-      expression: >-
-        dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    - name: vocabulary
+      expression: "{'slot': 'path', 'suffixes': '-path-N or -default', 'lines': 'match-by-path', 'lineForm': '[HOST]PATH: SELECTOR'}"
     # cert-manager's solver paths come and go, so they are not numbered.
     - name: newPaths
       expression: >-
@@ -851,38 +1170,24 @@ spec:
             !path.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'), {
               'pointer': dyn('/spec/rules/' + string(i) + '/http/paths/' + string(j) + '/backend'),
               'where': dyn(rule.?host.orValue('') + ' ' + path.?path.orValue('')),
-              'variant': dyn(path.?pathType.orValue('')),
+              'keys': dyn([string(rule.?host.orValue('') + path.?path.orValue('')), string(path.?path.orValue(''))]),
+              'type': dyn(path.?pathType.orValue('')),
               'backend': path.backend
             })).flatten() +
         (!has(variables.new.spec.defaultBackend) ? [] : [{
-          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'variant': dyn(''),
+          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'keys': dyn(['default']), 'type': dyn(''),
           'backend': variables.new.spec.defaultBackend
         }])
-    # A slot that is never rewritten has no backends. A port's name has a colon in
-    # front, to tell it from a number.
+    # A port's name has a colon in front, to tell it from a number.
     - name: newSlots
       expression: >-
         variables.newPaths.transformList(n, path, cel.bind(port, path.backend.?service.?port.orValue({}), {
           'id': dyn(path.where == '' ? 'default' : 'path-' + string(n)),
-          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.variant + ' ' + path.where), 'written': path.backend,
+          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.type + ' ' + path.where), 'keys': path.keys, 'spec': path.backend,
           'port': dyn(has(port.name) ? ':' + port.name : string(port.?number.orValue(0))),
-          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ? [{'name': path.backend.service.name}] : [])
+          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ?
+            [{'name': dyn(path.backend.service.name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}] : [])
         }))
-    # For each slot, the text of the annotations that govern it.
-    - name: newSettings
-      expression: >-
-        cel.bind(given, variables.newAnnotations, variables.newSlots.map(slot, {
-          ?'match-labels': given[?'match-labels-' + slot.id].or(given[?'match-labels']),
-          ?'match-name': given[?'match-name-' + slot.id].or(given[?'match-name']),
-          ?'strategy': given[?'strategy-' + slot.id].or(given[?'strategy']),
-          ?'on-no-match': given[?'on-no-match-' + slot.id].or(given[?'on-no-match']),
-          ?'namespace': given[?'namespace-' + slot.id].or(given[?'namespace']),
-          ?'weights': given[?'weights-' + slot.id].or(given[?'weights']),
-        }))
-    - name: oldAnnotations
-      expression: >-
-        dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
     # cert-manager's solver paths come and go, so they are not numbered.
     - name: oldPaths
       expression: >-
@@ -891,34 +1196,92 @@ spec:
             !path.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'), {
               'pointer': dyn('/spec/rules/' + string(i) + '/http/paths/' + string(j) + '/backend'),
               'where': dyn(rule.?host.orValue('') + ' ' + path.?path.orValue('')),
-              'variant': dyn(path.?pathType.orValue('')),
+              'keys': dyn([string(rule.?host.orValue('') + path.?path.orValue('')), string(path.?path.orValue(''))]),
+              'type': dyn(path.?pathType.orValue('')),
               'backend': path.backend
             })).flatten() +
         (!has(variables.old.spec.defaultBackend) ? [] : [{
-          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'variant': dyn(''),
+          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'keys': dyn(['default']), 'type': dyn(''),
           'backend': variables.old.spec.defaultBackend
         }])
-    # A slot that is never rewritten has no backends. A port's name has a colon in
-    # front, to tell it from a number.
+    # A port's name has a colon in front, to tell it from a number.
     - name: oldSlots
       expression: >-
         variables.oldPaths.transformList(n, path, cel.bind(port, path.backend.?service.?port.orValue({}), {
           'id': dyn(path.where == '' ? 'default' : 'path-' + string(n)),
-          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.variant + ' ' + path.where), 'written': path.backend,
+          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.type + ' ' + path.where), 'keys': path.keys, 'spec': path.backend,
           'port': dyn(has(port.name) ? ':' + port.name : string(port.?number.orValue(0))),
-          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ? [{'name': path.backend.service.name}] : [])
+          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ?
+            [{'name': dyn(path.backend.service.name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}] : [])
         }))
-    # For each slot, the text of the annotations that govern it.
+    - name: newAnnotations
+      expression: >-
+        dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
+          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    # The lines of KEY: SELECTOR, each split at its last colon.
+    - name: newLines
+      expression: >-
+        cel.bind(text, string(variables.newAnnotations[?variables.vocabulary.lines].orValue('')),
+          size(bytes(text)) > 8192 ? [] : text.split('\n').map(line, line.trim() != '', cel.bind(colon, line.lastIndexOf(':'), {
+            'key': dyn((colon < 0 ? line : line.substring(0, colon)).trim()),
+            'selector': dyn(line.substring(colon + 1).trim()),
+            'hasColon': dyn(colon >= 0)
+          })))
+    - name: newSelectorByKey
+      expression: >-
+        cel.bind(lines, variables.newLines.filter(line, size(variables.newLines) <= 32 && line.hasColon),
+          cel.bind(keys, lines.map(line, string(line.key)),
+            dyn(lines.transformMapEntry(n, line, keys.indexOf(string(line.key)) == n, {string(line.key): line.selector}))))
+    # For each slot, the text that governs it: a numbered annotation, else a line,
+    # else the plain annotation. A plain pin passes over a slot without a selector.
+    - name: newSettings
+      expression: >-
+        cel.bind(given, dyn(variables.newAnnotations), cel.bind(byKey, variables.newSelectorByKey, variables.newSlots.map(slot,
+          cel.bind(line, dyn({?'match-labels': slot.keys.map(key, key in byKey, byKey[key])[?0]}), cel.bind(settings, {
+            ?'match-labels': given[?'match-labels-' + slot.id].or(line[?'match-labels']).or(given[?'match-labels']),
+            ?'match-name': given[?'match-name-' + slot.id].or(line[?'match-name']).or(given[?'match-name']),
+            ?'strategy': given[?'strategy-' + slot.id].or(line[?'strategy']).or(given[?'strategy']),
+            ?'on-no-match': given[?'on-no-match-' + slot.id].or(line[?'on-no-match']).or(given[?'on-no-match']),
+            ?'namespace': given[?'namespace-' + slot.id].or(line[?'namespace']).or(given[?'namespace']),
+            ?'weights': given[?'weights-' + slot.id].or(line[?'weights']).or(given[?'weights']),
+            ?'match-endpoints': given[?'match-endpoints-' + slot.id].or(line[?'match-endpoints']).or(given[?'match-endpoints']),
+            ?'match-pin': given[?'match-pin-' + slot.id].or(line[?'match-pin']).or(given[?'match-pin']),
+          }, dyn(settings.transformMap(option, text,
+            option != 'match-pin' || 'match-pin-' + slot.id in given || settings[?'match-labels'].orValue('-').trim() != '-', text)))))))
+    - name: oldAnnotations
+      expression: >-
+        dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
+          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+    # The lines of KEY: SELECTOR, each split at its last colon.
+    - name: oldLines
+      expression: >-
+        cel.bind(text, string(variables.oldAnnotations[?variables.vocabulary.lines].orValue('')),
+          size(bytes(text)) > 8192 ? [] : text.split('\n').map(line, line.trim() != '', cel.bind(colon, line.lastIndexOf(':'), {
+            'key': dyn((colon < 0 ? line : line.substring(0, colon)).trim()),
+            'selector': dyn(line.substring(colon + 1).trim()),
+            'hasColon': dyn(colon >= 0)
+          })))
+    - name: oldSelectorByKey
+      expression: >-
+        cel.bind(lines, variables.oldLines.filter(line, size(variables.oldLines) <= 32 && line.hasColon),
+          cel.bind(keys, lines.map(line, string(line.key)),
+            dyn(lines.transformMapEntry(n, line, keys.indexOf(string(line.key)) == n, {string(line.key): line.selector}))))
+    # For each slot, the text that governs it: a numbered annotation, else a line,
+    # else the plain annotation. A plain pin passes over a slot without a selector.
     - name: oldSettings
       expression: >-
-        cel.bind(given, variables.oldAnnotations, variables.oldSlots.map(slot, {
-          ?'match-labels': given[?'match-labels-' + slot.id].or(given[?'match-labels']),
-          ?'match-name': given[?'match-name-' + slot.id].or(given[?'match-name']),
-          ?'strategy': given[?'strategy-' + slot.id].or(given[?'strategy']),
-          ?'on-no-match': given[?'on-no-match-' + slot.id].or(given[?'on-no-match']),
-          ?'namespace': given[?'namespace-' + slot.id].or(given[?'namespace']),
-          ?'weights': given[?'weights-' + slot.id].or(given[?'weights']),
-        }))
+        cel.bind(given, dyn(variables.oldAnnotations), cel.bind(byKey, variables.oldSelectorByKey, variables.oldSlots.map(slot,
+          cel.bind(line, dyn({?'match-labels': slot.keys.map(key, key in byKey, byKey[key])[?0]}), cel.bind(settings, {
+            ?'match-labels': given[?'match-labels-' + slot.id].or(line[?'match-labels']).or(given[?'match-labels']),
+            ?'match-name': given[?'match-name-' + slot.id].or(line[?'match-name']).or(given[?'match-name']),
+            ?'strategy': given[?'strategy-' + slot.id].or(line[?'strategy']).or(given[?'strategy']),
+            ?'on-no-match': given[?'on-no-match-' + slot.id].or(line[?'on-no-match']).or(given[?'on-no-match']),
+            ?'namespace': given[?'namespace-' + slot.id].or(line[?'namespace']).or(given[?'namespace']),
+            ?'weights': given[?'weights-' + slot.id].or(line[?'weights']).or(given[?'weights']),
+            ?'match-endpoints': given[?'match-endpoints-' + slot.id].or(line[?'match-endpoints']).or(given[?'match-endpoints']),
+            ?'match-pin': given[?'match-pin-' + slot.id].or(line[?'match-pin']).or(given[?'match-pin']),
+          }, dyn(settings.transformMap(option, text,
+            option != 'match-pin' || 'match-pin-' + slot.id in given || settings[?'match-labels'].orValue('-').trim() != '-', text)))))))
     - name: options
       expression: >-
         variables.newSettings.map(settings, {
@@ -927,24 +1290,68 @@ spec:
           'strategy': dyn(settings[?'strategy'].orValue('').trim().lowerAscii()),
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
-          'weights': dyn(settings[?'weights'].orValue(''))
+          'weights': dyn(settings[?'weights'].orValue('')),
+          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() == 'ready'),
+          'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
     - name: governed
       expression: >-
-        variables.newSlots.transformList(i, slot, size(slot.backends) > 0 && variables.options[i].selector != '-', i)
+        variables.newSlots.transformList(i, slot,
+          size(slot.backends) > 0 && (variables.options[i].selector != '-' || variables.options[i].pin != ''), i)
+    - name: pins
+      expression: >-
+        variables.governed.transformMapEntry(_, i, variables.options[i].pin != '',
+          {i: dyn([{'name': dyn(variables.options[i].pin), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])})
+    - name: oldPlaces
+      expression: variables.oldSlots.map(slot, slot.where)
+    - name: oldVariants
+      expression: variables.oldSlots.map(slot, slot.variant)
+    # The position of the stored slot in the same place, or -1. Among several, the
+    # same variant and position wins, so that an unchanged slot never inherits a
+    # neighbour's Service.
+    - name: samePlace
+      expression: >-
+        variables.newSlots.transformList(i, slot,
+          i < size(variables.oldVariants) && variables.oldVariants[i] == slot.variant ? i :
+          slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
+          slot.where in variables.oldPlaces ? variables.oldPlaces.indexOf(slot.where) : -1)
+    - name: predecessors
+      expression: variables.samePlace
+    - name: spreads
+      expression: variables.newSlots.map(slot, false)
+    - name: written
+      expression: variables.newSlots.map(slot, slot.backends)
+    - name: stored
+      expression: "variables.predecessors.map(j, j < 0 ? dyn([]) : variables.oldSlots[j].backends)"
+    - name: bridges
+      expression: dyn({})
+    # What each slot names if nothing matches.
+    - name: kept
+      expression: >-
+        variables.predecessors.transformList(i, j,
+          j >= 0 && (variables.options[i].wait || variables.newSettings[i] == variables.oldSettings[j]) ?
+            dyn(variables.stored[i]) : dyn([]))
+    - name: unsupported
+      expression: >-
+        cel.bind(weights, 'needs weights, which an Ingress does not have: use an HTTPRoute',
+        cel.bind(bridges, 'needs bridges, which are turned off: ask the cluster\'s operators, or remove the annotation',
+          {'weights': weights, 'weighted': weights, 'namespace': bridges, 'round-robin': bridges}))
+    - name: slotFaults
+      expression: dyn([])
     - name: rewritable
       expression: variables.newSlots.map(slot, size(slot.backends) > 0, slot.id)
     # The option that each key sets, or '' for a key that is not ours.
     - name: optionOf
       expression: >-
         variables.newAnnotations.transformMap(key, _,
-          key.matches('^(match-labels|match-name|strategy|on-no-match|namespace|weights)(-default|-(path|rule)-(0|[1-9][0-9]*))?$') ?
-            ['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights'].filter(o, key.startsWith(o))[0] : '')
+          key in ['match-by-path', 'match-by-rule'] ? string(key) :
+          key.matches('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$') ?
+            string(variables.optionNames.filter(option, key.startsWith(option))[0]) : '')
     - name: misspellings
       expression: >-
         variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key],
-          option == '' || size(text) > 1024 ? '' :
+          !(option in variables.optionNames) || size(text) > 1024 ? '' :
           option == 'match-labels' ? (
             text.trim() == '-' || !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') &&
               (text + ',').matches(r'^(\s*(!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)?\s*,)+$') ? '' :
@@ -957,65 +1364,124 @@ spec:
             text.matches(r'\(\s*\)') ?
               'has an empty set: list at least one value, as in track in (stable)' :
               'is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value') :
+          option in variables.unsupported ? string(variables.unsupported[option]) :
           option == 'match-name' ? (
             text.matches(r'^\s*[a-z0-9*-]+\s*$') ? '' :
               'is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*') :
+          option == 'weights' ? (
+            !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') && size(text.split(':')) <= 17 &&
+              (text + ',').matches(r'^(\s*((!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)\s*:\s*(1000|[0-9]{1,3}))?\s*,)+$') ? '' :
+              'is not a list of weights: write up to 16 entries such as track=stable:90, track=canary:10, each with one term and a number from 0 to 1000') :
+          option == 'namespace' ? (
+            text.matches(r'^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*$') ? '' :
+              'is not a namespace name: write at most 63 lower-case letters, digits and -, as in team-a') :
+          option == 'match-pin' ? (
+            text.matches(r'^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*$') && !text.trim().startsWith('cm-acme-http-solver-') ? '' :
+              'is not the name of a Service to pin: write at most 63 lower-case letters, digits and -, as in web-1') :
           cel.bind(word, text.trim().lowerAscii(),
           option == 'on-no-match' ? (
             word in ['reject', 'wait'] ? '' : 'is not a way to treat no match: write reject or wait') :
-          option == 'weights' || option == 'strategy' && word == 'weighted' ?
-            'needs weights, which an Ingress does not have: use an HTTPRoute' :
-          option == 'namespace' || word == 'round-robin' ?
-            'needs bridges, which are turned off: ask the cluster\'s operators, or remove the annotation' :
-          word in ['first', 'newest', 'oldest', 'sticky', 'unique', 'round-robin', 'weighted'] ? '' :
+          option == 'match-endpoints' ? (
+            word in ['any', 'ready'] ? '' : 'is not a way to treat endpoints: write any or ready') :
+          word in ['first', 'newest', 'oldest', 'sticky', 'unique', 'round-robin', 'weighted'] ? string(variables.unsupported[?word].orValue('')) :
             'is not a strategy: write first, newest, oldest, sticky, unique, round-robin or weighted')))
+    - name: lineFaults
+      expression: >-
+        cel.bind(named, dyn(variables.newSlots.map(slot, size(slot.backends) > 0, slot.keys).flatten()),
+        cel.bind(keys, variables.newLines.map(line, string(line.key)), variables.newLines.transformList(n, line, cel.bind(fault,
+          !line.hasColon ? 'has no colon: write %s'.format([variables.vocabulary.lineForm]) :
+          !(line.key in named) ? (line.key.matches(r':.*\S\s+\S') ?
+            'holds several entries: write each on a line of its own, after | and not >' :
+            'names no %s with a Service backend: write %s, exactly as the spec has it'.format([variables.vocabulary.slot, variables.vocabulary.lineForm])) :
+          keys.indexOf(string(line.key)) < n ? 'stands twice: remove one' :
+          size(line.selector) > 1024 ? 'has a selector of %d bytes, and the limit is 1024: shorten it'.format([size(line.selector)]) :
+          cel.bind(text, string(line.selector), cel.bind(misspelling,
+            text.trim() == '-' || !text.matches(r'^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/') &&
+              (text + ',').matches(r'^(\s*(!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)?\s*,)+$') ? '' :
+            text.matches(r'^[\s,]*$') ?
+              'is blank, which never means every Service: write a selector such as app=web, or - to leave the backend as written' :
+            text.contains(':') ?
+              'is not a label selector: write app=web,tier=api and not app: web or JSON' :
+            text.matches('[<>]') ?
+              'compares with < or >, which is not supported: list the values, as in version in (2, 3)' :
+            text.matches(r'\(\s*\)') ?
+              'has an empty set: list at least one value, as in track in (stable)' :
+              'is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value',
+            misspelling == '' ? '' : 'has the value "%s", which %s'.format([text.findAll(r'\S+').join(' '), misspelling]))),
+          fault == '' ? '' : 'the line "%s" %s'.format([line.key.findAll(r'\S+').join(' '), fault]))).filter(fault, fault != '')))
     # A value is echoed only once it is known to be short and printable.
     - name: faultOf
       expression: >-
-        variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key],
+        variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key], cel.bind(holdsLines, option.startsWith('match-by-'),
           option == '' ? (
             !key.startsWith('match') ? '' :
-            'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default') :
+            'unknown annotation: write backend-match-labels, -name, -endpoints or -pin, alone or followed by %s, or backend-%s'.format([
+              variables.vocabulary.suffixes, variables.vocabulary.lines])) :
           key != option && !(key.substring(size(option) + 1) in variables.rewritable) ?
             key.substring(size(option) + 1) + ' is not a slot with a Service backend: slots are numbered from 0, in document order' :
-          size(bytes(text)) > 1024 ?
-            'the value has %d bytes, and the limit is 1024: shorten it'.format([size(bytes(text))]) :
+          size(bytes(text)) > (holdsLines ? 8192 : 1024) ?
+            'the value has %d bytes, and the limit is %d: shorten it'.format([size(bytes(text)), holdsLines ? 8192 : 1024]) :
           text.matches(r'[^ -~\t\r\n]') ?
             'the value has a control or non-ASCII character: type it again in plain ASCII, as in app=web' :
+          holdsLines ? (
+            key != variables.vocabulary.lines ? 'it does not apply to this kind: use backend-%s'.format([variables.vocabulary.lines]) :
+            size(variables.newLines) == 0 ? 'it has no line: write lines of %s'.format([variables.vocabulary.lineForm]) :
+            string(variables.lineFaults[?0].orValue(''))) :
           variables.misspellings[key] == '' ? '' :
-            '"%s" %s'.format([text.findAll(r'\S+').join(' '), variables.misspellings[key]])))
-    # The first of these is the one to report. No lookup is made unless there is none.
+            '"%s" %s'.format([text.findAll(r'\S+').join(' '), variables.misspellings[key]]))))
+    # A slot that changes its number while a numbered annotation stays would get other options.
+    - name: moved
+      expression: >-
+        variables.predecessors.transformList(i, j, j >= 0 && j != i && size(variables.newSlots[i].backends) > 0,
+          cel.bind(slot, variables.newSlots[i], cel.bind(before, variables.oldSlots[j],
+            before.id == slot.id || j < size(variables.newSlots) && variables.newSlots[j].variant == before.variant ? [] :
+            variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
+              [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
+                key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
+                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                  size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
+                  before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
+    # The first of these is the one to report.
     - name: faults
       expression: >-
-        cel.bind(selectors, size(variables.newAnnotations.filter(key, key.startsWith('match-labels'))),
+        cel.bind(selectors, size(variables.newAnnotations.filter(key, key.startsWith('match-labels'))) + size(variables.newLines),
           size(variables.newSlots) > 256 ?
-            ['there are %d slots, and the limit is 256: split this Ingress'.format([size(variables.newSlots)])] :
+            ['there are %d slots, and the limit is 256: split this %s'.format([size(variables.newSlots), object.kind])] :
           selectors > 32 ?
-            ['there are %d selector annotations, and the limit is 32: split this Ingress'.format([selectors])] :
+            ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
             size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
-            !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && 'match-labels' in variables.newSettings[i]) ?
+            !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
               ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
-            []))
+            size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
+    # A route with a fault is neither looked up nor changed: an error in the mutating
+    # policy would hide the message of the validating one.
+    - name: valid
+      expression: "size(variables.faults) == 0 ? variables.governed : []"
+    - name: selected
+      expression: variables.valid.filter(i, !(i in variables.pins))
     - name: wanted
-      expression: >-
-        size(variables.faults) > 0 ? [] :
-        variables.governed.filter(i, variables.options[i].strategy in [''])
-    - name: searches
-      expression: >-
-        variables.wanted.transformMapEntry(_, i, {i: string(variables.options[i].from + '|' + variables.options[i].selector)})
-    # The port comes last, because the API server has not validated it yet.
+      expression: variables.selected.filter(i, variables.options[i].strategy == '' || variables.spreads[i])
+    # The port comes last in the key, because the API server has not validated it yet.
+    # Behind a bridge it is the binary that looks at readiness.
     - name: queries
       expression: >-
-        variables.searches.transformMap(i, search, cel.bind(options, variables.options[i], [search,
-          string(options.name), string(options.strategy), string(options.weights), string(variables.newSlots[i].port)].join('|')))
-    # In the order of the slots, which decides where the limit on lookups falls.
-    - name: distinctSearches
-      expression: variables.wanted.map(i, variables.searches[i]).distinct()
+        variables.wanted.transformMapEntry(_, i, cel.bind(options, variables.options[i], cel.bind(port, variables.newSlots[i].port,
+          cel.bind(search, string(options.from + '|' + options.selector), {i: {
+            'key': dyn([search, string(options.name), string(options.strategy), string(options.weights), string(options.ready), string(port)].join('|')),
+            'search': dyn(search), 'from': options.from, 'selector': options.selector, 'name': options.name, 'port': port,
+            'strategy': options.strategy, 'weights': options.weights,
+            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges))
+          }}))))
+    # These keep the order of the slots, which decides where the limit on lookups falls.
+    - name: distinctQueries
+      expression: variables.wanted.map(i, variables.queries[i]).distinct()
+    - name: searches
+      expression: "variables.distinctQueries.map(query, {'key': query.search, 'from': query.from, 'selector': query.selector}).distinct()"
     - name: termTexts
       expression: >-
-        variables.distinctSearches.transformMapEntry(_, search, {search:
-          cel.bind(texts, search.split('|')[1].findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
+        variables.searches.transformMapEntry(_, search, {string(search.key):
+          cel.bind(texts, search.selector.findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
             texts.transformList(n, text, texts.indexOf(text) == n, text))})
     # Each term as its key and the text after the key.
     - name: words
@@ -1045,52 +1511,59 @@ spec:
     # The API server can filter on one equality for each key. A set of one value is one too.
     - name: filters
       expression: >-
-        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, !term.negated && size(term.values) == 1),
+        variables.required.transformMap(_, terms, cel.bind(equalities, terms.filter(term, size(term.values) == 1),
           cel.bind(keys, equalities.map(term, string(term.key)),
             equalities.transformMapEntry(n, term, keys.indexOf(term.key) == n, {string(term.key): string(term.values[0])}))))
     # Searches with the same filter share one list.
     - name: lookups
       expression: >-
-        variables.filters.transformMap(search, filter, {'from': dyn(search.split('|')[0]), 'filter': dyn(filter)})
-    # The namespaces that may be looked into.
+        variables.searches.transformMapEntry(_, search, {string(search.key): {'from': search.from, 'filter': dyn(variables.filters[search.key])}})
     - name: open
       expression: "[request.namespace]"
     - name: distinctLookups
-      expression: variables.distinctSearches.map(search, variables.lookups[search]).distinct().filter(lookup, lookup.from in variables.open)
+      expression: variables.searches.map(search, search.from in variables.open, variables.lookups[search.key]).distinct()
     - name: lists
       expression: >-
         variables.distinctLookups.map(lookup, cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))}))))
     - name: matches
       expression: >-
-        variables.lookups.transformMap(search, lookup,
+        variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            (lookup in variables.distinctLookups ? variables.lists[variables.distinctLookups.indexOf(lookup)] : dyn([])).filter(service,
-              cel.bind(labels, service.labels,
-                required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
-                (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-                !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))))))
-    # An ExternalName Service without ports exposes any.
+            dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
+              required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
+              (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
+              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+    # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
-          'ports': dyn(service.ports.map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
+          'anyPort': dyn(service.external && size(service.ports) == 0),
+          'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
-    - name: candidates
+    - name: fitting
       expression: >-
-        variables.queries.transformList(_, query, query).distinct().transformMapEntry(_, query, {query:
-          cel.bind(part, query.split('|', 6), cel.bind(port, part[5], cel.bind(pattern, part[2],
-            cel.bind(exposing, variables.services[part[0] + '|' + part[1]].filter(service,
-                port in service.ports || service.external && size(service.ports) == 0),
-              pattern == '' ? exposing :
-              cel.bind(regex, '^' + pattern.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))))})
-    - name: candidateNames
-      expression: variables.candidates.transformMap(_, found, dyn(found.map(service, string(service.name))))
+        variables.distinctQueries.transformMapEntry(_, query, {string(query.key): cel.bind(port, query.port,
+          cel.bind(exposing, variables.services[query.search].filter(service, port in service.ports || service.anyPort),
+            query.name == '' ? exposing :
+            cel.bind(regex, '^' + query.name.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))})
+    - name: candidates
+      expression: variables.fitting
+    # A query that asks for readiness has no match among more than 16.
+    - name: fullPools
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.candidates[query.key],
+          {string(query.key): {'query': dyn(query), 'services': query.ready && size(found) > 16 ? dyn([]) : dyn(found)}}))
+    - name: pools
+      expression: variables.fullPools
+    - name: otherWarnings
+      expression: dyn({})
     - name: warnings
       expression: >-
-        variables.queries.transformMap(i, query,
-          variables.options[i].strategy == '' && size(variables.candidates[query]) > 1 ?
-            ' matches %d Services, so the lowest name is used: set myorg.io/backend-strategy to choose'.format([size(variables.candidates[query])]) : '')
+        variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
+          query.strategy == '' && found > 1 ?
+            ' matches %d Services, so the lowest name is used: set myorg.io/backend-strategy to choose'.format([found]) :
+          string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
       expression: variables.wanted.filter(i, variables.warnings[i] != '')
   validations:

@@ -8,11 +8,12 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"text/template"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -24,7 +25,7 @@ import (
 type Flavor string
 
 const (
-	// CEL is MutatingPolicy and ValidatingPolicy, for Kyverno 1.17 and later.
+	// CEL is MutatingPolicy and ValidatingPolicy, for Kyverno 1.18 and later.
 	CEL Flavor = "cel"
 	// Classic is ClusterPolicy, for Kyverno 1.13 and later.
 	Classic Flavor = "classic"
@@ -41,22 +42,46 @@ type Options struct {
 	// PlaceholderGuard adds a native policy that keeps "placeholder" from
 	// replacing a resolved name while Kyverno's webhooks are gone.
 	PlaceholderGuard bool
-	// HTTPRoutes adds policies for that kind.
-	HTTPRoutes bool
+	// GatewayRoutes adds one set of policies for these kinds. HTTPRoutes is short
+	// for having that kind among them.
+	GatewayRoutes []selector.Kind
+	HTTPRoutes    bool
 	// Cached are the namespaces whose Services Kyverno keeps in memory for stamps.
 	Cached []string
 }
 
-// target is the data that the templates get.
+// Kinds lists Ingress, and the Gateway kinds that the options cover.
+func (o Options) Kinds() []selector.Kind { return selector.KindsWith(o.HTTPRoutes, o.GatewayRoutes) }
+
+// target is the data that the templates get for one set of policies. The chart
+// builds the same in templates/policies.yaml.
 type target struct {
 	Options
-	Kind     selector.Kind
-	Name     string
-	Revision string
-	// Gateway is whether Kind is HTTPRoute.
-	Gateway bool
+	Name, Revision string
+	// Resources are the routes that the policies match, and Gateway whether those
+	// are of the Gateway API.
+	Resources []string
+	Gateway   bool
+	// Variant is ingress, bridges or gateway.
+	Variant string
 	// Source ends the names of the variables that derive from a list of Services.
 	Source string
+}
+
+func (o Options) targets(revision string) []target {
+	ingress := target{Options: o, Name: Name(selector.Ingress), Revision: revision, Resources: []string{selector.Ingress.Resource().Resource}, Variant: "ingress"}
+	if o.Bridges {
+		ingress.Variant = "bridges"
+	}
+	gateway := target{Options: o, Name: Name(selector.HTTPRoute), Revision: revision, Gateway: true, Variant: "gateway"}
+	gateway.Bridges = false
+	for _, kind := range o.Kinds()[1:] {
+		gateway.Resources = append(gateway.Resources, kind.Resource().Resource)
+	}
+	if len(gateway.Resources) == 0 {
+		return []target{ingress}
+	}
+	return []target{ingress, gateway}
 }
 
 // FromCache returns the target for the variables that derive from the cache.
@@ -65,12 +90,14 @@ func (t target) FromCache() target {
 	return t
 }
 
-// Name returns what the names of a kind's policies begin with.
+// Name returns what the names of a kind's policies begin with. The Gateway kinds
+// share those that were first made for HTTPRoute, so that an upgrade replaces them
+// in place.
 func Name(kind selector.Kind) string {
-	if kind == selector.HTTPRoute {
-		return "ingress-reconciler-httproute"
+	if kind == selector.Ingress {
+		return "ingress-reconciler"
 	}
-	return "ingress-reconciler"
+	return "ingress-reconciler-httproute"
 }
 
 //go:embed source/*.tmpl
@@ -82,35 +109,49 @@ func Render(options Options) ([]byte, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	templates, err := template.New("").Delims("<<", ">>").Funcs(template.FuncMap{
-		"list":  func(items ...string) []string { return items },
-		"until": func(n int) int { return n },
-		"add":   func(a, b int) int { return a + b },
-		"sub":   func(a, b int) int { return a - b },
-		"join":  func(separator string, items []string) string { return strings.Join(items, separator) },
+	return render(options, options.Flavor.Revision())
+}
+
+// parse offers only functions that Helm has too.
+var parse = sync.OnceValues(func() (*template.Template, error) {
+	templates := template.New("").Delims("<<", ">>")
+	return templates.Funcs(template.FuncMap{
+		"list":      func(items ...string) []string { return items },
+		"join":      func(separator string, items []string) string { return strings.Join(items, separator) },
+		"splitList": func(separator, text string) []string { return strings.Split(text, separator) },
+		"until":     func(n int) int { return n },
+		"add":       func(a, b int) int { return a + b },
+		"sub":       func(a, b int) int { return a - b },
+		"atoi":      strconv.Atoi,
+		// A template takes data of any type.
+		"include": func(name string, data any) (string, error) {
+			var text strings.Builder
+			err := templates.ExecuteTemplate(&text, name, data)
+			return text.String(), err
+		},
 	}).ParseFS(source, "source/*.tmpl")
+})
+
+func render(options Options, revision string) ([]byte, error) {
+	templates, err := parse()
 	if err != nil {
 		return nil, fmt.Errorf("parse the policy templates: %w", err)
 	}
+	options.Cached = slices.Compact(slices.Sorted(slices.Values(options.Cached)))
 	var out bytes.Buffer
-	render := func(part string, kind selector.Kind) {
-		t := target{Options: options, Kind: kind, Name: Name(kind), Revision: Revision(), Gateway: kind == selector.HTTPRoute}
-		t.Bridges = t.Bridges && !t.Gateway
-		err = errors.Join(err, templates.ExecuteTemplate(&out, "policy."+part, t))
-	}
-	if len(options.Cached) > 0 {
-		options.Cached = slices.Compact(slices.Sorted(slices.Values(options.Cached)))
-		render("cache", selector.Ingress)
-	}
-	for _, kind := range selector.Kinds(options.HTTPRoutes) {
-		render("rbac", kind)
-		render(string(options.Flavor), kind)
-		if options.PlaceholderGuard {
-			render("guard", kind)
+	for _, t := range options.targets(revision) {
+		parts := []string{"rbac", string(options.Flavor)}
+		if len(options.Cached) > 0 && !t.Gateway {
+			parts = slices.Insert(parts, 0, "cache")
 		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("render the policies: %w", err)
+		if options.PlaceholderGuard {
+			parts = append(parts, "guard")
+		}
+		for _, part := range parts {
+			if err := templates.ExecuteTemplate(&out, "policy."+part, t); err != nil {
+				return nil, fmt.Errorf("render the policies: %w", err)
+			}
+		}
 	}
 	return append(bytes.TrimLeft(out.Bytes(), "\n"), '\n'), nil
 }
@@ -120,8 +161,8 @@ func (o Options) validate() error {
 	if o.Flavor != CEL && o.Flavor != Classic {
 		return fmt.Errorf("flavor %q is neither %s nor %s", o.Flavor, CEL, Classic)
 	}
-	if o.Flavor == Classic && (o.Bridges || o.HTTPRoutes || len(o.Cached) > 0) {
-		return fmt.Errorf("bridges, HTTPRoutes and cached lookups need the %s flavor", CEL)
+	if o.Flavor == Classic && (o.Bridges || len(o.Kinds()) > 1 || len(o.Cached) > 0) {
+		return fmt.Errorf("bridges, Gateway routes and cached lookups need the %s flavor", CEL)
 	}
 	if len(validation.IsDNS1123Subdomain(o.Prefix)) > 0 {
 		return fmt.Errorf("annotation prefix %q is not a lower-case domain name such as example.com", o.Prefix)
@@ -134,15 +175,24 @@ func (o Options) validate() error {
 	return nil
 }
 
-// Revision identifies the policy sources in this build. Rendered policies carry
-// it, whatever their options.
-func Revision() string {
+// Revision is that of the cel flavour.
+func Revision() string { return CEL.Revision() }
+
+var yamlComment = regexp.MustCompile(`(?m)^ *#.*\n`)
+
+// Revision identifies what the flavour renders in this build, comments aside.
+// Rendered policies carry it, whatever their options.
+func (f Flavor) Revision() string {
+	plain := Options{Flavor: f, Resolver: selector.Resolver{Prefix: selector.DefaultPrefix}}
+	full := plain
+	if full.Namespaces, full.Excluded = []string{"a"}, []string{"b"}; f == CEL {
+		full.Bridges, full.HTTPRoutes, full.Cached = true, true, []string{"a"}
+	}
 	hash := sha256.New()
-	// Neither call can fail on an embedded file system and a constant pattern.
-	names, _ := fs.Glob(source, "source/*.tmpl")
-	for _, name := range names {
-		text, _ := source.ReadFile(name)
-		hash.Write(text)
+	for _, options := range []Options{plain, full} {
+		// Render reports an error, which every option set would meet.
+		text, _ := render(options, "")
+		hash.Write(yamlComment.ReplaceAll(text, nil))
 	}
 	return hex.EncodeToString(hash.Sum(nil))[:12]
 }

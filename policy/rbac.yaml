@@ -11,6 +11,9 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
 ---
 # Kyverno reports on a kind only if its reports controller can read that kind.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -226,15 +226,22 @@ func denial(message string) error {
 func (s *apiServer) catalog() selector.Catalog {
 	var services []*selector.Service
 	var consents []*selector.Consent
+	endpoints := map[string][]selector.Endpoints{}
 	for object := range maps.Values(s.objects) {
 		switch object := object.(type) {
 		case *corev1.Service:
 			services = append(services, s.policy.FromService(object))
+		case *discoveryv1.EndpointSlice:
+			endpoints[object.Namespace] = append(endpoints[object.Namespace], selector.FromEndpointSlice(object))
 		case *corev1.Namespace:
 			consents = append(consents, s.policy.FromNamespace(object))
 		}
 	}
-	return selector.NewCatalog(services, slices.DeleteFunc(consents, func(c *selector.Consent) bool { return c == nil })...)
+	catalog := selector.NewCatalog(services, slices.DeleteFunc(consents, func(c *selector.Consent) bool { return c == nil })...)
+	for namespace := range catalog {
+		catalog.SetEndpoints(namespace, endpoints[namespace])
+	}
+	return catalog
 }
 
 // record stores or deletes an object, which must not be changed afterwards.

@@ -77,6 +77,10 @@ func (c *cache) changed(namespace string) []string {
 func (c *cache) has(in *input, namespace string) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	return c.listed(in, namespace)
+}
+
+func (c *cache) listed(in *input, namespace string) bool {
 	return c.items[feed{in, namespace}] != nil || c.items[feed{in, metav1.NamespaceAll}] != nil
 }
 
@@ -105,12 +109,12 @@ func (c *cache) build(namespace string) snapshot {
 	if found {
 		return built
 	}
-	var all contents
+	all := contents{hasEndpoints: c.listed(c.inputs.endpoints, namespace)}
 	for _, items := range c.items {
 		all.add(items[namespace])
 	}
 	// Nothing is remembered of a namespace that is gone.
-	if built = all.snapshot(); len(built.routes)+len(built.catalog) > 0 {
+	if built = all.snapshot(namespace); len(built.routes)+len(built.catalog) > 0 {
 		c.built[namespace] = built
 	}
 	return built

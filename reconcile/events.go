@@ -28,6 +28,7 @@ var warningReasons = map[Outcome]string{
 	Refused:    "BackendUpdateRefused",
 	NotMutated: "BackendNotMutated",
 	Unresolved: "BackendUnresolved",
+	Unready:    "BackendUnready",
 }
 
 const (
@@ -74,11 +75,15 @@ func (e *events) record(route *route, result Result, stamped bool) {
 	}
 	if result.Repair != nil {
 		e.add(&e.fresh, newEvent(route, corev1.EventTypeNormal, "BackendUpdated", strings.Join(result.Repair.Changes, ", "), result.Repair.At.String()))
+		if len(result.Repair.ambiguous) > 0 {
+			e.add(&e.fresh, newEvent(route, corev1.EventTypeWarning, "BackendAmbiguous", strings.Join(result.Repair.ambiguous, ", ")+
+				": both Services match and no strategy is set, so the lowest name won: set backend-strategy, or narrow the selector", ""))
+		}
 	}
 	// With the policy missing, an Event for each dry run would be the flood of
 	// writes that the dry runs are there to prevent.
-	if result.Outcome.Problem() && (result.Outcome != NotMutated || stamped) {
-		e.add(&e.fresh, newEvent(route, corev1.EventTypeWarning, warningReasons[result.Outcome], result.Reason, ""))
+	if result.warning() != "" && (result.Outcome != NotMutated || stamped) {
+		e.add(&e.fresh, newEvent(route, corev1.EventTypeWarning, result.warning(), result.Reason, ""))
 	}
 }
 
@@ -129,7 +134,7 @@ func newEvent(route *route, eventType, reason, message, occasion string) *corev1
 	return &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Namespace: route.Namespace, Name: fmt.Sprintf("%s.%x", name, hash[:8])},
 		InvolvedObject: corev1.ObjectReference{
-			APIVersion: route.ref().Resource.GroupVersion().String(), Kind: string(route.Kind), Namespace: route.Namespace, Name: route.Name, UID: route.uid,
+			APIVersion: route.Kind.Resource().GroupVersion().String(), Kind: string(route.Kind), Namespace: route.Namespace, Name: route.Name, UID: route.uid,
 		},
 		Type: eventType, Reason: reason, Message: strings.ToValidUTF8(message[:min(len(message), maxEventLength)], ""),
 		Source: corev1.EventSource{Component: kube.FieldManager}, ReportingController: kube.FieldManager,

@@ -28,17 +28,30 @@ func (i *input) in(namespace string) kube.Source[object] {
 type inputs struct {
 	routes                           map[selector.Kind]*input
 	services, bridgeSlices, consents *input
+	// endpoints is read only once a route asks for readiness.
+	endpoints *input
 }
 
-func newInputs(o *Options) inputs {
+// newInputs keeps only whether a Service is ready, unless endpoints are to be
+// counted, so that pods which come and go cause no new plan.
+func newInputs(o *Options, countEndpoints bool) inputs {
 	in := inputs{routes: map[selector.Kind]*input{}}
 	for _, kind := range o.kinds() {
 		in.routes[kind] = &input{kind: kind, source: kube.Source[object]{
-			Ref: kube.Ref{Resource: kube.TypeOf(kind).Resource}, Selector: o.Labels, New: kube.TypeOf(kind).New,
+			Ref: kube.Ref{Resource: kube.ResourceOf(kind)}, Selector: o.Labels, New: kind.New,
 			Keep: func(stored kube.Object) object { return orNil(o.keepRoute(stored)) },
 		}}
 	}
 	in.services = declare(kube.Services, "", func(s *corev1.Service) object { return service{o.FromService(s)} })
+	in.endpoints = declare(kube.EndpointSlices, discoveryv1.LabelServiceName, func(s *discoveryv1.EndpointSlice) object {
+		found := selector.FromEndpointSlice(s)
+		if found.Ready == 0 {
+			return nil
+		} else if !countEndpoints {
+			found.Ready = 1
+		}
+		return endpoints(found)
+	})
 	if o.Bridges {
 		in.bridgeSlices = declare(kube.EndpointSlices, bridge.SliceSelector(o.Resolver), func(s *discoveryv1.EndpointSlice) object {
 			return bridgeSlice{bridge.SliceFields(o.Resolver, s)}

@@ -29,9 +29,11 @@ const (
 type Options struct {
 	selector.Resolver
 	Scope
-	// HTTPRoutes has the run cover that kind too.
-	HTTPRoutes bool
-	DryRun     DryRun
+	// GatewayRoutes has the run cover these kinds too. HTTPRoutes is short for
+	// having that kind among them.
+	GatewayRoutes []selector.Kind
+	HTTPRoutes    bool
+	DryRun        DryRun
 	// Concurrency is the number of repairs in flight. Zero starts with 5, goes up
 	// to 20 once the policy has shown itself in force, and paces the stamps.
 	Concurrency int
@@ -45,7 +47,7 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-func (o *Options) kinds() []selector.Kind { return selector.Kinds(o.HTTPRoutes) }
+func (o *Options) kinds() []selector.Kind { return selector.KindsWith(o.HTTPRoutes, o.GatewayRoutes) }
 
 // keepRoute returns nil for a route that is out of scope or of no interest.
 func (o *Options) keepRoute(object kube.Object) *route {
@@ -53,7 +55,7 @@ func (o *Options) keepRoute(object kube.Object) *route {
 		return nil
 	}
 	switch kept := newRoute(o.Resolver, object); {
-	case kept.Annotated():
+	case kept.Annotated(), kept.Names(selector.Placeholder):
 		return kept
 	// Only having seen it tells such a run that its bridges are in scope.
 	case kept.Kind == selector.Ingress && o.Bridges && o.filtersRoutes():

@@ -329,7 +329,7 @@ func TestInspectReadsOneNamespaceAndWritesNothing(t *testing.T) {
 		require.NoError(c, err)
 		assert.Equal(c, reconcile.Stale, found.Result.Outcome)
 		assert.NotNil(c, found.Catalog.Service("a", "new"))
-		assert.Equal(c, []string{"get ingresses a/web0", "list services a"}, c.requests(""))
+		assert.Equal(c, []string{"get ingresses a/web0", "list endpointslices a", "list services a"}, c.requests(""))
 
 		_, err = c.reconciler().Inspect(c.Context(), selector.Ingress, "a", "none")
 		assert.True(c, apierrors.IsNotFound(err))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 )
@@ -25,6 +26,8 @@ type reader struct {
 	changed func(namespace string)
 
 	following sync.WaitGroup
+	// endpoints starts that feed, by scope.
+	endpoints map[string]*sync.Once
 }
 
 // listing is how the first list of a feed ended.
@@ -56,6 +59,21 @@ func (r *reader) listFeed(ctx context.Context, f feed) (listing, []string) {
 		return listing{feed: f, err: err}, nil
 	}
 	return listing{feed: f, version: version}, r.cache.replace(f, items)
+}
+
+// requireEndpoints returns once the EndpointSlices of a namespace's scope have been
+// listed, or that has failed.
+func (r *reader) requireEndpoints(ctx context.Context, namespace string) {
+	scope := namespace
+	if r.endpoints[scope] == nil {
+		scope = metav1.NamespaceAll
+	}
+	r.endpoints[scope].Do(func() {
+		l, _ := r.listFeed(ctx, feed{r.cache.inputs.endpoints, scope})
+		if r.changed != nil {
+			r.following.Go(func() { r.followFeed(ctx, l, func(error) {}) })
+		}
+	})
 }
 
 // follow keeps the feeds up to date until ctx ends. It returns once each has

@@ -31,7 +31,7 @@ func New(config *rest.Config, options Options) (*Reconciler, error) {
 		return nil, fmt.Errorf("make an API client: %w", err)
 	}
 	r := &Reconciler{options: options, client: client, log: log}
-	r.inputs = newInputs(&r.options)
+	r.inputs = newInputs(&r.options, false)
 	return r, nil
 }
 

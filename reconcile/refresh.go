@@ -19,6 +19,8 @@ type refresher struct {
 	options *Options
 	client  *kube.Client
 	inputs  inputs
+	// inspecting is set by Reconciler.inspector.
+	inspecting bool
 
 	moments atomic.Int64
 
@@ -38,6 +40,7 @@ type readKey struct {
 	onBehalfOf string
 	// withIngresses is for writes to bridges, which no admission reply checks.
 	withIngresses bool
+	withEndpoints bool
 }
 
 type sharedRead struct {
@@ -55,7 +58,7 @@ func (e readError) Unwrap() error { return e.error }
 
 // refresh returns a route's snapshot from reads that started after the given moment.
 func (r *refresher) refresh(ctx context.Context, route *route, after moment) (snapshot, error) {
-	own, err := r.shared(ctx, readKey{namespace: route.Namespace}, after)
+	own, err := r.shared(ctx, readKey{namespace: route.Namespace, withEndpoints: route.AsksReadiness()}, after)
 	if err != nil {
 		return snapshot{}, err
 	}
@@ -64,7 +67,7 @@ func (r *refresher) refresh(ctx context.Context, route *route, after moment) (sn
 
 // refreshWithRoute reads an Ingress again too.
 func (r *refresher) refreshWithRoute(ctx context.Context, ingress *route, after moment) (*route, snapshot, error) {
-	own, err := r.shared(ctx, readKey{namespace: ingress.Namespace, withIngresses: true}, after)
+	own, err := r.shared(ctx, readKey{namespace: ingress.Namespace, withIngresses: true, withEndpoints: ingress.AsksReadiness()}, after)
 	if err != nil {
 		return nil, snapshot{}, err
 	}
@@ -76,6 +79,9 @@ func (r *refresher) refreshWithRoute(ctx context.Context, ingress *route, after 
 			return latest, snapshot{}, nil
 		}
 	}
+	if latest.AsksReadiness() && !own.hasEndpoints {
+		return r.refreshWithRoute(ctx, latest, after)
+	}
 	own, err = r.addForeign(ctx, latest, own, after)
 	return latest, own, err
 }
@@ -83,8 +89,8 @@ func (r *refresher) refreshWithRoute(ctx context.Context, ingress *route, after 
 func (r *refresher) addForeign(ctx context.Context, route *route, own snapshot, after moment) (snapshot, error) {
 	others := selector.Catalog{}
 	for _, namespace := range route.foreign {
-		switch other, err := r.shared(ctx, readKey{namespace: namespace, onBehalfOf: route.Namespace}, after); {
-		case apierrors.IsForbidden(err) && r.options.readsOutsideScope(route):
+		switch other, err := r.shared(ctx, readKey{namespace: namespace, onBehalfOf: route.Namespace, withEndpoints: route.AsksReadiness()}, after); {
+		case apierrors.IsForbidden(err) && (r.inspecting || r.options.readsOutsideScope(route)):
 			own.forbidden = err
 		case err != nil:
 			return snapshot{}, err
@@ -96,6 +102,7 @@ func (r *refresher) addForeign(ctx context.Context, route *route, own snapshot, 
 }
 
 func (r *refresher) shared(ctx context.Context, key readKey, after moment) (snapshot, error) {
+	key.withEndpoints = key.withEndpoints || r.inspecting
 	r.mutex.Lock()
 	read := r.reads[key]
 	if read == nil {
@@ -122,7 +129,7 @@ func (r *refresher) shared(ctx context.Context, key readKey, after moment) (snap
 	if ctx.Err() != nil && err != nil {
 		return snapshot{}, err
 	}
-	read.started, read.snapshot, read.err = started, found.snapshot(), err
+	read.started, read.snapshot, read.err = started, found.snapshot(key.namespace), err
 	// A read serves for longer the larger it is, which keeps the cost of reading linear.
 	time.AfterFunc(time.Second+time.Duration(len(found.services))*2*time.Millisecond, func() { r.forget(key, read) })
 	return read.snapshot, err
@@ -158,12 +165,19 @@ func (r *refresher) read(ctx context.Context, key readKey) (*contents, error) {
 	} else if r.inputs.bridgeSlices != nil {
 		inputs = append(inputs, r.inputs.bridgeSlices)
 	}
+	if key.withEndpoints {
+		inputs = append(inputs, r.inputs.endpoints)
+	}
 	for _, in := range append(inputs, r.inputs.services) {
-		items, _, err := in.in(key.namespace).List(ctx, r.client)
-		if err != nil {
+		switch items, _, err := in.in(key.namespace).List(ctx, r.client); {
+		case r.inspecting && in != r.inputs.services && apierrors.IsForbidden(err):
+			found.lacksBridgeSlices = true
+		case err != nil:
 			return found, err
+		default:
+			found.add(items[key.namespace])
+			found.hasEndpoints = found.hasEndpoints || in == r.inputs.endpoints
 		}
-		found.add(items[key.namespace])
 	}
 	return found, nil
 }

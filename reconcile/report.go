@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 	"time"
 )
 
@@ -46,11 +45,9 @@ func (r Report) Errors() int {
 	return count
 }
 
-// sortResults orders those of one namespace.
-func sortResults(results []Result) {
-	slices.SortFunc(results, func(a, b Result) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-	})
+// compareResults orders those of one namespace.
+func compareResults(a, b Result) int {
+	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }
 
 func logResult(log *slog.Logger, result Result) {
@@ -58,9 +55,9 @@ func logResult(log *slog.Logger, result Result) {
 	switch {
 	case result.Outcome.Fault():
 		level = slog.LevelError
-	case result.Outcome.Problem():
+	case result.warning() != "":
 		level = slog.LevelWarn
-	case result.Outcome == Current:
+	case result.Outcome == Current, result.Outcome == Pinned:
 		level = slog.LevelDebug
 	}
 	log.LogAttrs(context.Background(), level, "Evaluated route",

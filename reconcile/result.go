@@ -9,7 +9,7 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// Outcome is how a pass ended for one annotated route.
+// Outcome is how a pass ended for one route that is annotated or dead.
 type Outcome string
 
 // A route ends with the first outcome that fits.
@@ -22,14 +22,20 @@ const (
 	Deferred   Outcome = "deferred"
 	Stale      Outcome = "stale"
 	Unresolved Outcome = "unresolved"
+	Unready    Outcome = "unready"
 	Waiting    Outcome = "waiting"
 	Repaired   Outcome = "repaired"
+	Pinned     Outcome = "pinned"
 	Current    Outcome = "current"
 )
 
 // Outcomes lists every outcome, in order of precedence.
 func Outcomes() []Outcome {
-	return []Outcome{Skipped, Invalid, Failed, Refused, NotMutated, Deferred, Stale, Unresolved, Waiting, Repaired, Current}
+	return []Outcome{Skipped, Invalid, Failed, Refused, NotMutated, Deferred, Stale, Unresolved, Unready, Waiting, Repaired, Pinned, Current}
+}
+
+func (o Outcome) precedes(other Outcome) bool {
+	return o != other && slices.Index(Outcomes(), o) < slices.Index(Outcomes(), other)
 }
 
 // Problem reports whether someone has to act.
@@ -48,10 +54,22 @@ type Result struct {
 	Reason    string        `json:"reason"`
 	Backends  []Backend     `json:"backends"`
 
-	// Dangling counts the governed slots that are left naming a missing Service.
-	Dangling int `json:"-"`
+	// Dangling counts the slots that are left naming a missing Service, and
+	// Ambiguous those with several candidates and no strategy.
+	Dangling  int `json:"-"`
+	Ambiguous int `json:"-"`
+	// Pinned is whether any slot is, whatever the outcome.
+	Pinned bool `json:"-"`
 	// Repair is set if a backend or a bridge was changed, whatever the outcome.
 	Repair *Repair `json:"-"`
+}
+
+// warning returns the reason of the Warning Event that the result calls for, or "".
+func (r Result) warning() string {
+	if r.Outcome == Waiting && r.Dangling > 0 {
+		return "BackendLost"
+	}
+	return warningReasons[r.Outcome]
 }
 
 // Backend is one governed slot: what it named when the pass began, and what it
@@ -81,6 +99,9 @@ type Repair struct {
 	Changes []string
 	// ServicesCreated holds the creation time of each Service that it switched to.
 	ServicesCreated []time.Time
+
+	// ambiguous holds the changes that left a Service which is still a candidate, for want of a strategy.
+	ambiguous []string
 }
 
 // withRepair adds changes that have just been verified, and the Services that
@@ -95,7 +116,7 @@ func (r Result) withRepair(changes []string, services []*selector.Service) Resul
 		r.Repair.ServicesCreated = append(r.Repair.ServicesCreated, service.Created)
 	}
 	switch r.Outcome {
-	case Current, Repaired:
+	case Current, Pinned, Repaired:
 		r.Outcome, r.Reason = Repaired, strings.Join(r.Repair.Changes, ", ")
 	case Skipped:
 		r.Reason += "; " + strings.Join(changes, ", ")
@@ -110,7 +131,7 @@ func (r Result) withFailure(failure Result, retired bool) Result {
 	switch {
 	case r.Outcome == Invalid:
 		r.Outcome, r.Reason = failure.Outcome, failure.Reason+"; "+r.Reason
-	case retired, slices.Index(Outcomes(), failure.Outcome) < slices.Index(Outcomes(), r.Outcome):
+	case retired, failure.Outcome.precedes(r.Outcome):
 		r.Outcome, r.Reason = failure.Outcome, failure.Reason
 	}
 	return r

@@ -3,15 +3,15 @@ package reconcile
 import (
 	"cmp"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// route is a stored route in scope. One that is not annotated stands for the
-// bridges that it has left behind.
+// route is a stored route in scope. One that is not annotated names the placeholder,
+// or stands for the bridges that it has left behind.
 type route struct {
 	selector.Route
 	uid        types.UID
@@ -21,7 +21,7 @@ type route struct {
 	foreign []string
 }
 
-func newRoute(resolver selector.Resolver, object kube.Object) *route {
+func newRoute(resolver selector.Resolver, object metav1.Object) *route {
 	kept := &route{Route: resolver.FromObject(object), uid: object.GetUID(), generation: object.GetGeneration(), deleting: object.GetDeletionTimestamp() != nil}
 	kept.foreign = resolver.Foreign(&kept.Route)
 	return kept
@@ -36,10 +36,6 @@ func (r *route) addTo(c *contents) { c.routes = append(c.routes, r) }
 
 func (r *route) key() queue.Key {
 	return queue.Key{Namespace: r.Namespace, Kind: string(r.Kind), Name: r.Name}
-}
-
-func (r *route) ref() kube.Ref {
-	return kube.Ref{Resource: kube.TypeOf(r.Kind).Resource, Namespace: r.Namespace, Name: r.Name}
 }
 
 // retired reports whether nothing is to be selected for the route any more.

@@ -59,7 +59,11 @@ func startRun(ctx context.Context, r *Reconciler, watching bool) *run {
 		writer: &writer{options: o, client: r.client, refresher: r.newRefresher(), status: run.status},
 		cache:  newCache(r.inputs), pending: workqueue.NewTypedDelayingQueue[string](), firstPass: map[string]bool{}, dirty: map[string]bool{},
 	}
-	run.reader = &reader{client: r.client, cache: run.syncer.cache, status: run.status, log: r.log}
+	run.reader = &reader{client: r.client, cache: run.syncer.cache, status: run.status, log: r.log, endpoints: map[string]*sync.Once{}}
+	for _, scope := range o.listed() {
+		run.reader.endpoints[scope] = &sync.Once{}
+	}
+	run.syncer.requireEndpoints = func(namespace string) { run.reader.requireEndpoints(ctx, namespace) }
 	limits := queue.Options{Concurrency: max(0, o.Concurrency), MaxRepairs: o.MaxPatches, MaxLoad: selector.MaxFetched, Watching: watching}
 	if watching {
 		run.reader.changed, run.syncer.writer.turnTimeout = run.syncer.changed, o.Timeout
@@ -103,9 +107,9 @@ func (r *run) awaitPass(ctx context.Context) bool {
 // error is what cut the first pass short, if anything did.
 func (r *run) finish(repairsSince time.Time, cutShort error) Report {
 	<-r.listed
-	r.reader.following.Wait()
 	r.queue.Wait()
 	r.stopSyncing()
+	r.reader.following.Wait()
 	r.queue.Drain()
 	r.events.finish()
 	report := r.status.report(repairsSince)

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
 
@@ -17,11 +18,14 @@ type (
 	service     struct{ *selector.Service }
 	bridgeSlice struct{ *discoveryv1.EndpointSlice }
 	consent     struct{ *selector.Consent }
+	endpoints   selector.Endpoints
 )
 
 func (s service) addTo(c *contents)     { c.services = append(c.services, s.Service) }
 func (s bridgeSlice) addTo(c *contents) { c.bridgeSlices = append(c.bridgeSlices, s.EndpointSlice) }
 func (s consent) addTo(c *contents)     { c.consents = append(c.consents, s.Consent) }
+
+func (e endpoints) addTo(c *contents) { c.endpoints = append(c.endpoints, selector.Endpoints(e)) }
 
 // contents collects the objects of one namespace.
 type contents struct {
@@ -29,6 +33,9 @@ type contents struct {
 	services     []*selector.Service
 	bridgeSlices []*discoveryv1.EndpointSlice
 	consents     []*selector.Consent
+	endpoints    []selector.Endpoints
+	// hasEndpoints is whether they were read, and lacksBridgeSlices whether those may not be.
+	hasEndpoints, lacksBridgeSlices bool
 }
 
 func (c *contents) add(objects map[string]object) {
@@ -48,12 +55,32 @@ type snapshot struct {
 	// forbidden is set if a run with -n may not read where a route looks, which
 	// any tenant can bring about. That namespace counts as not consenting.
 	forbidden error
+	// These are as in contents.
+	hasEndpoints, lacksBridgeSlices bool
 }
 
-func (c *contents) snapshot() snapshot {
+func (c *contents) snapshot(namespace string) snapshot {
 	slices.SortFunc(c.routes, compareRoutes)
 	slices.SortFunc(c.bridgeSlices, func(a, b *discoveryv1.EndpointSlice) int { return cmp.Compare(a.Name, b.Name) })
-	return snapshot{routes: c.routes, catalog: selector.NewCatalog(c.services, c.consents...), bridges: bridge.ByOwner(c.services, c.bridgeSlices)}
+	s := snapshot{
+		routes: c.routes, catalog: selector.NewCatalog(c.services, c.consents...), hasEndpoints: c.hasEndpoints, lacksBridgeSlices: c.lacksBridgeSlices,
+		bridges: bridge.ByOwner(c.services, c.bridgeSlices, sync.OnceValue(c.bridgeOwners)),
+	}
+	if c.hasEndpoints {
+		s.catalog.SetEndpoints(namespace, c.endpoints)
+	}
+	return s
+}
+
+// bridgeOwners gives, by the name of each bridge that an Ingress could have, the name of that Ingress.
+func (c *contents) bridgeOwners() map[string]string {
+	owners := map[string]string{}
+	for _, route := range c.routes {
+		for _, name := range route.BridgeNames() {
+			owners[name] = route.Name
+		}
+	}
+	return owners
 }
 
 // with returns the snapshot with the Services of other namespaces added.

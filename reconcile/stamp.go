@@ -65,8 +65,8 @@ func (w *writer) policyInForce(ctx context.Context, route *route, slot *selector
 }
 
 func (w *writer) patch(ctx context.Context, route *route, change kube.Change) (*route, error) {
-	change.Method, change.Ref = http.MethodPatch, route.ref()
-	reply := kube.TypeOf(route.Kind).New()
+	change.Method, change.Ref = http.MethodPatch, kube.RefOf(&route.Route)
+	reply := route.Kind.New()
 	switch err := w.client.Write(ctx, change, reply); {
 	case apierrors.IsNotFound(err) && !kube.FromProxy(err) && !kube.Refused(err):
 		return nil, nil

@@ -85,7 +85,7 @@ var digestSeed = maphash.MakeSeed()
 func digest(route *route, planned Result) uint64 {
 	var hash maphash.Hash
 	hash.SetSeed(digestSeed)
-	maphash.WriteComparable(&hash, [...]int64{route.generation, int64(planned.Dangling)})
+	maphash.WriteComparable(&hash, [...]int64{route.generation, int64(planned.Dangling), int64(planned.Ambiguous)})
 	maphash.WriteComparable(&hash, [...]string{string(route.uid), string(planned.Outcome), planned.Reason})
 	for _, backend := range planned.Backends {
 		maphash.WriteComparable(&hash, backend)
@@ -178,7 +178,7 @@ func (s *status) finish(route *route, result Result, a attempt) {
 		e.repaired = new(result)
 	}
 	news := maphash.Comparable(digestSeed, [...]string{string(result.Outcome), result.Reason})
-	if result.Repair != nil || news != e.announced || result.Outcome.Problem() && now.Sub(e.announcedAt.time()) >= reminder {
+	if result.Repair != nil || news != e.announced || result.warning() != "" && now.Sub(e.announcedAt.time()) >= reminder {
 		e.announced, e.announcedAt = news, instantOf(now)
 		s.announce(route, result, a.stamped)
 	}
@@ -200,7 +200,7 @@ func (e *entry) schedule(route *route, now time.Time) {
 	// once, but could come back to the very plan that was acted on.
 	case outcome != Refused && e.planned != digest(route, e.result):
 		e.expires = instantOf(now.Add(poll))
-	case outcome.Problem():
+	case e.result.warning() != "":
 		e.expires = e.announcedAt + instant(reminder)
 	}
 }
@@ -208,7 +208,7 @@ func (e *entry) schedule(route *route, now time.Time) {
 func (s *status) show(e *entry, result Result) {
 	was := &e.result
 	s.changed = s.changed || result.Repair != nil || result.Outcome != was.Outcome || result.Reason != was.Reason ||
-		result.Dangling != was.Dangling || !slices.Equal(result.Backends, was.Backends)
+		result.Dangling != was.Dangling || result.Ambiguous != was.Ambiguous || !slices.Equal(result.Backends, was.Backends)
 	e.result = result
 }
 
@@ -291,7 +291,7 @@ func (s *status) report(repairsSince time.Time) Report {
 				report.Results, outOfTime = append(report.Results, e.shown(repairsSince)), outOfTime || e.outOfTime
 			}
 		}
-		sortResults(report.Results[first:])
+		slices.SortFunc(report.Results[first:], compareResults)
 	}
 	var errs []error
 	for _, err := range s.feedErrors {
@@ -314,6 +314,7 @@ func (e *entry) shown(repairsSince time.Time) Result {
 	case e.repaired == nil || e.repaired.Repair.At.Before(repairsSince):
 	case result.Outcome == Current && e.repaired.Outcome == Repaired:
 		result = *e.repaired
+		result.Ambiguous, result.Pinned = e.result.Ambiguous, false
 	default:
 		result.Repair = e.repaired.Repair
 	}

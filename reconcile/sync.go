@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,9 +25,10 @@ const (
 // need a request. Each namespace has a goroutine of its own, so one that is costly
 // to plan delays no other.
 type syncer struct {
-	writer *writer
-	cache  *cache
-	queue  *queue.Queue
+	writer           *writer
+	cache            *cache
+	queue            *queue.Queue
+	requireEndpoints func(namespace string)
 
 	pending workqueue.TypedDelayingInterface[string]
 	running sync.WaitGroup
@@ -102,6 +104,10 @@ func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
 	snapshot, listed := s.cache.snapshot(namespace)
 	if !listed {
 		return firstPass
+	}
+	if !snapshot.hasEndpoints && !options.skips(namespace) && slices.ContainsFunc(snapshot.routes, func(r *route) bool { return r.AsksReadiness() }) {
+		s.requireEndpoints(namespace)
+		snapshot, _ = s.cache.snapshot(namespace)
 	}
 	routes := routesToPlan(options, namespace, snapshot, s.cache.has(s.cache.inputs.routes[selector.Ingress], namespace))
 	now := time.Now()

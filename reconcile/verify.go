@@ -104,7 +104,7 @@ func policyDisagrees(before, after plan) bool {
 		return then == nil || now == nil || then.Version != now.Version
 	}
 	return slices.ContainsFunc(after.decision.Slots, func(d selector.SlotDecision) bool {
-		return d.Stale() && !d.DependsOnRivals() && !slices.ContainsFunc(slices.Concat(d.Slot.Backends, d.Want), changed)
+		return d.Stale() && !d.DependsOnRivals() && !slices.ContainsFunc(slices.Concat(d.Owned(d.Slot.Backends), d.Owned(d.Want)), changed)
 	})
 }
 
@@ -123,8 +123,20 @@ func repairedResult(before, after plan) Result {
 		j := slices.IndexFunc(was, func(b selector.SlotDecision) bool { return b.Slot.ID == d.Slot.ID })
 		if j >= 0 && !slices.Equal(was[j].Slot.Backends, d.Slot.Backends) {
 			result.Backends[i].From = was[j].Slot.Backends.String()
-			result = result.withRepair([]string{result.Backends[i].change()}, d.Chosen)
+			result = result.withRepair([]string{result.Backends[i].change()}, createdFor(d))
+			if d.Ambiguous() && slices.ContainsFunc(d.Candidates, func(s *selector.Service) bool { return s.Name == was[j].Slot.Backends[0].Name }) {
+				result.Repair.ambiguous = append(result.Repair.ambiguous, result.Backends[i].change())
+			}
 		}
 	}
 	return result
+}
+
+// createdFor returns the Services whose creation may have called for a repair. A
+// repair that waited for readiness, or follows a pin, says nothing of our delay.
+func createdFor(d *selector.SlotDecision) []*selector.Service {
+	if d.Pinned() || d.Options.Ready {
+		return nil
+	}
+	return d.Chosen
 }

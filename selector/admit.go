@@ -30,6 +30,9 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 		return admission
 	}
 	for _, d := range admission.Slots {
+		if d.Pinned() {
+			continue
+		}
 		key := r.fullKey(d.Options.settings[matchLabels].key)
 		if d.NoMatch != "" && !d.keeps && !d.Options.Wait {
 			return Admission{Decision: admission.Decision, Refusal: d.NoMatch, Key: key}
@@ -43,7 +46,7 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 
 func (r Resolver) warning(d *SlotDecision) string {
 	switch {
-	case d.Options.Strategy == "" && len(d.Candidates) > 1:
+	case d.Ambiguous():
 		return fmt.Sprintf("matches %d Services, so the lowest name is used: set %s to choose", len(d.Candidates), r.fullKey("strategy"))
 	case d.eligible > maxBackends:
 		return fmt.Sprintf("matches %d Services, and a rule holds %d, so the lowest names are used: narrow the selector", d.eligible, maxBackends)

@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -49,8 +48,7 @@ func (r Resolver) Adopt(route *Route, catalog Catalog) (Adoption, error) {
 	}
 
 	adopted := *route
-	adopted.annotations = slices.Concat(added, route.annotations)
-	slices.SortStableFunc(adopted.annotations, func(a, b annotation) int { return cmp.Compare(a.key, b.key) })
+	adopted.setAnnotations(slices.Concat(added, route.annotations))
 	admission := r.Admit(&adopted, nil, catalog)
 	switch {
 	case admission.Refusal != "":

@@ -13,7 +13,7 @@ import (
 
 func TestAdoptPrefersStableLabels(t *testing.T) {
 	r := Resolver{Prefix: DefaultPrefix}
-	route := &Route{Slots: []Slot{{ID: "path-0", Port: Port{Number: 80}, Backends: Backends{{Name: "s0"}}}}}
+	route := &Route{Kind: Ingress, Slots: []Slot{{ID: "path-0", Port: Port{Number: 80}, Backends: Backends{{Name: "s0"}}}}}
 	// Each case lists the labels of the Service in use, then of its neighbours.
 	for want, neighbourhood := range map[string][]string{
 		"cluster.x-k8s.io/cluster-name=v1":            {"cluster.x-k8s.io/cluster-name=v1,app.kubernetes.io/name=a,app=a"},

@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -19,11 +18,26 @@ type annotation struct {
 
 func newAnnotation(key, text string) annotation {
 	a := annotation{key: shared(key), text: text, size: len(text)}
-	if a.size > maxValueBytes {
+	if a.size > a.maxSize() {
 		// The digest keeps values that differ from comparing as equal.
 		a.text = fmt.Sprintf("%.60s... (SHA-256 %x)", text, sha256.Sum256([]byte(text)))
 	}
 	return a
+}
+
+func (a annotation) holdsLines() bool { return a.key == byPath || a.key == byRule }
+
+func (a annotation) maxSize() int {
+	if a.holdsLines() {
+		return maxLinesBytes
+	}
+	return maxValueBytes
+}
+
+// sameText ignores which key a value came from, so that renumbering a slot
+// together with its annotations changes nothing.
+func (a annotation) sameText(other annotation) bool {
+	return a.text == other.text && (a.key == "") == (other.key == "")
 }
 
 func (r Resolver) fullKey(key string) string { return r.Prefix + "/backend-" + key }
@@ -39,14 +53,16 @@ func (r Resolver) ownAnnotations(all map[string]string) []annotation {
 			own = append(own, newAnnotation(key, text))
 		}
 	}
-	slices.SortFunc(own, func(a, b annotation) int { return cmp.Compare(a.key, b.key) })
 	return own
 }
 
+// search returns where a key is, or would be, among the route's sorted annotations.
+func (r *Route) search(key string) (int, bool) {
+	return slices.BinarySearchFunc(r.annotations, key, func(a annotation, key string) int { return strings.Compare(a.key, key) })
+}
+
 func (r *Route) annotation(key string) (annotation, bool) {
-	i, found := slices.BinarySearchFunc(r.annotations, key, func(a annotation, key string) int {
-		return cmp.Compare(a.key, key)
-	})
+	i, found := r.search(key)
 	if !found {
 		return annotation{}, false
 	}

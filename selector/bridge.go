@@ -37,10 +37,15 @@ func (r Resolver) bridgeFields(service *corev1.Service) *corev1.Service {
 		Namespace: service.Namespace, Name: service.Name, UID: service.UID, ResourceVersion: service.ResourceVersion,
 		DeletionTimestamp: service.DeletionTimestamp, Labels: map[string]string{r.BridgeLabel(): service.Labels[r.BridgeLabel()]},
 	}}
-	if BridgeOwner(service) == "" {
+	switch {
+	case BridgeOwner(service) != "":
+		kept.OwnerReferences = []metav1.OwnerReference{*metav1.GetControllerOf(service)}
+	case len(service.OwnerReferences) > 0:
+		// It only matters that someone else owns it.
+		kept.OwnerReferences = []metav1.OwnerReference{{}}
 		return kept
 	}
-	kept.OwnerReferences, kept.Spec = []metav1.OwnerReference{*metav1.GetControllerOf(service)}, *service.Spec.DeepCopy()
+	kept.Spec = *service.Spec.DeepCopy()
 	if target, found := service.Annotations[r.TargetKey()]; found {
 		kept.Annotations = map[string]string{r.TargetKey(): fmt.Sprintf("%.128s", target)}
 	}
@@ -53,13 +58,25 @@ func bridgeName(route *Route, slot *Slot) string {
 	return fmt.Sprintf("bridge-%x", hash[:10])
 }
 
-// findBridge notes what holds the name of the slot's bridge.
+// BridgeNames lists the names that bridges of the route's slots would have.
+func (r *Route) BridgeNames() (names []string) {
+	if r.Kind != Ingress || !r.Annotated() {
+		return nil
+	}
+	for i := range r.Slots {
+		names = append(names, bridgeName(r, &r.Slots[i]))
+	}
+	return names
+}
+
+// findBridge notes what holds the name of the slot's bridge. One with the label and
+// no owner at all, as a restored backup has them, is taken back.
 func (r Resolver) findBridge(d *SlotDecision, route *Route, catalog Catalog) {
 	switch holder := catalog.Service(route.Namespace, d.Bridge); {
 	case holder == nil:
-	case holder.Bridge == nil || BridgeOwner(holder.Bridge) != route.Name:
+	case holder.Bridge == nil || len(holder.Bridge.OwnerReferences) > 0 && BridgeOwner(holder.Bridge) != route.Name:
 		d.Taken = true
 	default:
-		d.incumbent = holder.Bridge.Annotations[r.TargetKey()]
+		d.inUse = []string{holder.Bridge.Annotations[r.TargetKey()]}
 	}
 }

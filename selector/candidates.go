@@ -121,32 +121,32 @@ func (r Resolver) noCandidate(d *SlotDecision, closest screening) string {
 	}
 }
 
-// choose applies the strategy to one or more candidates, and says why if it
-// picks none. MinFunc and MaxFunc return the first of equals: the lowest name.
-func (d *SlotDecision) choose() (cause string) {
-	chosen, count := d.Candidates[:1], len(d.Candidates)
+// choose applies the strategy to one or more candidates. If it picks none, it says
+// why and changes nothing. MinFunc and MaxFunc return the first of equals: the lowest name.
+func (d *SlotDecision) choose(pool []*Service) (cause string) {
+	chosen, count := pool[:1], len(pool)
 	byAge := func(a, b *Service) int { return a.Created.Compare(b.Created) }
-	without := func(drop func(*Service) bool) []*Service { return slices.DeleteFunc(slices.Clone(d.Candidates), drop) }
-	switch d.Options.Strategy {
-	case newest:
-		chosen = []*Service{slices.MaxFunc(d.Candidates, byAge)}
-	case oldest:
-		chosen = []*Service{slices.MinFunc(d.Candidates, byAge)}
-	case sticky:
-		namespace, name, _ := strings.Cut(d.incumbent, "/")
-		if i := slices.IndexFunc(d.Candidates, func(s *Service) bool { return s.Name == name }); i >= 0 && namespace == d.From {
-			chosen = d.Candidates[i : i+1]
+	without := func(drop func(*Service) bool) []*Service { return slices.DeleteFunc(slices.Clone(pool), drop) }
+	switch strategy := d.Options.Strategy; {
+	case strategy == onlyOne && count > 1:
+		return fmt.Sprintf("matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services", count)
+	case d.Options.Ready && d.Bridge == "" && count > maxReadinessChecks:
+		return fmt.Sprintf("matches %d Services, and readiness is checked for at most %d: narrow the selector", count, maxReadinessChecks)
+	case strategy == newest:
+		chosen = []*Service{slices.MaxFunc(pool, byAge)}
+	case strategy == oldest:
+		chosen = []*Service{slices.MinFunc(pool, byAge)}
+	case strategy == sticky && len(d.inUse) > 0:
+		namespace, name, _ := strings.Cut(d.inUse[0], "/")
+		if i := slices.IndexFunc(pool, func(s *Service) bool { return s.Name == name }); i >= 0 && namespace == d.From {
+			chosen = pool[i : i+1]
 		}
-	case onlyOne:
-		if count > 1 {
-			return fmt.Sprintf("matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services", count)
-		}
-	case roundRobin:
+	case strategy == roundRobin:
 		// An EndpointSlice holds addresses, and a bridge one external name at most.
 		if chosen = without(func(s *Service) bool { return d.Bridge != "" && count > 1 && s.ExternalName != "" }); len(chosen) == 0 {
 			return fmt.Sprintf("matches %d ExternalName Services, and a bridge can carry only one: narrow the selector", count)
 		}
-	case weighted:
+	case strategy == weighted:
 		chosen = without(func(s *Service) bool { return d.Options.entryOf(s) < 0 })
 	}
 	if d.Bridge == "" {

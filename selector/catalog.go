@@ -100,6 +100,8 @@ func (c Catalog) Lacks(own string, backends Backends) bool {
 type Namespace struct {
 	services []*Service
 	consent  *Consent
+	// ready counts each Service's ready endpoints, and is nil while that is unknown.
+	ready map[string]int
 
 	indexOnce sync.Once
 	byLabel   map[Label][]*Service

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Decision says what the governed slots of a route should name.
@@ -16,7 +17,7 @@ type Decision struct {
 	OverLimit string
 }
 
-// SlotDecision is the decision for one slot that has a selector.
+// SlotDecision is the decision for one slot that has a selector or a pin.
 type SlotDecision struct {
 	Slot    *Slot
 	Options Options
@@ -31,8 +32,10 @@ type SlotDecision struct {
 	// Want is what the slot names after admission.
 	Want Backends
 	// NoMatch gives the slot, selector, namespace, cause and cure if nothing
-	// was chosen.
+	// was chosen, or the pinned Service is of no use.
 	NoMatch string
+	// Unready says which backend has no ready endpoint, if the slot asks for one.
+	Unready string
 	// Bridge is the name of the Service through which the slot reaches the
 	// chosen ones, if it cannot name them itself.
 	Bridge string
@@ -41,8 +44,13 @@ type SlotDecision struct {
 
 	// keeps is whether the stored name stands in for a missing match.
 	keeps bool
-	// incumbent is the Service in use, as NAMESPACE/NAME.
-	incumbent string
+	// inUse are the Services that get the slot's traffic now, as NAMESPACE/NAME.
+	inUse []string
+	// spreads is whether admission writes a rule's whole list of references, and
+	// shrinks whether it cuts the list to one. Otherwise it changes only the first name.
+	spreads, shrinks bool
+	// spreadAsStored is whether the list is as such a strategy stored it.
+	spreadAsStored bool
 	// eligible counts what the strategy would pick if a rule had room for all.
 	eligible int
 }
@@ -51,10 +59,28 @@ type SlotDecision struct {
 func (d SlotDecision) Stale() bool { return !slices.Equal(d.Slot.Backends, d.Want) }
 
 // Waiting reports whether the slot has no match, and has asked to wait for one.
-func (d SlotDecision) Waiting() bool { return d.NoMatch != "" && d.Options.Wait && !d.Taken }
+func (d SlotDecision) Waiting() bool {
+	return d.NoMatch != "" && d.Options.Wait && !d.Taken && !d.Pinned()
+}
+
+// Ambiguous reports whether the slot has several candidates, and nothing to say which.
+func (d SlotDecision) Ambiguous() bool {
+	return d.Options.Strategy == "" && len(d.Candidates) > 1 && !d.Pinned()
+}
+
+// Owned returns those of a slot's backends that admission chooses. The rest of a
+// rule's references are its author's.
+func (d SlotDecision) Owned(backends Backends) Backends {
+	if d.spreads {
+		return backends
+	}
+	return backends[:min(1, len(backends))]
+}
 
 // DependsOnRivals reports whether a Service that is not chosen can change which one is.
-func (d SlotDecision) DependsOnRivals() bool { return d.Options.Strategy == onlyOne || d.Bridge != "" }
+func (d SlotDecision) DependsOnRivals() bool {
+	return (d.Options.Strategy == onlyOne || d.Options.Ready || d.Bridge != "") && !d.Pinned()
+}
 
 // Stale reports whether admission would change the route.
 func (d Decision) Stale() bool { return slices.ContainsFunc(d.Slots, SlotDecision.Stale) }
@@ -73,8 +99,11 @@ func (r Resolver) Foreign(route *Route) (namespaces []string) {
 }
 
 // Decide evaluates a stored route as admission would if it were written again
-// unchanged.
+// unchanged. One that is not annotated has no slot to decide on.
 func (r Resolver) Decide(route *Route, catalog Catalog) Decision {
+	if !route.Annotated() {
+		return Decision{}
+	}
 	return r.decide(route, route, catalog)
 }
 
@@ -83,12 +112,20 @@ func (r Resolver) decide(route, stored *Route, catalog Catalog) Decision {
 		return Decision{Invalid: invalid}
 	}
 	slots := governed(route, stored)
-	if invalid := r.validateSlots(slots, route.generated && stored == nil); invalid != nil {
+	if invalid := r.validateSlots(route, slots, route.generated && stored == nil); invalid != nil {
 		return Decision{Invalid: invalid}
+	}
+	if message := r.moved(route, stored); message != "" {
+		return Decision{Invalid: &InvalidError{message: message}}
 	}
 	finder := finder{map[search][]*Service{}, map[query]answer{}}
 	for i := range slots {
-		r.resolve(&slots[i], route, catalog, finder)
+		if slots[i].Options.Selector != nil {
+			r.resolve(&slots[i], route, catalog, finder)
+		}
+		if slots[i].Pinned() {
+			slots[i].pin(route.Namespace, catalog)
+		}
 	}
 	return Decision{Slots: slots, OverLimit: overLimit(route, slots, catalog)}
 }
@@ -102,18 +139,28 @@ func governed(route, stored *Route) (slots []SlotDecision) {
 			options = settings.options()
 		}
 		d := SlotDecision{Slot: slot, Options: options, Want: slot.Backends}
-		if slot.fixed != "" || d.Options.Selector == nil {
+		if slot.fixed != "" || options.Selector == nil && !d.Pinned() {
 			continue
 		}
-		d.From = cmp.Or(d.Options.Namespace, route.Namespace)
-		if before := stored.predecessor(slot, i); before != nil && before.fixed == "" {
-			d.Stored = before.Backends
-			d.keeps = d.Options.Wait || d.Options.settings.sameText(stored.settings(before))
+		d.From = cmp.Or(options.Namespace, route.Namespace)
+		if before := stored.predecessor(route, i); before != nil && before.fixed == "" {
+			was := options.settings
+			if stored != route {
+				was = stored.settings(before)
+			}
+			d.Stored, d.keeps = before.Backends, options.Wait || options.settings.sameText(was)
+			d.spreadAsStored = Strategy(strings.ToLower(trim(was[strategy].text))).spreads() && before.refs == slot.refs
 		}
-		if route.Kind == Ingress && (d.From != route.Namespace || d.Options.Strategy == roundRobin) {
+		if route.Kind != Ingress {
+			d.spreads = options.Strategy.spreads() && !d.Pinned()
+			d.shrinks = !d.spreads && (options.Strategy.spreads() || d.spreadAsStored && len(slot.Backends) > 1)
+		} else if options.Selector != nil && (d.From != route.Namespace || options.Strategy == roundRobin) {
 			d.Bridge = bridgeName(route, slot)
-		} else if d.Options.Strategy == sticky && len(d.Stored) > 0 {
-			d.incumbent = cmp.Or(d.Stored[0].Namespace, route.Namespace) + "/" + d.Stored[0].Name
+		}
+		if d.Bridge == "" && (options.Strategy == sticky || options.Ready) {
+			for _, backend := range d.Owned(d.Stored) {
+				d.inUse = append(d.inUse, cmp.Or(backend.Namespace, route.Namespace)+"/"+backend.Name)
+			}
 		}
 		slots = append(slots, d)
 	}
@@ -136,14 +183,21 @@ func (r Resolver) resolve(d *SlotDecision, route *Route, catalog Catalog, finder
 	case len(d.Candidates) == 0:
 		cause = r.noCandidate(d, found.closest)
 	default:
-		cause = d.choose()
+		cause = d.choose(d.Candidates)
 	}
 	if cause == "" {
+		if d.Options.Ready {
+			d.preferReady(namespace)
+		}
 		d.Want = d.backends(route)
 		return
 	}
 	d.NoMatch = d.subject() + " " + cause
-	if d.keeps && !slices.Equal(d.Stored.uniform(), d.Want.uniform()) {
+	switch {
+	case !d.keeps:
+	case !d.spreads:
+		d.Want = d.naming(d.Stored[0])
+	case !slices.Equal(d.Stored.uniform(), d.Want.uniform()):
 		d.Want = d.Stored.uniform()
 	}
 	if d.Taken && d.Want[0].Name == d.Bridge {
@@ -153,22 +207,24 @@ func (r Resolver) resolve(d *SlotDecision, route *Route, catalog Catalog, finder
 
 // backends returns the references that lead to the chosen Services.
 func (d *SlotDecision) backends(route *Route) Backends {
-	if route.Kind == Ingress {
-		return Backends{{Name: cmp.Or(d.Bridge, d.Chosen[0].Name)}}
+	if d.Bridge != "" {
+		return d.naming(Backend{Name: d.Bridge})
+	}
+	namespace := ""
+	if d.From != route.Namespace {
+		namespace = d.From
+	}
+	if !d.spreads {
+		return d.naming(Backend{Name: d.Chosen[0].Name, Namespace: namespace})
 	}
 	backends := make(Backends, len(d.Chosen))
 	for i, service := range d.Chosen {
-		if backends[i] = (Backend{Name: service.Name, Weight: 1}); d.From != route.Namespace {
-			backends[i].Namespace = d.From
-		}
+		backends[i] = Backend{Name: service.Name, Namespace: namespace, Weight: 1}
 	}
-	switch {
-	case d.Options.Strategy == weighted:
+	if d.Options.Strategy == weighted {
 		for i, share := range d.Options.shares(d.Chosen) {
 			backends[i].Weight = share
 		}
-	case d.Options.Strategy != roundRobin && len(d.Slot.Backends) == 1:
-		backends[0].Weight = d.Slot.Backends[0].Weight
 	}
 	return backends
 }

@@ -20,6 +20,12 @@ type Explanation struct {
 	Port    string    `json:"port"`
 	Options []Setting `json:"options"`
 	Stored  string    `json:"stored"`
+	// StoredExists is whether the stored Services do, and ReadyEndpoints counts
+	// theirs. It is nil if that is unknown.
+	StoredExists   bool `json:"storedExists"`
+	ReadyEndpoints *int `json:"readyEndpoints,omitempty"`
+	// Pin is the Service that overrides the choice, if any.
+	Pin string `json:"pin,omitempty"`
 	// Choice is empty if there is none, and Note then says why.
 	Choice   string    `json:"choice"`
 	Note     string    `json:"note"`
@@ -37,6 +43,8 @@ type Verdict struct {
 	Name   string `json:"name"`
 	Chosen bool   `json:"chosen"`
 	Reason string `json:"reason"`
+	// ReadyEndpoints is nil if that is unknown, or the Service is an external name.
+	ReadyEndpoints *int `json:"readyEndpoints,omitempty"`
 }
 
 // Explain describes every slot of a stored route, governed or not.
@@ -57,6 +65,7 @@ func (r Resolver) Explain(route *Route, catalog Catalog) []Explanation {
 			}
 		}
 		governed := slices.IndexFunc(decision.Slots, func(d SlotDecision) bool { return d.Slot == slot })
+		owned := slot.Backends
 		switch {
 		case slot.fixed != "":
 			e.Note = "never rewritten: " + slot.fixed
@@ -67,13 +76,15 @@ func (r Resolver) Explain(route *Route, catalog Catalog) []Explanation {
 		default:
 			d := &decision.Slots[governed]
 			namespace, _ := catalog.reach(route.Namespace, d.From)
-			e.Note, e.Services = d.NoMatch, d.verdicts(namespace.all())
+			if e.Note, e.Pin, owned = cmp.Or(d.NoMatch, d.Unready), d.Options.Pin, d.Owned(owned); d.Options.Selector != nil {
+				e.Services = d.verdicts(namespace)
+			}
 			if d.NoMatch == "" {
 				e.Choice = d.Want.String()
 			}
 		}
 		if slot.fixed == "" {
-			e.Port = slot.Port.String()
+			e.Port, e.StoredExists, e.ReadyEndpoints = slot.Port.String(), !catalog.Lacks(route.Namespace, owned), catalog.readyBehind(route.Namespace, owned)
 		}
 		explanations[i] = e
 	}
@@ -82,13 +93,13 @@ func (r Resolver) Explain(route *Route, catalog Catalog) []Explanation {
 
 // verdicts covers the Services whose labels match, the stored one, and the
 // closest of the rest.
-func (d *SlotDecision) verdicts(services []*Service) []Verdict {
+func (d *SlotDecision) verdicts(namespace *Namespace) []Verdict {
 	verdicts := []Verdict{}
 	var misses []*Service
 	distances := map[*Service]int{}
-	for _, service := range services {
+	for _, service := range namespace.all() {
 		if d.screen(service) != wrongLabels || slices.ContainsFunc(d.Stored, func(b Backend) bool { return b.Name == service.Name }) {
-			verdicts = append(verdicts, Verdict{service.Name, slices.Contains(d.Chosen, service), d.reason(service)})
+			verdicts = append(verdicts, d.verdict(service, namespace))
 		} else if distance := d.Options.Selector.distance(service); d.NoMatch != "" || distance < unrelated*len(d.Options.Selector) {
 			misses, distances[service] = append(misses, service), distance
 		}
@@ -98,6 +109,20 @@ func (d *SlotDecision) verdicts(services []*Service) []Verdict {
 		verdicts = append(verdicts, Verdict{Name: service.Name, Reason: d.reason(service)})
 	}
 	return verdicts
+}
+
+func (d *SlotDecision) verdict(service *Service, namespace *Namespace) Verdict {
+	v := Verdict{service.Name, slices.Contains(d.Chosen, service), d.reason(service), namespace.readyEndpoints(service)}
+	switch {
+	case d.Pinned() && v.Chosen:
+		v.Reason = "would be chosen without the pin"
+	case d.Options.Ready && !v.Chosen && len(d.Chosen) > 0 && d.screen(service) == passed && namespace.unready(service):
+		v.Reason = "is not ready"
+	}
+	if d.Pinned() {
+		v.Chosen = service.Name == d.Options.Pin
+	}
+	return v
 }
 
 func (d *SlotDecision) reason(service *Service) string {
@@ -122,13 +147,18 @@ func (d *SlotDecision) reason(service *Service) string {
 		for i, port := range service.Ports {
 			ports[i] = strings.TrimPrefix(fmt.Sprintf("%s:%d", port.Name, port.Number), ":")
 		}
+		if service.hasOtherPorts {
+			ports = append(ports, "ports that are not TCP")
+		}
 		return fmt.Sprintf("does not expose port %s: it has %s", d.Slot.Port, cmp.Or(strings.Join(ports, ", "), "none"))
 	}
 	switch chosen := slices.Index(d.Chosen, service); {
 	case strategy == weighted && d.Options.entryOf(service) < 0:
 		return "satisfies no entry of the weights"
 	case strategy == weighted && chosen >= 0:
-		return fmt.Sprintf("gets weight %d by %s", d.Want[chosen].Weight, oneLine(d.Options.weights[d.Options.entryOf(service)].text))
+		return fmt.Sprintf("gets weight %d by %s", d.Options.shares(d.Chosen)[chosen], oneLine(d.Options.weights[d.Options.entryOf(service)].text))
+	case d.Options.Ready && d.Bridge == "" && len(d.Candidates) > maxReadinessChecks:
+		return "is one of too many candidates to check readiness for"
 	case strategy == weighted && len(d.Chosen) == 0:
 		return "is a candidate, and none has a weight above 0"
 	case d.Taken:
@@ -145,6 +175,8 @@ func (d *SlotDecision) reason(service *Service) string {
 		return fmt.Sprintf("comes after the %d names that a rule holds", maxBackends)
 	case chosen >= 0:
 		return fmt.Sprintf("wins by strategy %s", strategy)
+	case len(d.Chosen) == 0:
+		return "is a candidate"
 	default:
 		return fmt.Sprintf("loses to %s by strategy %s", d.Chosen[0].Name, strategy)
 	}

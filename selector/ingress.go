@@ -18,10 +18,9 @@ const (
 	actionPort = "use-annotation"
 )
 
-// fromIngress numbers the slots of an Ingress: its paths in document order,
+// ingressSlots numbers the slots of an Ingress: its paths in document order,
 // then its default backend.
-func (r Resolver) fromIngress(ingress *networkingv1.Ingress) Route {
-	route := r.newRoute(Ingress, &ingress.ObjectMeta)
+func ingressSlots(ingress *networkingv1.Ingress) (slots []Slot) {
 	for i, rule := range ingress.Spec.Rules {
 		if rule.HTTP == nil {
 			continue
@@ -30,17 +29,17 @@ func (r Resolver) fromIngress(ingress *networkingv1.Ingress) Route {
 			if service := path.Backend.Service; service != nil && strings.HasPrefix(service.Name, solverPrefix) {
 				continue
 			}
-			slot := ingressSlot("path-"+strconv.Itoa(len(route.Slots)), path.Backend)
+			slot := ingressSlot("path-"+strconv.Itoa(len(slots)), path.Backend)
 			slot.rule, slot.path = int32(i), int32(j)
 			slot.where = rule.Host + " " + path.Path
 			slot.variant = string(ptr.Deref(path.PathType, ""))
-			route.Slots = append(route.Slots, slot)
+			slots = append(slots, slot)
 		}
 	}
 	if backend := ingress.Spec.DefaultBackend; backend != nil {
-		route.Slots = append(route.Slots, ingressSlot("default", *backend))
+		slots = append(slots, ingressSlot("default", *backend))
 	}
-	return route
+	return slots
 }
 
 func ingressSlot(id string, backend networkingv1.IngressBackend) Slot {

@@ -30,7 +30,7 @@ func lookups(own string, slots []SlotDecision, catalog Catalog) (sizes []int) {
 		d := &slots[i]
 		key := search{d.From, d.Options.settings[matchLabels].text}
 		namespace, consents := catalog.reach(own, d.From)
-		if searched[key] || !consents {
+		if searched[key] || !consents || d.Pinned() {
 			continue
 		}
 		searched[key] = true

@@ -18,6 +18,8 @@ const (
 	onNoMatch
 	otherNamespace
 	weights
+	matchEndpoints
+	pin
 )
 
 var optionNames = [...]string{
@@ -27,17 +29,26 @@ var optionNames = [...]string{
 	onNoMatch:      "on-no-match",
 	otherNamespace: "namespace",
 	weights:        "weights",
+	matchEndpoints: "match-endpoints",
+	pin:            "match-pin",
 }
 
 // settings holds, for each option, the annotation that governs a slot, or the
 // zero annotation.
 type settings [len(optionNames)]annotation
 
-func (r *Route) settings(slot *Slot) settings {
-	var s settings
+// settings prefers a numbered annotation to a line, and that to the plain annotation.
+func (r *Route) settings(slot *Slot) (s settings) {
 	for opt, name := range optionNames {
+		if !r.sets(option(opt)) && (option(opt) != matchLabels || len(r.parsedLines) == 0) {
+			continue
+		}
 		a, found := r.annotation(name + "-" + slot.ID)
-		if !found {
+		if !found && option(opt) == matchLabels {
+			a, found = r.lineFor(slot)
+		}
+		// A plain pin overrides choices, so it passes over a slot that has none.
+		if !found && (option(opt) != pin || s[matchLabels].key != "" && trim(s[matchLabels].text) != "-") {
 			a, _ = r.annotation(name)
 		}
 		s[opt] = a
@@ -47,18 +58,12 @@ func (r *Route) settings(slot *Slot) settings {
 
 // sets reports whether the route has an annotation for the option, on any slot.
 func (r *Route) sets(opt option) bool {
-	return slices.ContainsFunc(r.annotations, func(a annotation) bool { return strings.HasPrefix(a.key, optionNames[opt]) })
+	i, _ := r.search(optionNames[opt])
+	return i < len(r.annotations) && strings.HasPrefix(r.annotations[i].key, optionNames[opt])
 }
 
-// sameText ignores which key a value came from, so that renumbering a slot
-// together with its annotations changes nothing.
 func (s settings) sameText(other settings) bool {
-	for opt := range s {
-		if s[opt].text != other[opt].text || (s[opt].key == "") != (other[opt].key == "") {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(s[:], other[:], annotation.sameText)
 }
 
 // Strategy says what to do with several candidates.
@@ -74,6 +79,9 @@ const (
 	weighted   Strategy = "weighted"
 )
 
+// spreads reports whether the strategy chooses several Services.
+func (s Strategy) spreads() bool { return s == roundRobin || s == weighted }
+
 // Options are the parsed values that govern one slot.
 type Options struct {
 	// Selector is nil for a slot that is left alone.
@@ -85,6 +93,10 @@ type Options struct {
 	Wait     bool
 	// Namespace is empty unless the annotation is set.
 	Namespace string
+	// Ready is whether Services that can answer come first.
+	Ready bool
+	// Pin is the name of a Service that overrides the choice, or empty.
+	Pin string
 
 	weights  []weight
 	settings settings
@@ -132,6 +144,15 @@ func (o *Options) set(opt option, text string) (err error) {
 	case otherNamespace:
 		if o.Namespace = text; len(validation.IsDNS1123Label(text)) > 0 {
 			err = errors.New("is not a namespace name: write at most 63 lower-case letters, digits and -, as in team-a")
+		}
+	case matchEndpoints:
+		o.Ready = strings.EqualFold(text, "ready")
+		if !o.Ready && !strings.EqualFold(text, "any") {
+			err = errors.New("is not a way to treat endpoints: write any or ready")
+		}
+	case pin:
+		if o.Pin = text; len(validation.IsDNS1123Label(text)) > 0 || strings.HasPrefix(text, solverPrefix) {
+			err = errors.New("is not the name of a Service to pin: write at most 63 lower-case letters, digits and -, as in web-1")
 		}
 	case weights:
 		o.weights, err = parseWeights(text)

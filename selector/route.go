@@ -11,9 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // DefaultPrefix is the annotation prefix used unless another is configured.
@@ -25,23 +23,9 @@ type Resolver struct {
 	Prefix string
 	// Bridges lets an Ingress use round-robin and other namespaces.
 	Bridges bool
-}
-
-// Kind is the API kind that a Route was read from.
-type Kind string
-
-// The kinds of route.
-const (
-	Ingress   Kind = "Ingress"
-	HTTPRoute Kind = "HTTPRoute"
-)
-
-// Kinds lists Ingress and, if asked, HTTPRoute.
-func Kinds(httpRoutes bool) []Kind {
-	if httpRoutes {
-		return []Kind{Ingress, HTTPRoute}
-	}
-	return []Kind{Ingress}
+	// Classic has decisions follow the classic policies, which have no readiness,
+	// lines or pins, and let slots move.
+	Classic bool
 }
 
 // Route is what a decision needs of an object that sends traffic to Services.
@@ -52,27 +36,36 @@ type Route struct {
 	Slots     []Slot
 
 	annotations []annotation
+	parsedLines []line
+	// nearMiss is looked for only if the route names the placeholder.
+	nearMiss *NearMiss
 	// generated is whether metadata.generateName is set.
 	generated bool
 }
 
-// FromObject reads an Ingress or an HTTPRoute. Anything else has no annotations.
+// FromObject reads a route of any Kind. Anything else has no annotations.
 func (r Resolver) FromObject(object metav1.Object) Route {
-	switch object := object.(type) {
-	case *networkingv1.Ingress:
-		return r.fromIngress(object)
-	case *gatewayv1.HTTPRoute:
-		return r.fromHTTPRoute(object)
-	default:
-		return Route{}
+	for i := range kindTable {
+		slots, ok := kindTable[i].slots(object)
+		if !ok {
+			continue
+		}
+		route := Route{Kind: kindTable[i].kind, Namespace: shared(object.GetNamespace()), Name: object.GetName(), Slots: slots, generated: object.GetGenerateName() != ""}
+		route.setAnnotations(r.ownAnnotations(object.GetAnnotations()))
+		if route.Names(Placeholder) {
+			if misses := r.NearMisses(object.GetAnnotations()); len(misses) > 0 {
+				route.nearMiss = new(misses[0])
+			}
+		}
+		return route
 	}
+	return Route{}
 }
 
-func (r Resolver) newRoute(kind Kind, meta *metav1.ObjectMeta) Route {
-	return Route{
-		Kind: kind, Namespace: meta.Namespace, Name: meta.Name,
-		annotations: r.ownAnnotations(meta.Annotations), generated: meta.GenerateName != "",
-	}
+func (r *Route) setAnnotations(annotations []annotation) {
+	slices.SortFunc(annotations, func(a, b annotation) int { return strings.Compare(a.key, b.key) })
+	r.annotations = annotations
+	r.parsedLines = r.lines()
 }
 
 // Annotated reports whether the route asks to have its backends selected.
@@ -124,13 +117,19 @@ func (s Slot) equal(other Slot) bool {
 		s.Port == other.Port && s.fixed == other.fixed && s.refs == other.refs && slices.Equal(s.Backends, other.Backends)
 }
 
-// predecessor returns the stored slot that the slot at the given position
+// predecessor returns the stored slot that the request's slot at a position
 // continues, or nil. Where several share a host and path, the one of the same
 // variant and position wins, so an unchanged route maps each slot to itself and
 // never inherits a neighbour's Service.
-func (r *Route) predecessor(slot *Slot, position int) *Slot {
-	if r == nil {
+func (r *Route) predecessor(request *Route, position int) *Slot {
+	slot := &request.Slots[position]
+	switch {
+	case r == nil:
 		return nil
+	case r == request:
+		return slot
+	case r.Kind != Ingress && slot.where == "":
+		return r.rulePredecessor(request, position)
 	}
 	samePlace := func(s Slot) bool { return s.where == slot.where }
 	sameVariant := func(s Slot) bool { return samePlace(s) && s.variant == slot.variant }

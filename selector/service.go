@@ -22,7 +22,8 @@ type Service struct {
 	Version   string
 	// Labels are sorted by key. A slice takes a third of the memory of a map.
 	Labels []Label
-	Ports  []Port
+	// Ports are the TCP ones: no route carries another protocol.
+	Ports []Port
 	// ExternalName is set on Services of that type only.
 	ExternalName string
 	// ClusterIP is kept only if bridges are on.
@@ -32,17 +33,19 @@ type Service struct {
 	Bridge *corev1.Service
 
 	deleting bool
+	// hasOtherPorts is whether some were left out of Ports.
+	hasOtherPorts bool
 }
 
 // FromService keeps the fields that decisions read.
 func (r Resolver) FromService(service *corev1.Service) *Service {
 	s := &Service{
-		Namespace: service.Namespace,
+		Namespace: shared(service.Namespace),
 		Name:      service.Name,
 		Created:   service.CreationTimestamp.Time,
 		Version:   service.ResourceVersion,
 		Labels:    make([]Label, 0, len(service.Labels)),
-		Ports:     make([]Port, len(service.Spec.Ports)),
+		Ports:     make([]Port, 0, len(service.Spec.Ports)),
 		deleting:  service.DeletionTimestamp != nil,
 	}
 	for key, value := range service.Labels {
@@ -55,9 +58,12 @@ func (r Resolver) FromService(service *corev1.Service) *Service {
 	if r.Bridges {
 		s.ClusterIP = service.Spec.ClusterIP
 	}
-	for i, port := range service.Spec.Ports {
-		s.Ports[i] = Port{Name: port.Name, Number: port.Port}
+	for _, port := range service.Spec.Ports {
+		if cmp.Or(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP {
+			s.Ports = append(s.Ports, Port{Name: port.Name, Number: port.Port})
+		}
 	}
+	s.hasOtherPorts = len(s.Ports) < len(service.Spec.Ports)
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		s.ExternalName = service.Spec.ExternalName
 	}
@@ -80,5 +86,5 @@ func (s *Service) Port(want Port) (Port, bool) {
 			return port, true
 		}
 	}
-	return want, s.ExternalName != "" && len(s.Ports) == 0
+	return want, s.ExternalName != "" && len(s.Ports) == 0 && !s.hasOtherPorts
 }

@@ -29,7 +29,11 @@ func (r Resolver) validate(route *Route) *InvalidError {
 	if len(route.Slots) > maxSlots {
 		return &InvalidError{message: fmt.Sprintf("there are %d slots, and the limit is %d: split this %s", len(route.Slots), maxSlots, route.Kind)}
 	}
-	if invalid := route.tooMany(matchLabels, "selector"); invalid != nil {
+	lines := len(route.parsedLines)
+	if r.Classic {
+		lines = 0
+	}
+	if invalid := route.tooMany(matchLabels, "selector annotations", lines); invalid != nil {
 		return invalid
 	}
 	for _, a := range route.annotations {
@@ -38,19 +42,20 @@ func (r Resolver) validate(route *Route) *InvalidError {
 		}
 	}
 	if !slices.ContainsFunc(route.Slots, func(slot Slot) bool {
-		return slot.fixed == "" && route.settings(&slot)[matchLabels].key != ""
+		s := route.settings(&slot)
+		return slot.fixed == "" && (s[matchLabels].key != "" || s[pin].key != "")
 	}) {
 		return &InvalidError{message: fmt.Sprintf("there is no slot to rewrite: set %s and give it a Service backend, or remove the annotations", r.fullKey("match-labels"))}
 	}
 	if route.Kind == Ingress && !r.Bridges {
 		return nil
 	}
-	return route.tooMany(otherNamespace, "namespace")
+	return route.tooMany(otherNamespace, "namespace annotations", 0)
 }
 
 // tooMany bounds the annotations that each cost a lookup.
-func (r *Route) tooMany(opt option, noun string) *InvalidError {
-	count := 0
+func (r *Route) tooMany(opt option, noun string, lines int) *InvalidError {
+	count := lines
 	for _, a := range r.annotations {
 		if strings.HasPrefix(a.key, optionNames[opt]) {
 			count++
@@ -59,17 +64,22 @@ func (r *Route) tooMany(opt option, noun string) *InvalidError {
 	if count <= maxSelectors {
 		return nil
 	}
-	return &InvalidError{message: fmt.Sprintf("there are %d %s annotations, and the limit is %d: split this %s", count, noun, maxSelectors, r.Kind)}
+	if lines > 0 {
+		noun += " and lines"
+	}
+	return &InvalidError{message: fmt.Sprintf("there are %d %s, and the limit is %d: split this %s", count, noun, maxSelectors, r.Kind)}
 }
 
 // validateSlots returns the first fault that lies in the options of a slot
 // taken together.
-func (r Resolver) validateSlots(slots []SlotDecision, generated bool) *InvalidError {
+func (r Resolver) validateSlots(route *Route, slots []SlotDecision, generated bool) *InvalidError {
 	for i := range slots {
 		d, fault := &slots[i], ""
 		switch {
 		case d.Options.Strategy == weighted && d.Options.weights == nil:
 			fault = fmt.Sprintf("strategy weighted needs %s: set it, as in track=stable:90, track=canary:10", r.fullKey("weights"))
+		case route.Kind != Ingress:
+			fault = r.ruleFault(d, route.Namespace)
 		case d.Bridge == "":
 		case generated:
 			fault = "a bridge is named after its Ingress: set metadata.name in place of generateName"
@@ -89,21 +99,29 @@ func (r Resolver) validateSlots(slots []SlotDecision, generated bool) *InvalidEr
 func (r Resolver) validateAnnotation(route *Route, a annotation) error {
 	opt, slotID, known := a.split()
 	switch {
+	case r.Classic && (a.holdsLines() || known && opt >= matchEndpoints):
+		return errors.New("the classic policies do not have this annotation: move to the cel policies")
+	case a.holdsLines():
 	case !known && strings.HasPrefix(a.key, "match"):
-		return fmt.Errorf("unknown annotation: write backend-match-labels or backend-match-name, alone or followed by %s", route.Kind.suffixes())
+		words := route.Kind.vocabulary()
+		return fmt.Errorf("unknown annotation: write backend-match-labels, -name, -endpoints or -pin, alone or followed by %s, or backend-%s", words.suffixes, words.lines)
 	case !known:
 		return nil
 	case slotID != "" && !slices.ContainsFunc(route.Slots, func(s Slot) bool { return s.ID == slotID && s.fixed == "" }):
 		return fmt.Errorf("%s is not a slot with a Service backend: slots are numbered from 0, in document order", slotID)
-	case a.size > maxValueBytes:
-		return fmt.Errorf("the value has %d bytes, and the limit is %d: shorten it", a.size, maxValueBytes)
+	}
+	switch {
+	case a.size > a.maxSize():
+		return fmt.Errorf("the value has %d bytes, and the limit is %d: shorten it", a.size, a.maxSize())
 	case strings.ContainsFunc(a.text, func(c rune) bool { return c > '~' || c < ' ' && !strings.ContainsRune(blanks, c) }):
 		return errors.New("the value has a control or non-ASCII character: type it again in plain ASCII, as in app=web")
+	case a.holdsLines():
+		return route.validateLines(a.key)
 	}
 	var options Options
 	err := options.set(opt, a.text)
 	switch {
-	case route.Kind == HTTPRoute:
+	case route.Kind != Ingress:
 	case opt == weights, options.Strategy == weighted:
 		err = errors.New("needs weights, which an Ingress does not have: use an HTTPRoute")
 	case !r.Bridges && (opt == otherNamespace || options.Strategy == roundRobin):
@@ -113,11 +131,4 @@ func (r Resolver) validateAnnotation(route *Route, a annotation) error {
 		return fmt.Errorf(`"%s" %w`, oneLine(a.text), err)
 	}
 	return nil
-}
-
-func (k Kind) suffixes() string {
-	if k == HTTPRoute {
-		return "-rule-N"
-	}
-	return "-path-N or -default"
 }

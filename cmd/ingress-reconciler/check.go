@@ -17,11 +17,12 @@ import (
 )
 
 type checkFlags struct {
-	resolver           selector.Resolver
-	paths              []string
-	namespaces         []string
-	output             format
-	strict, httpRoutes bool
+	resolver   selector.Resolver
+	paths      []string
+	namespaces []string
+	output     format
+	gateway    []selector.Kind
+	strict     bool
 }
 
 func checkCommand() command {
@@ -39,7 +40,7 @@ func checkCommand() command {
 			f.StringArrayVarP(&flags.paths, "filename", "f", nil, "file, folder, or - for standard input (repeatable)")
 			f.VarP(namespaceList(&flags.namespaces), "namespace", "n", `namespace of objects that name none (default "default")`)
 			resolverFlags(f, &flags.resolver)
-			httpRoutesFlag(f, &flags.httpRoutes)
+			gatewayFlags(f, &flags.gateway)
 			f.BoolVar(&flags.strict, "strict", false, "exit 3 on a warning too")
 			flags.output.flag(f)
 		})},
@@ -101,8 +102,8 @@ func (f *checkFlags) check(input *manifest.Set) checkReport {
 		}
 		checked := checkedRoute{found.At(""), route.Kind, route.Namespace, route.Name, known.resolves(&route, admission.Slots), []reconcile.Backend{}}
 		switch {
-		case route.Kind == selector.HTTPRoute && !f.httpRoutes:
-			add("warning", "it was not checked: pass --httproutes if the cluster has it")
+		case route.Kind != selector.Ingress && !slices.Contains(f.gateway, route.Kind):
+			add("warning", "it was not checked: pass --gateway-routes="+kindNames([]selector.Kind{route.Kind})+" if the cluster has it")
 			continue
 		case admission.Invalid != nil, admission.Refusal != "" && checked.Resolved:
 			add("error", admission.Refusal)

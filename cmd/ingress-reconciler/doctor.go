@@ -34,7 +34,7 @@ func doctorCommand() command {
 		groups: []flagGroup{group("Options", func(f *pflag.FlagSet) {
 			f.VarP(namespaceList(&d.options.Namespaces), "namespace", "n", "check for runs in this namespace (repeatable; default all)")
 			resolverFlags(f, &d.options.Resolver)
-			httpRoutesFlag(f, &d.options.HTTPRoutes)
+			gatewayFlags(f, &d.options.GatewayRoutes)
 			f.Var(oneOf(&d.options.Flavor, string(policy.CEL), string(policy.Classic)), "flavor", "policies to expect (default those installed)")
 			f.BoolVar(&d.options.Watch, "watch", false, "also check the permissions for watching")
 			f.BoolVar(&d.strict, "strict", false, "exit 3 on a warning")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -131,6 +132,38 @@ func resolverFlags(f *pflag.FlagSet, resolver *selector.Resolver) {
 	f.BoolVar(&resolver.Bridges, "bridges", false, "allow round-robin and other namespaces on an Ingress, through bridge Services")
 }
 
-func httpRoutesFlag(f *pflag.FlagSet, on *bool) {
-	f.BoolVar(on, "httproutes", false, "cover HTTPRoutes too")
+// gatewayFlags are the two ways to name Gateway kinds. They add up.
+func gatewayFlags(f *pflag.FlagSet, kinds *[]selector.Kind) {
+	f.Var(checked{"kinds", "", func(text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			kind, known := selector.ParseKind(strings.TrimSpace(name))
+			if !known && text != "none" || kind == selector.Ingress {
+				return fmt.Errorf("%q is not one of %s, or none", name, kindNames(selector.AllKinds()[1:]))
+			} else if known {
+				*kinds = append(*kinds, kind)
+			}
+		}
+		return nil
+	}}, "gateway-routes", "cover these kinds too: "+kindNames(selector.AllKinds()[1:]))
+	f.BoolFunc("httproutes", "short for --gateway-routes=httproute", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if on {
+			*kinds = append(*kinds, selector.HTTPRoute)
+		} else {
+			*kinds = slices.DeleteFunc(*kinds, func(k selector.Kind) bool { return k == selector.HTTPRoute })
+		}
+		return err
+	})
+}
+
+func kindWords(kinds []selector.Kind) (words []string) {
+	for _, kind := range kinds {
+		words = append(words, string(kind))
+	}
+	return words
+}
+
+// kindNames spells kinds as --gateway-routes takes them.
+func kindNames(kinds []selector.Kind) string {
+	return strings.ToLower(strings.Join(kindWords(kinds), ","))
 }

@@ -26,7 +26,7 @@ func (i *inspectFlags) complete(cmd command, flags func(*pflag.FlagSet), show fu
 	cmd.usage, cmd.operands = "NAMESPACE/NAME [flags]", 1
 	cmd.groups = []flagGroup{group("Options", func(f *pflag.FlagSet) {
 		i.kind = selector.Ingress
-		f.Var(oneOf(&i.kind, string(selector.Ingress), string(selector.HTTPRoute)), "kind", "kind of the route")
+		f.Var(oneOf(&i.kind, kindWords(selector.AllKinds())...), "kind", "kind of the route")
 		resolverFlags(f, &i.resolver)
 		i.output.flag(f)
 		flags(f)

@@ -18,16 +18,16 @@ func policyCommand() command {
   # Install them.
   ingress-reconciler policy | kubectl apply -f -
 
-  # For Kyverno before 1.17, with your own prefix.
+  # For Kyverno before 1.18, with your own prefix.
   ingress-reconciler policy --flavor classic --annotation-prefix example.com
 
-  # With round-robin, other namespaces and HTTPRoutes. Give runs the same flags.
-  ingress-reconciler policy --bridges --httproutes`,
+  # With round-robin, other namespaces and Gateway routes. Give runs the same flags.
+  ingress-reconciler policy --bridges --gateway-routes=httproute,tlsroute`,
 		groups: []flagGroup{group("Policy", func(f *pflag.FlagSet) {
-			f.Var(oneOf(&options.Flavor, string(policy.CEL), string(policy.Classic)), "flavor", "cel needs Kyverno 1.17, classic 1.13")
+			f.Var(oneOf(&options.Flavor, string(policy.CEL), string(policy.Classic)), "flavor", "cel needs Kyverno 1.18, classic 1.13")
 			namespaceFlags(f, &options.Namespaces, &options.Excluded)
 			resolverFlags(f, &options.Resolver)
-			httpRoutesFlag(f, &options.HTTPRoutes)
+			gatewayFlags(f, &options.GatewayRoutes)
 			f.Var(namespaceList(&options.Cached), "cache-namespace", "have Kyverno keep this namespace's Services in memory, for stamps (repeatable)")
 			f.BoolVar(&options.PlaceholderGuard, "placeholder-guard", false, "add a native policy that keeps resolved names while Kyverno is gone")
 		})},

@@ -69,7 +69,7 @@ func scopeFlags(f *pflag.FlagSet, options *reconcile.Options) {
 	}}, "selector", "l", "cover only routes with these labels")
 	f.StringVar(&options.IngressClass, "ingress-class", "", "cover only Ingresses of this class")
 	resolverFlags(f, &options.Resolver)
-	httpRoutesFlag(f, &options.HTTPRoutes)
+	gatewayFlags(f, &options.GatewayRoutes)
 }
 
 func (r *runFlags) passFlags(f *pflag.FlagSet) {
@@ -178,5 +178,5 @@ func (r *runFlags) exitCode(report reconcile.Report, err error) int {
 
 // needsAttention is what --strict fails on.
 func needsAttention(result reconcile.Result) bool {
-	return result.Outcome.Problem() || result.Outcome == reconcile.Stale || result.Outcome == reconcile.Deferred
+	return result.Outcome.Problem() || result.Outcome == reconcile.Stale || result.Outcome == reconcile.Deferred || result.Dangling > 0
 }

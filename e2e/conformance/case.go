@@ -5,12 +5,14 @@ package conformance
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -25,8 +27,12 @@ type Case struct {
 	// same Services.
 	Namespace string    `json:"-"`
 	Services  []Service `json:"services"`
-	// Features is whether the case needs the policies with bridges and HTTPRoutes.
+	// Features is whether the case needs the policies with bridges and Gateway routes.
 	Features bool `json:"-"`
+	// Classic has Predict answer as that flavour does.
+	Classic bool `json:"-"`
+	// OnlyCEL marks a case that the classic flavour answers otherwise.
+	OnlyCEL bool `json:"onlyCEL,omitempty"`
 	// Consent is the other namespace's annotation. In it, and in all other text,
 	// OWN and OTHER stand for the names of the two namespaces.
 	Consent string `json:"consent,omitempty"`
@@ -49,7 +55,7 @@ type Case struct {
 type Service struct {
 	Name   string `json:"name"`
 	Labels string `json:"labels"`
-	// Ports are written as name:number. The default is http:80.
+	// Ports are written as name:number, or name:number/UDP. The default is http:80.
 	Ports []string `json:"ports,omitempty"`
 	// Born orders creation times: equal values share a second.
 	Born int `json:"born,omitempty"`
@@ -61,6 +67,9 @@ type Service struct {
 	Headless bool `json:"headless,omitempty"`
 	// Other puts it into the other namespace.
 	Other bool `json:"other,omitempty"`
+	// Endpoints has a letter for each endpoint: r if it is ready, n if not, and u if
+	// that is unset. A space starts another EndpointSlice, and - is one without any.
+	Endpoints string `json:"endpoints,omitempty"`
 	// Owner names the Ingress that controls it.
 	Owner string `json:"owner,omitempty"`
 }
@@ -106,13 +115,24 @@ func (c Case) Service(s Service) *corev1.Service {
 	}
 	for _, port := range s.Ports {
 		name, number, _ := strings.Cut(port, ":")
-		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: name, Port: backendPort(number).Number})
+		number, protocol, _ := strings.Cut(number, "/")
+		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: name, Port: backendPort(number).Number, Protocol: corev1.Protocol(protocol)})
 	}
 	if s.Deleting {
 		service.Finalizers = []string{"example.com/hold"}
 		service.DeletionTimestamp = &service.CreationTimestamp
 	}
 	return service
+}
+
+// Slices returns the EndpointSlices of one of the case's Services.
+func (c Case) Slices(s Service) (all []*discoveryv1.EndpointSlice) {
+	for i, endpoints := range strings.Fields(s.Endpoints) {
+		slice := stack.EndpointSlice(s.Name, strings.Trim(endpoints, "-"))
+		slice.Name, slice.Namespace = fmt.Sprint(s.Name, "-", i), c.Service(s).Namespace
+		all = append(all, slice)
+	}
+	return all
 }
 
 func backendPort(text string) networkingv1.ServiceBackendPort {

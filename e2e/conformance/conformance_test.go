@@ -36,13 +36,15 @@ func TestRandomCasesCoverEveryResult(t *testing.T) {
 
 func TestRandomCasesReachEveryFeature(t *testing.T) {
 	var all strings.Builder
-	for _, c := range Random(1, 2000, true) {
+	for _, c := range Random(1, 4000, true) {
 		got := c.Predict()
 		fmt.Fprintln(&all, got.Refusal, Backends(got.Route))
 	}
 	for _, want := range []string{
 		"[bridge-", "-taken", "has that name", "has no consent", "only headless", "and so its bridge",
 		"-other/", ":90,", ":500", "weight above 0", "not a list of weights", "not a namespace name",
+		"moves from path-", "moves from rule-", "names no path", "names no rule", "stands twice", "holds several entries", "to pin", "any or ready",
+		"references differ", "into another namespace",
 	} {
 		assert.True(t, strings.Contains(all.String(), want), want)
 	}

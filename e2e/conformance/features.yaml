@@ -1,4 +1,4 @@
-# Cases for the policies with bridges and HTTPRoutes. Every route is named web.
+# Cases for the policies with bridges. Every route is named web.
 
 # Bridges
 - name: round-robin names a bridge
@@ -36,8 +36,8 @@
   refusal: needs the bridge bridge-d32e7fd698c7ba4f9a67, and another Service has that name
 - {name: and is not routed to once stored, services: *squatted, stored: *bridged, request: *bridged, want: [bridge-d32e7fd698c7ba4f9a67-taken]}
 - {name: nor under wait, services: *squatted, request: {set: {<<: *robin, on-no-match: wait}, paths: [{to: *bridge}]}, want: [bridge-d32e7fd698c7ba4f9a67-taken]}
-- {name: the label alone makes no bridge, services: [{name: a, labels: app=web}, {name: *bridge, labels: myorg.io/bridge=true}], request: {set: *robin}, refusal: has that name}
-- {name: nor does another Ingress's, services: [{name: a, labels: app=web}, {name: *bridge, labels: myorg.io/bridge=true, owner: shop}], request: {set: *robin}, refusal: has that name}
+- {name: a bridge that has lost its owner is taken back, services: [{name: a, labels: app=web}, {name: *bridge, labels: myorg.io/bridge=true}], request: {set: *robin}, want: [*bridge]}
+- {name: but not another Ingress's, services: [{name: a, labels: app=web}, {name: *bridge, labels: myorg.io/bridge=true, owner: shop}], request: {set: *robin}, refusal: has that name}
 - {name: its own bridge is no obstacle, services: [{name: a, labels: app=web}, {name: *bridge, labels: myorg.io/bridge=true, owner: web}], request: {set: *robin}, want: [*bridge]}
 - {name: an Ingress has no weights, services: *three, request: {set: {match-labels: app=web, weights: "a:1"}}, refusal: use an HTTPRoute}
 
@@ -57,44 +57,7 @@
 - {name: the own namespace needs no bridge, services: *there, request: {set: {match-labels: app=web, namespace: OWN}}, want: [near]}
 - {name: a namespace is a name and no path, request: {set: {match-labels: app=web, namespace: "../kube-system"}}, refusal: is not a namespace name}
 
-# HTTPRoute
-- {name: a rule gets its Service, services: *there, request: {set: &web {match-labels: app=web}, rules: [{}]}, want: [near]}
-- {name: a rule warns about several, services: *three, request: {set: *web, rules: [{}]}, want: [a], warns: true}
-- {name: a rule with no match is refused, request: {set: *web, rules: [{}]}, refusal: 'rule-0: selector "app=web"'}
-- name: every strategy works on a rule
-  services: [{name: a, labels: app=web, born: 1}, {name: b, labels: app=web, born: 2}, {name: c, labels: app=web}, {name: d, labels: app=web, born: 1}]
-  stored: {set: {}, rules: [{path: /3, to: d}]}
-  request:
-    set: {<<: *web, strategy-rule-0: first, strategy-rule-1: newest, strategy-rule-2: oldest, strategy-rule-3: sticky, strategy-rule-4: unique, match-name-rule-4: b, strategy-rule-5: round-robin}
-    rules: [{}, {path: /1}, {path: /2}, {path: /3}, {path: /4}, {path: /5}]
-  want: [a, b, c, d, b, "a,b,c,d"]
-- {name: redirects and other kinds are numbered and left, services: *there, request: {set: {match-labels-rule-2: app=web}, rules: [{bare: true}, {resource: true}, {}]}, want: ["", placeholder, near]}
-- {name: a suffix cannot name them, request: {set: {match-labels-rule-0: app=web}, rules: [{bare: true}]}, refusal: rule-0 is not a slot}
-- {name: a rule is not a path, request: {set: {match-labels-path-0: app=web}, rules: [{}]}, refusal: path-0 is not a slot}
-- name: the first reference gives the port and the filters
-  services: [{name: a, labels: app=web, ports: [":8080"]}, {name: b, labels: app=web, ports: [":8080"]}, {name: c, labels: app=web}]
-  request: {set: *robin, rules: [{to: "a,b", port: 8080, filter: true}]}
-  want: ["a,b"]
-- {name: a lone reference keeps its weight, services: *there, request: {set: *web, rules: [{to: "x:7"}, {to: "x:0,z:9"}]}, want: ["near:7", near]}
-- {name: a rule takes headless and external Services, services: [*headless, *external], request: {set: *robin, rules: [{}]}, want: ["h,x"]}
-- name: weights go to the first entry that holds, and the rest is left out
-  services: &tracks [{name: canary, labels: "app=web,track=canary,new=1"}, {name: old, labels: app=web}, {name: s1, labels: "app=web,track=stable"}, {name: s2, labels: "app=web,track=stable"}]
-  request: {set: {<<: &weighted {match-labels: app=web, strategy: weighted}, weights: "track in (stable, lts) : 90,\n track=canary:10, new:5,"}, rules: [{}]}
-  want: ["canary:10,s1:45,s2:45"]
-- {name: uneven shares are scaled, services: *tracks, request: {set: {<<: *weighted, weights: "track=stable:1,!track:0,new:1000"}, rules: [{}]}, want: ["canary:1000000,old:0,s1:500,s2:500"]}
-- {name: no weight above zero is no match, services: *tracks, request: {set: {<<: *weighted, weights: "track=lts:1,new:0"}, rules: [{}]}, refusal: has a weight above 0}
-- {name: weighted needs weights, services: *tracks, request: {set: *weighted, rules: [{}]}, refusal: "rule-0: strategy weighted needs"}
-- {name: a weight is a number up to 1000, request: {set: {<<: *weighted, weights: "track=stable:1001"}, rules: [{}]}, refusal: is not a list of weights}
-- {name: and not a percentage, request: {set: {<<: *weighted, weights: "track=stable:90%"}, rules: [{}]}, refusal: is not a list of weights}
-- {name: each entry has one, request: {set: {<<: *weighted, weights: "app=web, track=stable:90"}, rules: [{}]}, refusal: is not a list of weights}
-- {name: a rule names another namespace directly, consent: OWN, services: *there, request: {set: *other, rules: [{}]}, want: [OTHER/far]}
-- {name: and needs consent too, services: *there, request: {set: *other, rules: [{to: OTHER/far}]}, refusal: *refused}
-- {name: a written namespace is not followed, consent: OWN, services: *there, request: {set: *web, rules: [{to: OTHER/near}]}, want: [near]}
-- name: with no match, references that are as stored stay whole
-  stored: &mixed {set: *robin, rules: [{to: "a,b", port: 8080, filter: true}]}
-  request: *mixed
-  want: ["a,b"]
-- name: stored references follow their matches when rules move
-  stored: {set: *robin, rules: [{method: GET, to: "a:3,b"}, {method: POST, to: OTHER/c}]}
-  request: {set: *robin, rules: [{method: POST, port: 8080}, {method: GET, filter: true}]}
-  want: [OTHER/c, "a:3,b"]
+# Readiness and pins
+- {name: a bridge is named whatever is ready, services: *three, request: {set: {<<: *robin, match-endpoints: ready}}, want: [*bridge]}
+- {name: a pin takes a slot off its bridge, services: *three, stored: *bridged, request: {set: {<<: *robin, match-pin: b}}, want: [b]}
+- {name: and needs no consent, request: {set: {<<: *other, match-pin: near}}, want: [near]}

@@ -9,7 +9,7 @@ import (
 const casesPerNamespace = 50
 
 // Random returns the same cases for the same seed. They have no expected
-// results: Predict gives those. With features they use bridges and HTTPRoutes too.
+// results: Predict gives those. With features they use bridges and Gateway routes too.
 func Random(seed uint64, count int, features bool) []Case {
 	g := generator{rand.New(rand.NewPCG(seed, 0)), features}
 	cases := make([]Case, count)
@@ -22,6 +22,7 @@ func Random(seed uint64, count int, features bool) []Case {
 		c := world
 		c.Name, c.RouteName, c.Request = fmt.Sprintf("seed %d case %d", seed, i), routeName(i), g.route()
 		g.addFeatures(&c)
+		g.addSafety(c.Request)
 		if g.chance(55) {
 			c.Stored = new(c.Request)
 			c.Request = g.editRules(g.edit(c.Request.clone()))
@@ -67,7 +68,8 @@ func (g generator) services() []Service {
 		}
 		services = append(services, Service{
 			Name: name, Labels: strings.Join(labels, ","), Born: g.IntN(3), Deleting: g.chance(8), External: g.chance(12),
-			Ports: strings.Fields(g.pick("", "", "", ":80", "http:80 grpc:8080", "http:8080", "80:8080")),
+			Ports:     strings.Fields(g.pick("", "", "", ":80", "http:80 grpc:8080", "http:8080", "80:8080", "http:80/UDP", "http:80/UDP grpc:80")),
+			Endpoints: g.pick("", "", "n", "r", "u", "- nr", "nn n"),
 		})
 	}
 	return services
@@ -163,6 +165,10 @@ func (g generator) value(option string) string {
 		if g.chance(4) {
 			text = g.pick("round-robin", "weighted")
 		}
+	case "match-endpoints":
+		text = g.pick("ready", "ready", "ready", "Ready", "any")
+	case "match-pin":
+		text = g.pick(serviceNames...)
 	case "on-no-match":
 		text = g.pick("wait", "wait", "Wait", "reject")
 	default:

@@ -27,7 +27,7 @@ type Result struct {
 
 // Resolver returns the settings that the case runs with.
 func (c Case) Resolver() selector.Resolver {
-	return selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: c.Features}
+	return selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: c.Features, Classic: c.Classic}
 }
 
 // Predict returns what package selector makes of the case.
@@ -45,7 +45,16 @@ func (c Case) Predict() Result {
 	if c.Stored != nil {
 		stored = new(resolver.FromObject(c.Object(*c.Stored)))
 	}
-	return Admit(resolver, c.Object(c.Request), stored, selector.NewCatalog(services, consents...))
+	catalog, endpoints := selector.NewCatalog(services, consents...), map[string][]selector.Endpoints{}
+	for _, service := range c.Services {
+		for _, slice := range c.Slices(service) {
+			endpoints[slice.Namespace] = append(endpoints[slice.Namespace], selector.FromEndpointSlice(slice))
+		}
+	}
+	for namespace := range catalog {
+		catalog.SetEndpoints(namespace, endpoints[namespace])
+	}
+	return Admit(resolver, c.Object(c.Request), stored, catalog)
 }
 
 // Admit stands in for the policies. It rewrites the request, unless it refuses it.
@@ -60,25 +69,29 @@ func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Ro
 	}
 	for _, d := range admission.Slots {
 		if d.Stale() {
-			rewrite(request, d.Slot.ID, d.Want)
+			rewrite(request, d.Slot.ID, d.Owned(d.Want), len(d.Want))
 		}
 	}
 	result.Route = request
 	return result
 }
 
-// rewrite numbers the slots without the help of package selector.
-func rewrite(route stack.Object, slot string, want selector.Backends) {
+// rewrite numbers the slots without the help of package selector. A rule keeps as
+// many of its later references as it takes to have the total.
+func rewrite(route stack.Object, slot string, want selector.Backends, total int) {
 	number, _ := strconv.Atoi(slot[strings.Index(slot, "-")+1:])
 	switch route := route.(type) {
-	case *gatewayv1.HTTPRoute:
-		rule := &route.Spec.Rules[number]
-		template := rule.BackendRefs[0]
-		rule.BackendRefs = nil
-		for _, backend := range want {
-			template.Name, template.Namespace, template.Weight = gatewayv1.ObjectName(backend.Name), optional(gatewayv1.Namespace(backend.Namespace)), &backend.Weight
-			rule.BackendRefs = append(rule.BackendRefs, template)
-		}
+	default:
+		editRules(route, func(rules []gatewayRule) {
+			rule := &rules[number]
+			template, kept := rule.BackendRefs[0], rule.BackendRefs[1:1+total-len(want)]
+			rule.BackendRefs = nil
+			for _, backend := range want {
+				template.Name, template.Namespace, template.Weight = gatewayv1.ObjectName(backend.Name), optional(gatewayv1.Namespace(backend.Namespace)), &backend.Weight
+				rule.BackendRefs = append(rule.BackendRefs, template)
+			}
+			rule.BackendRefs = append(rule.BackendRefs, kept...)
+		})
 	case *networkingv1.Ingress:
 		if slot == "default" {
 			route.Spec.DefaultBackend.Service.Name = want[0].Name
@@ -107,11 +120,12 @@ func pathBackends(ingress *networkingv1.Ingress) (backends []networkingv1.Ingres
 // each rule's references as Rule.To has them. For nil it is nil.
 func Backends(route stack.Object) (names []string) {
 	switch route := route.(type) {
-	case *gatewayv1.HTTPRoute:
-		for _, rule := range route.Spec.Rules {
+	case nil:
+	default:
+		for _, rule := range asGatewayRoute(route).Spec.Rules {
 			refs := make([]string, len(rule.BackendRefs))
 			for i, ref := range rule.BackendRefs {
-				namespace := strings.TrimSuffix(string(ptr.Deref(ref.Namespace, "")), route.Namespace)
+				namespace := strings.TrimSuffix(string(ptr.Deref(ref.Namespace, "")), route.GetNamespace())
 				refs[i] = strings.TrimSuffix(fmt.Sprint(path.Join(namespace, string(ref.Name)), ":", *ref.Weight), ":1")
 			}
 			names = append(names, strings.Join(refs, ","))
@@ -135,13 +149,9 @@ func Backends(route stack.Object) (names []string) {
 // Spec returns a route's spec as JSON, in which a reference leaves out the
 // route's own namespace. For nil it is empty.
 func Spec(route stack.Object) string {
-	var text []byte
-	switch route := route.(type) {
-	case *gatewayv1.HTTPRoute:
-		text, _ = json.Marshal(route.Spec)
-		return strings.ReplaceAll(string(text), `"namespace":"`+route.Namespace+`",`, "")
-	case *networkingv1.Ingress:
-		text, _ = json.Marshal(route.Spec)
+	if route == nil {
+		return ""
 	}
-	return string(text)
+	text := convert[struct{ Spec json.RawMessage }](route).Spec
+	return strings.ReplaceAll(string(text), `"namespace":"`+route.GetNamespace()+`",`, "")
 }

@@ -3,6 +3,7 @@ package conformance
 import (
 	"crypto/sha256"
 	_ "embed"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,16 +15,20 @@ import (
 var (
 	//go:embed cases.yaml
 	plainTable []byte
+	//go:embed safety.yaml
+	safetyTable []byte
 	//go:embed features.yaml
 	featureTable []byte
+	//go:embed gateway.yaml
+	gatewayTable []byte
 )
 
-// Table returns the cases of cases.yaml and features.yaml, and those at the
+// Table returns the cases of the YAML files, and those at the
 // limits, which are too long to write out.
 func Table() []Case {
-	cases := append(parse(plainTable), limits()...)
+	cases := slices.Concat(parse(plainTable), parse(safetyTable), limits(), safetyLimits())
 	plain := len(cases)
-	cases = slices.Concat(cases, parse(featureTable), featureLimits())
+	cases = slices.Concat(cases, parse(featureTable), parse(gatewayTable), featureLimits())
 	for i := range cases {
 		c := &cases[i]
 		c.Namespace, c.RouteName, c.Features = fmt.Sprintf("case-%d", i), "web", i >= plain
@@ -36,7 +41,9 @@ func Table() []Case {
 }
 
 func parse(table []byte) (cases []Case) {
-	if err := yaml.UnmarshalStrict(table, &cases); err != nil {
+	// Strict decoding would not let a key override one that was merged in.
+	merged, err := yaml.YAMLToJSON(table)
+	if err := errors.Join(err, yaml.UnmarshalStrict(merged, &cases)); err != nil {
 		panic(fmt.Sprintf("the conformance table: %v", err))
 	}
 	return cases
@@ -66,7 +73,10 @@ func featureLimits() []Case {
 	for i := range 33 {
 		spread.Request.Set[fmt.Sprint("namespace-path-", i)] = fmt.Sprint("team-", i)
 	}
-	return []Case{bridged, rules, spread}
+	crowd := safetyLimits()[1]
+	crowd.Name, crowd.Refusal, crowd.Want = "behind a bridge, readiness allows any number", "", []string{BridgeName("web", "", "/")}
+	crowd.Request.Set["strategy"] = "round-robin"
+	return []Case{bridged, rules, spread, crowd}
 }
 
 // BridgeName is the documented formula, for a path.
@@ -116,7 +126,8 @@ func limits() []Case {
 	for i := range shifted.Stored.Paths {
 		shifted.Stored.Paths[i].To = "web-060"
 	}
-	shifted.Request.Paths, shifted.Want = shifted.Request.Paths[1:], shifted.Want[1:]
+	// The paths before it have numbered annotations, which would have to move along.
+	shifted.Request.Paths, shifted.Want = slices.Delete(shifted.Request.Paths, 32, 33), shifted.Want[1:]
 	return []Case{
 		admitted("at every limit, with 100 matching Services", longTerm),
 		admitted("at every limit, with as many terms as fit", shortTerm),
@@ -126,4 +137,42 @@ func limits() []Case {
 		refused("one selector too many", 40, 33, 64, "33 selector annotations, and the limit is 32"),
 		refused("one byte too many", 1, 1, 1025, "the limit is 1024"),
 	}
+}
+
+func safetyLimits() []Case {
+	services := make([]Service, 17)
+	for i := range services {
+		services[i] = Service{Name: fmt.Sprintf("web-%02d", i), Labels: "app=web", Endpoints: "n"}
+	}
+	services[15].Endpoints = "r"
+	ready := Route{Set: map[string]string{"match-labels": "app=web", "strategy": "first", "match-endpoints": "ready"}}
+	lined := func(lines, slots int, padding string) (route Route, want []string) {
+		route = ready.clone()
+		delete(route.Set, "match-labels")
+		for i := range slots {
+			route.Paths, want = append(route.Paths, Path{Host: fmt.Sprintf("h%d.example.com", i/lines), Path: fmt.Sprint("/", i%lines)}), append(want, "web-15")
+		}
+		for i := range lines {
+			route.Set["match-by-path"] += fmt.Sprintf("/%d: app=web,!k%[1]d%s\n", i, padding)
+		}
+		return route, want
+	}
+	full, want := lined(32, 256, strings.Repeat(",!example.com/a-label-key", 9))
+	moved := Case{Name: "every one of 256 slots may move while lines follow them", Services: services[:16], Request: full.clone(), Stored: &full, Want: want}
+	slices.Reverse(moved.Request.Paths)
+	tooMany, _ := lined(33, 33, "")
+	tooLong, _ := lined(9, 9, strings.Repeat(" ", 910))
+	longLine, _ := lined(1, 1, strings.Repeat(",a", 510))
+	cases := []Case{
+		{Name: "readiness is checked for 16 candidates", Services: services[:16], Request: ready, Want: []string{"web-15"}},
+		{Name: "but not for 17", Services: services, Request: ready.clone(), Refusal: "matches 17 Services, and readiness is checked for at most 16"},
+		moved,
+		{Name: "one line too many", Request: tooMany, Refusal: "33 selector annotations and lines, and the limit is 32"},
+		{Name: "too many bytes of lines", Request: tooLong, Refusal: "and the limit is 8192"},
+		{Name: "too many bytes in a line", Request: longLine, Refusal: "has a selector of 1031 bytes"},
+	}
+	for i := range cases {
+		cases[i].OnlyCEL = true
+	}
+	return cases
 }

@@ -20,19 +20,21 @@ timeoutSeconds: 120
 watchForSeconds: 300
 extraArgs: []
 
-# These five go to the binary and the policies alike.
+# These go to the binary and the policies alike.
 annotationPrefix: myorg.io
 # Limits the install to these namespaces, with Roles in place of a ClusterRole.
 namespaces: []
 excludeNamespaces: []
 # Round-robin and other namespaces for Ingresses. It turns mode schedule into watch.
 bridges: false
-# Covers HTTPRoutes too. It needs the Gateway API CRDs.
+# Any of httproute, grpcroute, tlsroute and tcproute. Each needs its Gateway API CRD.
+gatewayRoutes: []
+# Short for having httproute among them.
 httproutes: false
 
 policy:
   install: true
-  # cel needs Kyverno 1.17, classic 1.13.
+  # cel needs Kyverno 1.18, classic 1.13.
   flavor: cel
   # Refuses to put "placeholder" over a resolved name while Kyverno's webhooks are gone.
   placeholderGuard: false

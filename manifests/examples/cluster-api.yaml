@@ -1,6 +1,7 @@
 # KubeVirt's cloud provider makes a Service like this one for each LoadBalancer
-# Service of a tenant cluster. Two clusters can share a namespace, so select on
-# cluster-name too. An old and a new Service can overlap, hence newest.
+# Service of a tenant cluster. Select on all three labels: with fewer, a Service of
+# another cluster or namespace can take the route. An old Service can outlive its
+# cluster, hence newest, and a new one exists before it can answer, hence ready.
 apiVersion: v1
 kind: Service
 metadata:
@@ -23,6 +24,7 @@ metadata:
       cluster.x-k8s.io/tenant-service-namespace=relay,
       cluster.x-k8s.io/tenant-service-name=relay-family
     myorg.io/backend-strategy: newest
+    myorg.io/backend-match-endpoints: ready
 spec:
   ingressClassName: traefik
   rules:

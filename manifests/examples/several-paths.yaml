@@ -1,4 +1,5 @@
-# The plain annotation governs every path, and -path-1 overrides it for the second.
+# The plain annotation governs every path, and a line overrides it for /api, wherever
+# that path stands.
 apiVersion: v1
 kind: Service
 metadata:
@@ -27,7 +28,8 @@ metadata:
   name: shop
   annotations:
     myorg.io/backend-match-labels: app=shop, tier=web
-    myorg.io/backend-match-labels-path-1: app=shop, tier=api
+    myorg.io/backend-match-by-path: |
+      /api: app=shop, tier=api
 spec:
   ingressClassName: traefik
   rules:

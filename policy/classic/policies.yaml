@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "efcdd2e7db6f"
+    ingress-reconciler/revision: "15df63eb3f35"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -157,6 +157,8 @@ spec:
                 slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights)', key, ''), '-'),
                 word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
               }) | [?known || starts_with(key, 'match')].{key: key, why:
+                regex_match('^(match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
+                  'the classic policies do not have this annotation: move to the cel policies' ||
                 !known &&
                   'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default' ||
                 slot && !contains(`{{ rewritableIDs }}`, slot) &&
@@ -244,7 +246,7 @@ spec:
         # There is an entry for each selector that an Ingress may have, because a
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,port,port," for
-        # each. An ExternalName Service without ports has the port *.
+        # each, with its TCP ports. An ExternalName Service without ports has the port *.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || 'myorg.io/bridge' }},!myorg.io/bridge
@@ -252,7 +254,7 @@ spec:
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp,
                 entry: join('', [';', metadata.name, ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
-                  join(',', (spec.ports || `[]`)[].[to_string(port), join('', [':', name || ''])][]), ','])
+                  join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name) | {
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
@@ -423,7 +425,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "efcdd2e7db6f"
+    ingress-reconciler/revision: "15df63eb3f35"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -589,6 +591,8 @@ spec:
                 slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights)', key, ''), '-'),
                 word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
               }) | [?known || starts_with(key, 'match')].{key: key, why:
+                regex_match('^(match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
+                  'the classic policies do not have this annotation: move to the cel policies' ||
                 !known &&
                   'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default' ||
                 slot && !contains(`{{ rewritableIDs }}`, slot) &&
@@ -675,7 +679,7 @@ spec:
         # There is an entry for each selector that an Ingress may have, because a
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,port,port," for
-        # each. An ExternalName Service without ports has the port *.
+        # each, with its TCP ports. An ExternalName Service without ports has the port *.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || 'myorg.io/bridge' }},!myorg.io/bridge
@@ -683,7 +687,7 @@ spec:
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp,
                 entry: join('', [';', metadata.name, ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
-                  join(',', (spec.ports || `[]`)[].[to_string(port), join('', [':', name || ''])][]), ','])
+                  join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name) | {
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
@@ -850,7 +854,7 @@ spec:
                 found > `0` && !choice && join('', [' matches ', to_string(found),
                   ' Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services']) ||
                 found > `0` &&
-                  ' does not match the Service that the backend names: try again, and if this lasts, check that policy ingress-reconciler-classic-resolve is in force' ||
+                  ' does not match the Service that the backend names: try again. If this lasts, policy ingress-reconciler-classic-resolve did not see the annotation: it is missing, a later policy adds the annotation, or a generate rule of Kyverno makes the route. For the last two, set myorg.io/backend-on-no-match: wait' ||
                 !labelled &&
                   ' matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait' ||
                 pattern && join('', [' matches no Service that is named ', pattern, ' and exposes port ', trim(port, ':'), ': correct the name or the port']) ||
@@ -876,7 +880,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "efcdd2e7db6f"
+    ingress-reconciler/revision: "15df63eb3f35"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -1046,6 +1050,8 @@ spec:
                 slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights)', key, ''), '-'),
                 word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
               }) | [?known || starts_with(key, 'match')].{key: key, why:
+                regex_match('^(match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
+                  'the classic policies do not have this annotation: move to the cel policies' ||
                 !known &&
                   'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default' ||
                 slot && !contains(`{{ rewritableIDs }}`, slot) &&
@@ -1131,7 +1137,7 @@ spec:
         # There is an entry for each selector that an Ingress may have, because a
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,port,port," for
-        # each. An ExternalName Service without ports has the port *.
+        # each, with its TCP ports. An ExternalName Service without ports has the port *.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || 'myorg.io/bridge' }},!myorg.io/bridge
@@ -1139,7 +1145,7 @@ spec:
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp,
                 entry: join('', [';', metadata.name, ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
-                  join(',', (spec.ports || `[]`)[].[to_string(port), join('', [':', name || ''])][]), ','])
+                  join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name) | {
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),

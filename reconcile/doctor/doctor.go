@@ -46,6 +46,7 @@ type Options struct {
 	Namespaces []string
 	// Flavor is empty to go by the installed policies.
 	Flavor            policy.Flavor
+	GatewayRoutes     []selector.Kind
 	Watch, HTTPRoutes bool
 	// Pusher is nil if no Pushgateway is set.
 	Pusher *metrics.Pusher
@@ -123,8 +124,8 @@ func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, er
 func (d *doctor) annotated(ctx context.Context, kind selector.Kind, keep func(namespace string) bool) (all []kube.Object, err error) {
 	for _, namespace := range d.scope() {
 		items, _, err := kube.Source[kube.Object]{
-			Ref: kube.Ref{Resource: kube.TypeOf(kind).Resource, Namespace: namespace},
-			New: kube.TypeOf(kind).New,
+			Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace},
+			New: kind.New,
 			Keep: func(route kube.Object) kube.Object {
 				if route.GetDeletionTimestamp() == nil && new(d.FromObject(route)).Annotated() && keep(route.GetNamespace()) {
 					return route

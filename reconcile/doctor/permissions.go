@@ -41,7 +41,7 @@ func (d *doctor) needs() (needs []need) {
 		needs = append(needs, need{resource, verbs})
 	}
 	for _, kind := range selector.Kinds(d.HTTPRoutes) {
-		add(kube.TypeOf(kind).Resource, "list", "patch")
+		add(kube.ResourceOf(kind), "list", "patch")
 	}
 	add(kube.Services, "list")
 	add(kube.Events, "get", "create", "patch")

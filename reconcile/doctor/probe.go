@@ -54,7 +54,7 @@ func (d *doctor) admission(ctx context.Context, kind selector.Kind) Check {
 	name, err := p.send(ctx, "!"+probeName, service)
 	switch {
 	case kind == selector.HTTPRoute && apierrors.IsNotFound(err):
-		return unable(kube.ErrNoGatewayAPI)
+		return unable(kube.NoSuchKind(kube.ResourceOf(kind)))
 	case err != nil && strings.Contains(err.Error(), "not found in group"):
 		return Check{Status: Failed, Detail: "Kyverno does not know this kind yet: " + err.Error(), Cure: "restart its admission controller"}
 	case kube.Refused(err) && !strings.Contains(err.Error(), "-finegrained-ingress-reconciler-"):
@@ -72,9 +72,9 @@ func (d *doctor) admission(ctx context.Context, kind selector.Kind) Check {
 
 // newProbe returns nil if the user may make no probe.
 func (d *doctor) newProbe(ctx context.Context, kind selector.Kind) (*probe, error) {
-	ref := kube.Ref{Resource: kube.TypeOf(kind).Resource, Namespace: append(slices.Clone(d.Namespaces), "default")[0]}
+	ref := kube.Ref{Resource: kube.ResourceOf(kind), Namespace: append(slices.Clone(d.Namespaces), "default")[0]}
 	if allowed, err := d.allowed(ctx, "create", ref); allowed || err != nil {
-		base := kube.TypeOf(kind).New()
+		base := kind.New()
 		base.SetName(probeName)
 		base.GetObjectKind().SetGroupVersionKind(ref.Resource.GroupVersion().WithKind(string(kind)))
 		return &probe{d, kube.Change{Method: http.MethodPost, Ref: ref}, kind, base}, err
@@ -102,7 +102,7 @@ func (p *probe) send(ctx context.Context, labels string, service corev1.Service)
 		before, _ := json.Marshal(p.base) // Its copy has just been marshalled.
 		change.Body, err = jsonpatch.CreateMergePatch(before, change.Body)
 	}
-	reply := kube.TypeOf(p.kind).New()
+	reply := p.kind.New()
 	if err == nil {
 		err = p.client.Retry(ctx, func() error { return p.client.Write(ctx, change, reply) })
 	}

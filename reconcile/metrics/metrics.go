@@ -74,13 +74,13 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 			gauge(lastSuccessName, "When a pass last ended without an error.", totals.lastSuccess)
 		}
 	}
-	dangling := 0
+	dangling, ambiguous := 0, 0
 	for i := range report.Results {
-		dangling += report.Results[i].Dangling
+		dangling, ambiguous = dangling+report.Results[i].Dangling, ambiguous+report.Results[i].Ambiguous
 	}
 	// Counts from a pass that could not list would read as "no problems".
 	if !report.Partial || dangling > 0 {
-		gauge("reconciliation_dangling_backends", "Governed slots that name a missing Service, waiting ones aside.", float64(dangling))
+		gauge("reconciliation_dangling_backends", "Slots that name a missing Service, other than those that wait for their first.", float64(dangling))
 	}
 	if !report.Partial {
 		outcomes := prometheus.NewGaugeVec(prometheus.GaugeOpts{
@@ -90,6 +90,7 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 			outcomes.WithLabelValues(string(outcome)).Set(float64(count))
 		}
 		registry.MustRegister(outcomes)
+		gauge("reconciliation_ambiguous_backends", "Slots with several candidates and no strategy.", float64(ambiguous))
 	}
 	registry.MustRegister(problems(report))
 	return registry

@@ -37,6 +37,7 @@ func main() {
 
 func generate(checkout fs.FS) (files, error) {
 	f := files{}
+	f.gatewayComponent()
 	return f, errors.Join(f.policies(), f.chartPolicies(checkout), f.monitoring(checkout))
 }
 
@@ -54,7 +55,7 @@ func (f files) policies() error {
 		{"policy/classic", policy.Options{Flavor: policy.Classic, Resolver: plain}},
 		{"manifests/components/bridges/policy", policy.Options{Flavor: policy.CEL, Resolver: bridged}},
 		{"manifests/components/httproutes/policy", policy.Options{Flavor: policy.CEL, Resolver: plain, HTTPRoutes: true}},
-		{"manifests/components/placeholder-guard", policy.Options{Flavor: policy.CEL, Resolver: plain, HTTPRoutes: true, PlaceholderGuard: true}},
+		{"manifests/components/placeholder-guard", policy.Options{Flavor: policy.CEL, Resolver: plain, GatewayRoutes: selector.AllKinds(), PlaceholderGuard: true}},
 	} {
 		text, err := policy.Render(folder.options)
 		if err != nil {
@@ -65,7 +66,8 @@ func (f files) policies() error {
 			if strings.Contains(document, "\nkind: ClusterRole\n") {
 				name = path.Join(folder.name, "rbac.yaml")
 			}
-			if !seen[document] {
+			// The guard covers every kind, whichever of them have policies.
+			if !seen[document] && (!folder.options.PlaceholderGuard || strings.Contains(document, "\nkind: ValidatingAdmissionPolicy")) {
 				f[name], seen[document] = cmp.Or(f[name], "# "+notice("policy/source")+"\n")+"---\n"+document+"\n", true
 			}
 		}
@@ -73,10 +75,47 @@ func (f files) policies() error {
 	return nil
 }
 
+func gatewayResources() (resources []string) {
+	for _, kind := range selector.AllKinds()[1:] {
+		resources = append(resources, kind.Resource().Resource)
+	}
+	return resources
+}
+
+// gatewayComponent widens the httproutes component to every Gateway kind.
+func (f files) gatewayComponent() {
+	list := strings.Join(gatewayResources(), ",")
+	f["manifests/components/gateway-routes/kustomization.yaml"] = fmt.Sprintf(`# %[1]s
+# Covers every kind of Gateway route. It includes httproutes, so list only one of
+# the two. For fewer kinds, copy it and shorten the lists.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+components:
+  - ../httproutes
+configMapGenerator:
+  - name: ingress-reconciler
+    namespace: ingress-reconciler
+    behavior: merge
+    literals:
+      - INGRESS_RECONCILER_GATEWAY_ROUTES=%[2]s
+patches:
+  - target: {group: policies.kyverno.io, name: %[3]s-.*}
+    patch: |-
+      - {op: replace, path: /spec/matchConstraints/resourceRules/0/resources, value: [%[2]s]}
+  - target: {kind: ClusterRole, name: "(ingress-reconciler-httproutes|%[3]s-cel-kyverno-reports)"}
+    patch: |-
+      - {op: replace, path: /rules/0/resources, value: [%[2]s]}
+`, notice("selector/kinds.go"), list, policy.Name(selector.HTTPRoute))
+}
+
 // chartPolicies gives the templates Helm's delimiters, and quotes Kyverno's.
 func (f files) chartPolicies(checkout fs.FS) error {
 	toHelm := strings.NewReplacer("{{", `{{ "{{" }}`, "<<", "{{", ">>", "}}")
-	text := fmt.Sprintf("{{- /* %s */ -}}\n{{- define \"policy.revision\" }}%s{{ end }}\n", notice("policy/source"), policy.Revision())
+	text := fmt.Sprintf("{{- /* %s */ -}}\n", notice("policy/source"))
+	for _, flavor := range []policy.Flavor{policy.CEL, policy.Classic} {
+		text += fmt.Sprintf("{{- define \"policy.revision.%s\" }}%s{{ end }}\n", flavor, flavor.Revision())
+	}
+	text += fmt.Sprintf("{{- define \"policy.gatewayResources\" }}%s{{ end }}\n", strings.Join(gatewayResources(), ","))
 	names, err := fs.Glob(checkout, "policy/source/*.tmpl")
 	for _, name := range names {
 		source, readErr := fs.ReadFile(checkout, name)

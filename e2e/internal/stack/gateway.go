@@ -2,16 +2,19 @@ package stack
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/restmapper"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // InstallGatewayAPI applies the standard CRDs of the module that the binary's
@@ -35,8 +38,13 @@ func (s *Stack) InstallGatewayAPI(ctx context.Context) error {
 	}
 	s.hasGatewayAPI = true
 	if err := Await(ctx, func(context.Context) error {
-		_, err := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(s.Client.Discovery())).KindFor(HTTPRoutes)
-		return err
+		mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(s.Client.Discovery()))
+		for _, kind := range selector.AllKinds() {
+			if _, err := mapper.KindFor(kind.Resource()); err != nil {
+				return err
+			}
+		}
+		return nil
 	}); err != nil {
 		return err
 	}
@@ -45,31 +53,32 @@ func (s *Stack) InstallGatewayAPI(ctx context.Context) error {
 	return s.Kyverno.Start(ctx)
 }
 
-// RemoveGatewayAPI returns once HTTPRoutes are no longer served.
-func (s *Stack) RemoveGatewayAPI(ctx context.Context) error {
+// RemoveCRD returns once a kind of route is no longer served.
+func (s *Stack) RemoveCRD(ctx context.Context, kind selector.Kind) error {
 	s.hasGatewayAPI = false
-	err := s.Delete(ctx, []byte("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: "+HTTPRoutes.GroupResource().String()+"}}"))
+	err := s.Delete(ctx, []byte("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: "+kind.Resource().GroupResource().String()+"}}"))
 	return errors.Join(err, Await(ctx, func(ctx context.Context) error {
-		if _, err := s.Dynamic.Resource(HTTPRoutes).List(ctx, metav1.ListOptions{}); !apierrors.IsNotFound(err) {
-			return errors.Join(errors.New("HTTPRoutes are still served"), err)
+		if _, err := s.Dynamic.Resource(kind.Resource()).List(ctx, metav1.ListOptions{}); !apierrors.IsNotFound(err) {
+			return errors.Join(errors.New("the kind is still served"), err)
 		}
 		return nil
 	}))
 }
 
-// HTTPRoutes is that resource.
-var HTTPRoutes = schema.GroupVersion(gatewayv1.GroupVersion).WithResource("httproutes")
-
-// HTTPRoute is to that kind what Ingress is to its own.
-func HTTPRoute(name, matchLabels string) *gatewayv1.HTTPRoute {
-	var ref gatewayv1.HTTPBackendRef
-	ref.Name, ref.Port = "placeholder", new(gatewayv1.PortNumber(80))
-	return &gatewayv1.HTTPRoute{
-		TypeMeta:   metav1.TypeMeta{APIVersion: gatewayv1.GroupVersion.String(), Kind: "HTTPRoute"},
-		ObjectMeta: Ingress(name, matchLabels).ObjectMeta,
-		Spec: gatewayv1.HTTPRouteSpec{
-			Hostnames: []gatewayv1.Hostname{gatewayv1.Hostname(name + ".example.com")},
-			Rules:     []gatewayv1.HTTPRouteRule{{BackendRefs: []gatewayv1.HTTPBackendRef{ref}}},
-		},
+// GatewayRoute is to a Gateway kind what Ingress is to its own.
+func GatewayRoute(kind selector.Kind, name, matchLabels string) Object {
+	route := kind.New()
+	text := fmt.Appendf(nil, `{"spec": {"hostnames": ["%s.example.com"], "rules": [{"backendRefs": [{"name": "placeholder", "port": 80}]}]}}`, name)
+	if err := json.Unmarshal(text, route); err != nil {
+		panic(err)
 	}
+	route.GetObjectKind().SetGroupVersionKind(kind.Resource().GroupVersion().WithKind(string(kind)))
+	route.SetName(name)
+	route.SetAnnotations(Ingress(name, matchLabels).Annotations)
+	return route
+}
+
+// HTTPRoute is GatewayRoute for that kind.
+func HTTPRoute(name, matchLabels string) *gatewayv1.HTTPRoute {
+	return GatewayRoute(selector.HTTPRoute, name, matchLabels).(*gatewayv1.HTTPRoute)
 }

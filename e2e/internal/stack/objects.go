@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -91,4 +92,29 @@ func ManySelectors(name string, count int) (ingress *networkingv1.Ingress, label
 	}
 	ingress.Spec.Rules[0].HTTP.Paths = paths
 	return ingress, strings.Join(terms, ",")
+}
+
+// EndpointSlice returns one for port 80 of a Service. It has an endpoint for each
+// letter: r is ready, n is not, and u leaves that unset.
+func EndpointSlice(service, endpoints string) *discoveryv1.EndpointSlice {
+	slice := &discoveryv1.EndpointSlice{
+		ObjectMeta:  metav1.ObjectMeta{Name: service, Labels: map[string]string{discoveryv1.LabelServiceName: service}},
+		AddressType: discoveryv1.AddressTypeIPv4, Ports: []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(80))}},
+	}
+	for i, letter := range endpoints {
+		slice.Endpoints = append(slice.Endpoints, discoveryv1.Endpoint{
+			Addresses: []string{fmt.Sprint("203.0.113.", i+1)}, Conditions: discoveryv1.EndpointConditions{Ready: map[rune]*bool{'r': new(true), 'n': new(false)}[letter]},
+		})
+	}
+	return slice
+}
+
+// SetEndpoints creates or replaces the Service's one EndpointSlice.
+func (s *Stack) SetEndpoints(ctx context.Context, namespace string, slice *discoveryv1.EndpointSlice) error {
+	slices := s.Client.DiscoveryV1().EndpointSlices(namespace)
+	_, err := slices.Update(ctx, slice, metav1.UpdateOptions{})
+	if apierrors.IsNotFound(err) {
+		_, err = slices.Create(ctx, slice, metav1.CreateOptions{})
+	}
+	return err
 }

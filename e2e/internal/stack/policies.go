@@ -24,10 +24,10 @@ func Policies(flavor policy.Flavor) policy.Options {
 	return policy.Options{Flavor: flavor, Resolver: selector.Resolver{Prefix: selector.DefaultPrefix}}
 }
 
-// AllPolicies returns the options of the cel flavour with bridges and HTTPRoutes.
+// AllPolicies returns the options of the cel flavour with bridges and every kind of route.
 func AllPolicies() policy.Options {
 	options := Policies(policy.CEL)
-	options.Bridges, options.HTTPRoutes = true, true
+	options.Bridges, options.GatewayRoutes = true, selector.AllKinds()[1:]
 	return options
 }
 
@@ -39,7 +39,7 @@ func (s *Stack) UsePolicies(ctx context.Context, all ...policy.Options) error {
 	}
 	for _, options := range all {
 		documents, err := policy.Render(options)
-		if err == nil && options.HTTPRoutes {
+		if err == nil && len(options.Kinds()) > 1 {
 			err = s.InstallGatewayAPI(ctx)
 		}
 		if err != nil {
@@ -130,7 +130,7 @@ func (s *Stack) AwaitPolicies(ctx context.Context, options policy.Options) error
 			return err
 		}
 	}
-	for _, kind := range selector.Kinds(options.HTTPRoutes) {
+	for _, kind := range options.Kinds() {
 		if err := Await(ctx, func(ctx context.Context) error { return s.probe(ctx, options.Resolver, kind, namespace) }); err != nil {
 			return err
 		}
@@ -141,8 +141,8 @@ func (s *Stack) AwaitPolicies(ctx context.Context, options policy.Options) error
 func (s *Stack) probe(ctx context.Context, resolver selector.Resolver, kind selector.Kind, namespace string) error {
 	try := func(labels string) (Object, string, error) {
 		var route Object = Ingress("probe", "")
-		if kind == selector.HTTPRoute {
-			route = HTTPRoute("probe", "")
+		if kind != selector.Ingress {
+			route = GatewayRoute(kind, "probe", "")
 		}
 		route.SetNamespace(namespace)
 		route.SetAnnotations(map[string]string{resolver.Prefix + "/backend-match-labels": labels})

@@ -14,6 +14,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 const reconcilerUser = "system:serviceaccount:ingress-reconciler:ingress-reconciler"
@@ -93,7 +94,7 @@ func (s *Stack) Allow(ctx context.Context, component string, allow bool) error {
 	return s.AwaitAccess(ctx, reconcilerUser, map[string]authorizationv1.ResourceAttributes{
 		"watch":      {Verb: "watch", Resource: "services"},
 		"bridges":    {Verb: "create", Resource: "services"},
-		"httproutes": {Verb: "list", Group: HTTPRoutes.Group, Resource: HTTPRoutes.Resource},
+		"httproutes": {Verb: "list", Group: gatewayv1.GroupName, Resource: "httproutes"},
 	}[component], allow)
 }
 

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"net/http"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // Object is an object of the API.
@@ -20,10 +20,9 @@ type Object interface {
 // Send makes a GET, a POST or an unconditional PUT of a route, and returns the
 // reply and its warnings.
 func (s *Stack) Send(ctx context.Context, method string, route Object, dryRun bool) (reply Object, warnings string, err error) {
-	api, resource := "/apis/networking.k8s.io/v1", "ingresses"
-	reply = &networkingv1.Ingress{}
-	if _, ok := route.(*gatewayv1.HTTPRoute); ok {
-		api, resource, reply = "/apis/"+gatewayv1.GroupVersion.String(), HTTPRoutes.Resource, &gatewayv1.HTTPRoute{}
+	kind := selector.Resolver{}.FromObject(route).Kind
+	api, resource := "/apis/"+kind.Resource().GroupVersion().String(), kind.Resource().Resource
+	if reply = kind.New(); kind != selector.Ingress {
 		// A custom resource cannot be replaced without its version.
 		if method == http.MethodPut {
 			stored, _, err := s.Send(ctx, http.MethodGet, route, false)

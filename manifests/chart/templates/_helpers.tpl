@@ -8,6 +8,22 @@
 {{- ternary "watch" .Values.mode (and .Values.bridges (eq .Values.mode "schedule")) -}}
 {{- end -}}
 
+{{- /* The Gateway kinds that are on, as resources with commas between them. */ -}}
+{{- define "reconciler.gatewayResources" -}}
+{{- $known := include "policy.gatewayResources" . | splitList "," -}}
+{{- $asked := ternary (list "httproutes") list .Values.httproutes -}}
+{{- range .Values.gatewayRoutes -}}
+{{- $resource := print (lower . | trimSuffix "s") "s" -}}
+{{- if not (has $resource $known) -}}
+{{- fail (printf "gatewayRoutes: %q is not one of %s" . (join ", " $known)) -}}
+{{- end -}}
+{{- $asked = append $asked $resource -}}
+{{- end -}}
+{{- $on := list -}}
+{{- range $known }}{{ if has . $asked }}{{ $on = append $on . }}{{ end }}{{ end -}}
+{{- join "," $on -}}
+{{- end -}}
+
 {{- define "reconciler.selector" -}}
 app.kubernetes.io/name: {{ .Chart.Name }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

@@ -4,8 +4,8 @@
 {{- if .Values.bridges }}
 - --bridges
 {{- end }}
-{{- if .Values.httproutes }}
-- --httproutes
+{{- with include "reconciler.gatewayResources" . }}
+- --gateway-routes={{ . }}
 {{- end }}
 {{- if eq (include "reconciler.mode" .) "watch" }}
 - --watch-for={{ int .Values.watchForSeconds }}s

@@ -1,5 +1,109 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision" }}efcdd2e7db6f{{ end }}
+{{- define "policy.revision.cel" }}48310a42db1b{{ end }}
+{{- define "policy.revision.classic" }}15df63eb3f35{{ end }}
+{{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
+{{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
+
+{{- define "policy.cel.bridges.slots" }}{{ template "policy.cel.ingress.slots" . }}{{ end }}
+{{- define "policy.cel.bridges.warnings" }}{{ template "policy.cel.ingress.warnings" . }}{{ end }}
+{{- define "policy.cel.bridges.shape" }}{{ template "policy.cel.ingress.shape" . }}{{ end }}
+{{- define "policy.cel.bridges.places" }}{{ template "policy.cel.ingress.places" . }}{{ end }}
+{{- define "policy.cel.bridges.mostLookups" }}{{ template "policy.cel.mostLookups" }}{{ end }}
+
+{{- define "policy.cel.bridges.backends" }}
+{{- template "policy.cel.oneBackend" }}
+    # The name of the bridge of each slot that needs one.
+    - name: bridges
+      expression: >-
+        variables.governed.transformMapEntry(_, i, cel.bind(options, variables.options[i],
+            options.selector != '-' && (options.from != request.namespace || options.strategy == 'round-robin')),
+          {i: 'bridge-' + hash.sha256(string(object.metadata.?name.orValue('') + ' ' + variables.newSlots[i].where)).substring(0, 20)})
+{{- end }}
+
+{{- define "policy.cel.bridges.faults" }}
+    - name: unsupported
+      expression: "cel.bind(weights, {{ template "policy.cel.needsWeights" }}, {'weights': weights, 'weighted': weights})"
+{{- template "policy.cel.namespaceFaults" }}
+    - name: slotFaults
+      expression: >-
+        cel.bind(bridged, variables.governed.filter(i, i in variables.bridges), cel.bind(names, bridged.map(i, variables.bridges[i]),
+          variables.namespaceFaults + bridged.transformList(n, i, cel.bind(slot, variables.newSlots[i], cel.bind(twin, bridged[names.indexOf(names[n])],
+            request.operation == 'CREATE' && object.metadata.?generateName.orValue('') != '' ?
+              [slot.id + ': a bridge is named after its Ingress: set metadata.name in place of generateName'] :
+            slot.port != variables.newSlots[twin].port || variables.newSettings[i] != variables.newSettings[twin] ?
+              [slot.id + ': it has the host and path of ' + variables.newSlots[twin].id + ', and so its bridge: give both the same annotations and port'] :
+            []))).flatten()))
+{{- end }}
+
+{{- define "policy.cel.bridges.lookups" }}
+{{- template "policy.cel.consent" . }}
+    # The bridges' names that foreign Services hold. One list of the namespace takes
+    # the place of a request for each bridge. A bridge that has lost its owner, as in
+    # a restore, is still ours.
+    - name: taken
+      expression: >-
+        cel.bind(list, dyn(resource.List('v1', 'services', request.namespace)), size(list) == 0 ? [] :
+          list.items.map(service, service.metadata.name.startsWith('bridge-') &&
+            !(service.metadata.?labels[?'{{ .Prefix }}/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
+              size(owners) == 0 || owners.exists(owner, owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
+                owner.kind == 'Ingress' && owner.name == object.metadata.name))),
+            service.metadata.name))
+{{- end }}
+
+{{- define "policy.cel.bridges.candidates" }}
+    # A bridge needs an address or an external name, and a port's number.
+    - name: candidates{{ .Source }}
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting{{ .Source }}[query.key], {string(query.key):
+          !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
+{{- end }}
+
+{{- define "policy.cel.bridges.best" }}
+    # A bridge can carry only one external name.
+    - name: best{{ .Source }}
+      expression: >-
+        variables.pools{{ .Source }}.transformMap(key, pool,
+          pool.query.strategy == 'round-robin' && size(pool.services) > 1 && pool.services.all(service, service.external) ?
+            dyn([]) : dyn(variables.single{{ .Source }}[key]))
+{{- end }}
+
+{{- define "policy.cel.bridges.choices" }}
+    - name: choices{{ .Source }}
+      expression: >-
+        variables.chosen{{ .Source }}.transformMap(i, chosen, !(i in variables.bridges) || size(chosen) == 0 ? dyn(chosen) :
+          variables.bridges[i] in variables.taken ? dyn([]) : dyn([{{ template "policy.cel.backend" (list "variables.bridges[i]" "request.namespace") }}]))
+{{- end }}
+
+{{- define "policy.cel.bridges.patches" }}
+        # A slot never goes on naming a foreign Service that has its bridge's name.
+        expression: >-
+          variables.valid.map(i, cel.bind(wanted, (size(variables.wants[i]) > 0 ? variables.wants[i] : variables.written[i])[0].name,
+            cel.bind(name, i in variables.bridges && !(i in variables.pins) && wanted == variables.bridges[i] && wanted in variables.taken ?
+                wanted + '-taken' : string(wanted),
+              name == variables.written[i][0].name ? [] :
+              [JSONPatch{op: 'add', path: variables.newSlots[i].pointer + '/service/name', value: name}]))).flatten()
+{{- end }}
+
+{{- define "policy.cel.bridges.unchecked" }}
+    # Mutation has taken these off a foreign Service.
+    - name: unchecked
+      expression: >-
+        variables.selected.filter(i, i in variables.bridges && variables.written[i][0].name == variables.bridges[i] + '-taken' &&
+          variables.kept[i].exists(backend, backend.name == variables.bridges[i]))
+{{- end }}
+
+{{- define "policy.cel.bridges.causes" }}
+    - name: causes
+      expression: >-
+        variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
+          !query.bridged ? '' :
+          variables.bridges[i] in variables.taken ?
+            ' needs the bridge %s, and another Service has that name: delete it, or rename the Ingress'.format([variables.bridges[i]]) :
+          found > 1 && query.strategy == 'round-robin' ?
+            ' matches %d ExternalName Services, and a bridge can carry only one: narrow the selector'.format([found]) :
+          found == 0 && variables.fitting[query.key].exists(service, service.headless) ?
+            ' matches only headless Services, which cannot be bridged: give one a cluster IP' : ''))
+{{- end }}
 {{- /*
 Cached lookups. Kyverno does not say how old a cache is, and stops filling it for
 good after a watch error. So it serves only the binary's stamps, whose
@@ -47,147 +151,244 @@ spec:
           cel.bind(items, globalContext.Get('ingress-reconciler-' + lookup.from, 'services'),
             type(items) != list || size(items) * size(variables.lookups) > 5000 ? dyn([]) : dyn(items.map(s, {{ template "policy.cel.fields" }}))))
 {{- template "policy.cel.candidates" . }}
+{{- template "policy.cel.plainPools" . }}
 {{- template "policy.cel.choice" . }}
     # A stamp is sent because something changed. A cache that would change
-    # nothing, or knows no Service made since the last stamp, has missed it.
+    # nothing, or knows no Service made since the last stamp, has missed it. It
+    # knows nothing of readiness.
     - name: hit
       expression: >-
         {{ template "policy.timestampAdvanced" . }} &&
-        dyn(request).?options.?fieldManager.orValue('') == 'ingress-reconciler' &&
+        dyn(request).?options.?fieldManager.orValue('') == 'ingress-reconciler' && !variables.distinctQueries.exists(query, query.ready) &&
         cel.bind(since, oldObject.metadata.?annotations[?'{{ .Prefix }}/reconcile-timestamp'].orValue(oldObject.metadata.creationTimestamp),
-        cel.bind(changed, variables.wanted.filter(i, variables.choicesCached[i] != variables.newSlots[i].backends),
+        cel.bind(changed, variables.wanted.filter(i, variables.choicesCached[i] != variables.written[i]),
           size(changed) > 0 && changed.all(i, size(variables.choicesCached[i]) > 0 &&
-            variables.candidatesCached[variables.queries[i]].exists(service, service.created >= since))))
+            variables.candidatesCached[variables.queries[i].key].exists(service, service.created >= since))))
+    - name: found
+      expression: "variables.hit ? variables.choicesCached : variables.choices"
 {{- end }}
 {{- /*
-From lists of Services to each slot's candidates and choice. A policy that has a
-cache holds these variables twice: .Source ends the names of the second set.
+From lists of Services to each query's candidates. A policy that has a cache holds
+these variables and those of cel-choice.tmpl twice: .Source ends the names of the
+second set.
 */ -}}
 
 {{- define "policy.cel.candidates" }}
 {{- $s := .Source }}
     - name: matches{{ $s }}
       expression: >-
-        variables.lookups.transformMap(search, lookup,
+        variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            (lookup in variables.distinctLookups ? variables.lists{{ $s }}[variables.distinctLookups.indexOf(lookup)] : dyn([])).filter(service,
-              cel.bind(labels, service.labels,
-                required.all(term, {{ template "policy.cel.present" }}) &&
-                (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-                !('{{ .Prefix }}/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))))))
-    # An ExternalName Service without ports exposes any.
+            dyn(variables.lists{{ $s }}[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
+              required.all(term, {{ template "policy.cel.present" }}) &&
+              (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
+              !('{{ .Prefix }}/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+    # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services{{ $s }}
       expression: >-
         variables.matches{{ $s }}.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
-          'ports': dyn(service.ports.map(port, [string(port.port), ':' + port.?name.orValue('')]).flatten())
+          'anyPort': dyn(service.external && size(service.ports) == 0),
+          'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
-    - name: {{ if .Bridges }}fitting{{ else }}candidates{{ end }}{{ $s }}
+    - name: fitting{{ $s }}
       expression: >-
-        variables.queries.transformList(_, query, query).distinct().transformMapEntry(_, query, {query:
-          cel.bind(part, query.split('|', 6), cel.bind(port, part[5], cel.bind(pattern, part[2],
-            cel.bind(exposing, variables.services{{ $s }}[part[0] + '|' + part[1]].filter(service,
-                port in service.ports || service.external && size(service.ports) == 0),
-              pattern == '' ? exposing :
-              cel.bind(regex, '^' + pattern.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))))})
-{{- if .Bridges }}
-    # A bridge needs an address or an external name, and a port's number.
-    - name: candidates{{ $s }}
-      expression: >-
-        variables.fitting{{ $s }}.transformMap(query, found, cel.bind(part, query.split('|', 6),
-          part[0] == request.namespace && part[3] != 'round-robin' ? found :
-          found.filter(service, !service.headless && (size(service.ports) > 0 || !part[5].startsWith(':')))))
+        variables.distinctQueries.transformMapEntry(_, query, {string(query.key): cel.bind(port, query.port,
+          cel.bind(exposing, variables.services{{ $s }}[query.search].filter(service, port in service.ports || service.anyPort),
+            query.name == '' ? exposing :
+            cel.bind(regex, '^' + query.name.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))})
+{{- include (print "policy.cel." .Variant ".candidates") . }}
 {{- end }}
-    - name: candidateNames{{ $s }}
-      expression: variables.candidates{{ $s }}.transformMap(_, found, dyn(found.map(service, string(service.name))))
+{{- /*
+From candidates to each slot's choice. A pool is some of a query's candidates, over
+which its strategy runs. The pool of all of them has the query's key.
+*/ -}}
+
+{{- define "policy.cel.fullPools" }}
+    # A query that asks for readiness has no match among more than 16.
+    - name: fullPools{{ .Source }}
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.candidates{{ .Source }}[query.key],
+          {string(query.key): {'query': dyn(query), 'services': query.ready && size(found) > 16 ? dyn([]) : dyn(found)}}))
 {{- end }}
 
-{{- /* The strategies that put several Services into a rule. */ -}}
-{{- define "policy.cel.shares" }}
-{{- $s := .Source }}
-    # For each Service that takes part, the first of the weights that it satisfies.
-    - name: entries{{ $s }}
+{{- define "policy.cel.plainPools" }}
+{{- template "policy.cel.fullPools" . }}
+    - name: pools{{ .Source }}
+      expression: variables.fullPools{{ .Source }}
+{{- end }}
+
+{{- define "policy.cel.readyPools" }}
+{{- template "policy.cel.fullPools" . }}
+    # The queries whose choice readiness can change.
+    - name: contested
       expression: >-
-        variables.candidates{{ $s }}.transformMap(query, found, cel.bind(part, query.split('|'), cel.bind(weights, variables.weights[part[4]],
-          !(part[3] in ['round-robin', 'weighted']) ? dyn({}) : dyn(found.transformMapEntry(_, service, cel.bind(labels, service.labels,
-            cel.bind(n, part[3] == 'round-robin' ? 0 :
-              weights.map(weight, cel.bind(term, weight.term, ({{ template "policy.cel.present" }}) != term.negated)).indexOf(true),
-            n < 0 ? {} : {service.name: n})))))))
-    # The API server sorts its lists, and sorting a long one costs more than Kyverno allows.
-    - name: listed{{ $s }}
+        variables.distinctQueries.filter(query, query.ready && query.strategy != 'unique' && size(variables.fullPools[query.key].services) > 1)
+    # One list for each Service or, where that would be more than 16, for each namespace.
+    - name: sliceLookups
       expression: >-
-        variables.entries{{ $s }}.transformMap(query, entries,
-          cel.bind(names, variables.candidateNames{{ $s }}[query].map(name, name in entries, string(name)),
-            (names.isSorted() ? names : names.sort()).transformList(n, name, n < 16, name)))
-    # Where a division would leave a remainder, all weights are scaled up first.
-    - name: shares{{ $s }}
+        cel.bind(each, variables.contested.map(query, variables.candidates[query.key].map(service, !service.external,
+            {'from': query.from, 'filter': dyn({'kubernetes.io/service-name': string(service.name)})})).flatten(),
+          size(each) <= 256 && size(each.distinct()) <= 16 ? dyn(each.distinct()) :
+            dyn(variables.contested.map(query, {'from': query.from, 'filter': dyn({})}).distinct()))
+    # The Services that have a ready endpoint, as NAMESPACE/NAME.
+    - name: ready
       expression: >-
-        variables.listed{{ $s }}.transformMap(query, names, query.split('|')[3] != 'weighted' ? names.map(name, 1) :
-          cel.bind(entries, names.map(name, variables.entries{{ $s }}[query][name]),
-          cel.bind(values, entries.map(n, int(variables.weights[query.split('|')[4]][n].value)),
-          cel.bind(counts, entries.map(n, size(entries.filter(other, other == n))),
-          cel.bind(scale, values.all(k, value, value % counts[k] == 0) ? 1 : 1000,
-            values.transformList(k, value, value * scale / counts[k]))))))
+        variables.sliceLookups.map(lookup, cel.bind(list, dyn(resource.List('discovery.k8s.io/v1', 'endpointslices', lookup.from, lookup.filter)),
+          size(list) == 0 ? [] : list.items.map(slice,
+            slice.?endpoints.orValue(null) != null && slice.endpoints.exists(endpoint, endpoint.?conditions.?ready.orValue(true)),
+            lookup.from + '/' + slice.metadata.?labels[?'kubernetes.io/service-name'].orValue('')))).flatten()
+    - name: pools
+      expression: >-
+        [dyn(variables.fullPools),
+          dyn(variables.contested.transformMapEntry(_, query, {'ready|' + query.key: {'query': dyn(query), 'services':
+            dyn(variables.candidates[query.key].filter(service, service.external || query.from + '/' + service.name in variables.ready))}})),
+          dyn(variables.queries.transformMapEntry(i, query, query.ready, {'stored|' + string(i): {'query': dyn(query), 'services':
+            dyn(variables.fullPools[query.key].services.filter(service,
+              variables.stored[i].exists(backend, backend.name == service.name && backend.namespace == query.from)))}}))
+        ].transformMapEntry(_, pools, pools)
+{{- end }}
+
+{{- define "policy.cel.names" }}
+    - name: names{{ .Source }}
+      expression: variables.pools{{ .Source }}.transformMap(_, pool, dyn(pool.services.map(service, string(service.name))))
 {{- end }}
 
 {{- define "policy.cel.choice" }}
 {{- $s := .Source }}
-{{- if .Gateway }}{{ template "policy.cel.shares" . }}{{ end }}
-    # min and max, because sorting a long list costs more than Kyverno allows.
-    - name: best{{ $s }}
+{{- template "policy.cel.names" . }}
+    # What a strategy that chooses one Service makes of each pool. It takes min and
+    # max, because sorting a long list costs more than Kyverno allows.
+    - name: single{{ $s }}
       expression: >-
-        variables.candidates{{ $s }}.transformMap(query, found, cel.bind(strategy, query.split('|')[3],
-          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? [] :
-{{- if .Gateway }}
-          strategy in ['round-robin', 'weighted'] ? (
-            variables.shares{{ $s }}[query].exists(share, share > 0) ? variables.listed{{ $s }}[query].map(name, string(name)) : []) :
-{{- else if .Bridges }}
-          strategy == 'round-robin' && size(found) > 1 && found.all(service, service.external) ? [] :
-{{- end }}
-          strategy in ['newest', 'oldest'] ?
-            cel.bind(times, found.map(service, string(service.created)),
-              cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
-                [found.map(service, service.created == created, string(service.name)).min()])) :
-          [found.map(service, string(service.name)).min()]))
+        variables.pools{{ $s }}.transformMap(_, pool, cel.bind(found, pool.services, cel.bind(strategy, pool.query.strategy,
+          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? dyn([]) : cel.bind(name,
+            strategy in ['newest', 'oldest'] ?
+              cel.bind(times, found.map(service, string(service.created)),
+                cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
+                  found.map(service, service.created == created, string(service.name)).min())) :
+            found.map(service, string(service.name)).min(),
+            dyn([{{ template "policy.cel.backend" (list "name" "pool.query.from") }}])))))
+{{- include (print "policy.cel." .Variant ".best") . }}
+    # The ready Services come first, then the stored ones, then all. Readiness never
+    # makes a match or takes one away.
     - name: chosen{{ $s }}
       expression: >-
-        variables.queries.transformMap(i, query, cel.bind(stored, variables.stored[i],
-          variables.options[i].strategy == 'sticky' && size(stored) > 0 && stored[0].name in variables.candidateNames{{ $s }}[query] &&
-            stored[0].?namespace.orValue(request.namespace) == variables.options[i].from ?
-          [string(stored[0].name)] : variables.best{{ $s }}[query]))
-    # The backends that lead to the chosen Services.
-    - name: choices{{ $s }}
-      expression: >-
-{{- if .Gateway }}
-        variables.chosen{{ $s }}.transformMap(i, names, cel.bind(written, variables.newSlots[i].backends, dyn(names.transformList(k, name, {
-          'name': dyn(name),
-          'namespace': variables.options[i].from,
-          'weight': dyn(variables.options[i].strategy in ['round-robin', 'weighted'] ? variables.shares{{ $s }}[variables.queries[i]][k] :
-            size(written) == 1 ? written[0].weight : 1)
-        }))))
-{{- else if .Bridges }}
-        variables.chosen{{ $s }}.transformMap(i, names, dyn(!(i in variables.bridges) ? names.map(name, {'name': string(name)}) :
-          size(names) == 0 || variables.bridges[i] in variables.taken ? [] : [{'name': string(variables.bridges[i])}]))
-{{- else }}
-        variables.chosen{{ $s }}.transformMap(_, names, dyn(names.map(name, {'name': name})))
-{{- end }}
+        variables.queries.transformMap(i, query, cel.bind(best, variables.best{{ $s }}, size(best[query.key]) == 0 ? dyn([]) :
+          cel.bind(pool, ['ready|' + query.key, 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0],
+            query.strategy == 'sticky' && variables.stored[i].exists(backend, backend.namespace == query.from && backend.name in variables.names{{ $s }}[pool]) ?
+              dyn(variables.stored[i]) : dyn(best[pool]))))
+{{- include (print "policy.cel." .Variant ".choices") . }}
 {{- end }}
 {{- /* What is wrong with the annotations, in the words and the order of package selector. */ -}}
 
 {{- define "policy.cel.faults" }}
+{{- include (print "policy.cel." .Variant ".faults") . }}
     - name: rewritable
       expression: variables.newSlots.map(slot, size(slot.backends) > 0, slot.id)
     # The option that each key sets, or '' for a key that is not ours.
     - name: optionOf
       expression: >-
         variables.newAnnotations.transformMap(key, _,
-          key.matches('{{ template "policy.re.option" }}{{ template "policy.re.suffix" }}') ?
-            ['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights'].filter(o, key.startsWith(o))[0] : '')
+          key in ['match-by-path', 'match-by-rule'] ? string(key) :
+          key.matches('^({{ template "policy.cel.options" }}){{ template "policy.re.suffix" }}') ?
+            string(variables.optionNames.filter(option, key.startsWith(option))[0]) : '')
     - name: misspellings
       expression: >-
         variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key],
-          option == '' || size(text) > 1024 ? '' :
+          !(option in variables.optionNames) || size(text) > 1024 ? '' :
           option == 'match-labels' ? (
+{{- template "policy.cel.selectorFault" }}) :
+          option in variables.unsupported ? string(variables.unsupported[option]) :
+          option == 'match-name' ? (
+            text.matches(r'{{ template "policy.re.namePattern" }}') ? '' :
+              'is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*') :
+          option == 'weights' ? (
+            !text.matches(r'{{ template "policy.re.notSelector" }}') && size(text.split(':')) <= 17 &&
+              (text + ',').matches(r'{{ template "policy.re.weights" }}') ? '' :
+              'is not a list of weights: write up to 16 entries such as track=stable:90, track=canary:10, each with one term and a number from 0 to 1000') :
+          option == 'namespace' ? (
+            text.matches(r'{{ template "policy.re.label" }}') ? '' :
+              'is not a namespace name: write at most 63 lower-case letters, digits and -, as in team-a') :
+          option == 'match-pin' ? (
+            text.matches(r'{{ template "policy.re.label" }}') && !text.trim().startsWith('cm-acme-http-solver-') ? '' :
+              'is not the name of a Service to pin: write at most 63 lower-case letters, digits and -, as in web-1') :
+          cel.bind(word, text.trim().lowerAscii(),
+          option == 'on-no-match' ? (
+            word in ['reject', 'wait'] ? '' : 'is not a way to treat no match: write reject or wait') :
+          option == 'match-endpoints' ? (
+            word in ['any', 'ready'] ? '' : 'is not a way to treat endpoints: write any or ready') :
+          word in ['first', 'newest', 'oldest', 'sticky', 'unique', 'round-robin', 'weighted'] ? string(variables.unsupported[?word].orValue('')) :
+            'is not a strategy: write first, newest, oldest, sticky, unique, round-robin or weighted')))
+    - name: lineFaults
+      expression: >-
+        cel.bind(named, dyn(variables.newSlots.map(slot, size(slot.backends) > 0, slot.keys).flatten()),
+        cel.bind(keys, variables.newLines.map(line, string(line.key)), variables.newLines.transformList(n, line, cel.bind(fault,
+          !line.hasColon ? 'has no colon: write %s'.format([variables.vocabulary.lineForm]) :
+          !(line.key in named) ? (line.key.matches(r':.*\S\s+\S') ?
+            'holds several entries: write each on a line of its own, after | and not >' :
+            'names no %s with a Service backend: write %s, exactly as the spec has it'.format([variables.vocabulary.slot, variables.vocabulary.lineForm])) :
+          keys.indexOf(string(line.key)) < n ? 'stands twice: remove one' :
+          size(line.selector) > 1024 ? 'has a selector of %d bytes, and the limit is 1024: shorten it'.format([size(line.selector)]) :
+          cel.bind(text, string(line.selector), cel.bind(misspelling,
+{{- template "policy.cel.selectorFault" }},
+            misspelling == '' ? '' : 'has the value "%s", which %s'.format([text.findAll(r'\S+').join(' '), misspelling]))),
+          fault == '' ? '' : 'the line "%s" %s'.format([line.key.findAll(r'\S+').join(' '), fault]))).filter(fault, fault != '')))
+    # A value is echoed only once it is known to be short and printable.
+    - name: faultOf
+      expression: >-
+        variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key], cel.bind(holdsLines, option.startsWith('match-by-'),
+          option == '' ? (
+            !key.startsWith('match') ? '' :
+            'unknown annotation: write backend-match-labels, -name, -endpoints or -pin, alone or followed by %s, or backend-%s'.format([
+              variables.vocabulary.suffixes, variables.vocabulary.lines])) :
+          key != option && !(key.substring(size(option) + 1) in variables.rewritable) ?
+            key.substring(size(option) + 1) + ' is not a slot with a Service backend: slots are numbered from 0, in document order' :
+          size(bytes(text)) > (holdsLines ? 8192 : 1024) ?
+            'the value has %d bytes, and the limit is %d: shorten it'.format([size(bytes(text)), holdsLines ? 8192 : 1024]) :
+          text.matches(r'[^ -~\t\r\n]') ?
+            'the value has a control or non-ASCII character: type it again in plain ASCII, as in app=web' :
+          holdsLines ? (
+            key != variables.vocabulary.lines ? 'it does not apply to this kind: use backend-%s'.format([variables.vocabulary.lines]) :
+            size(variables.newLines) == 0 ? 'it has no line: write lines of %s'.format([variables.vocabulary.lineForm]) :
+            string(variables.lineFaults[?0].orValue(''))) :
+          variables.misspellings[key] == '' ? '' :
+            '"%s" %s'.format([text.findAll(r'\S+').join(' '), variables.misspellings[key]]))))
+    # A slot that changes its number while a numbered annotation stays would get other options.
+    - name: moved
+      expression: >-
+        variables.predecessors.transformList(i, j, j >= 0 && j != i && size(variables.newSlots[i].backends) > 0,
+          cel.bind(slot, variables.newSlots[i], cel.bind(before, variables.oldSlots[j],
+            before.id == slot.id || j < size(variables.newSlots) && variables.newSlots[j].variant == before.variant ? [] :
+            variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
+              [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
+                key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
+                '%s moves from %s to %s while {{ .Prefix }}/backend-%s stays as it was, so it would get other options: renumber the annotations, or use {{ .Prefix }}/backend-%s'.format([
+                  size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
+                  before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
+    # The first of these is the one to report.
+    - name: faults
+      expression: >-
+        cel.bind(selectors, size(variables.newAnnotations.filter(key, key.startsWith('match-labels'))) + size(variables.newLines),
+          size(variables.newSlots) > 256 ?
+            ['there are %d slots, and the limit is 256: split this %s'.format([size(variables.newSlots), object.kind])] :
+          selectors > 32 ?
+            ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
+          cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
+            size(keys) > 0 ? ['{{ .Prefix }}/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
+              ['there is no slot to rewrite: set {{ .Prefix }}/backend-match-labels and give it a Service backend, or remove the annotations'] :
+            size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
+    # A route with a fault is neither looked up nor changed: an error in the mutating
+    # policy would hide the message of the validating one.
+    - name: valid
+      expression: "size(variables.faults) == 0 ? variables.governed : []"
+    - name: selected
+      expression: variables.valid.filter(i, !(i in variables.pins))
+{{- end }}
+
+{{- /* What is wrong with the selector in text, or ''. */ -}}
+{{- define "policy.cel.selectorFault" }}
             text.trim() == '-' || !text.matches(r'{{ template "policy.re.notSelector" }}') &&
               (text + ',').matches(r'{{ template "policy.re.selector" }}') ? '' :
             text.matches(r'^[\s,]*$') ?
@@ -198,84 +399,314 @@ cache holds these variables twice: .Source ends the names of the second set.
               'compares with < or >, which is not supported: list the values, as in version in (2, 3)' :
             text.matches(r'\(\s*\)') ?
               'has an empty set: list at least one value, as in track in (stable)' :
-              'is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value') :
-          option == 'match-name' ? (
-            text.matches(r'{{ template "policy.re.namePattern" }}') ? '' :
-              'is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*') :
-{{- if .Gateway }}
-          option == 'weights' ? (
-            !text.matches(r'{{ template "policy.re.notSelector" }}') && size(text.split(':')) <= 17 &&
-              (text + ',').matches(r'{{ template "policy.re.weights" }}') ? '' :
-              'is not a list of weights: write up to 16 entries such as track=stable:90, track=canary:10, each with one term and a number from 0 to 1000') :
+              'is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value'
 {{- end }}
-{{- if or .Bridges .Gateway }}
-          option == 'namespace' ? (
-            text.matches(r'^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*$') ? '' :
-              'is not a namespace name: write at most 63 lower-case letters, digits and -, as in team-a') :
-{{- end }}
-          cel.bind(word, text.trim().lowerAscii(),
-          option == 'on-no-match' ? (
-            word in ['reject', 'wait'] ? '' : 'is not a way to treat no match: write reject or wait') :
-{{- if not .Gateway }}
-          option == 'weights' || option == 'strategy' && word == 'weighted' ?
-            'needs weights, which an Ingress does not have: use an HTTPRoute' :
-{{- end }}
-{{- if not (or .Bridges .Gateway) }}
-          option == 'namespace' || word == 'round-robin' ?
-            'needs bridges, which are turned off: ask the cluster\'s operators, or remove the annotation' :
-{{- end }}
-          word in ['first', 'newest', 'oldest', 'sticky', 'unique', 'round-robin', 'weighted'] ? '' :
-            'is not a strategy: write first, newest, oldest, sticky, unique, round-robin or weighted')))
-    # A value is echoed only once it is known to be short and printable.
-    - name: faultOf
+{{- /* The parts for Gateway routes of every kind. cel-ingress.tmpl describes each. */ -}}
+
+{{- define "policy.cel.gateway.candidates" }}{{ template "policy.cel.ingress.candidates" . }}{{ end }}
+{{- define "policy.cel.gateway.choices" }}{{ template "policy.cel.ingress.choices" . }}{{ end }}
+{{- define "policy.cel.gateway.unchecked" }}{{ template "policy.cel.ingress.unchecked" . }}{{ end }}
+{{- define "policy.cel.gateway.mostLookups" }}{{ template "policy.cel.mostLookups" }}{{ end }}
+
+{{- define "policy.cel.gateway.slots" }}
+    - name: vocabulary
+      expression: "{'slot': 'rule', 'suffixes': '-rule-N', 'lines': 'match-by-rule', 'lineForm': 'NAME: SELECTOR'}"
+{{- range $o := list "new" "old" }}
+    - name: {{ $o }}Slots
       expression: >-
-        variables.newAnnotations.transformMap(key, text, cel.bind(option, variables.optionOf[key],
-          option == '' ? (
-            !key.startsWith('match') ? '' :
-            'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by {{ if .Gateway }}-rule-N{{ else }}-path-N or -default{{ end }}') :
-          key != option && !(key.substring(size(option) + 1) in variables.rewritable) ?
-            key.substring(size(option) + 1) + ' is not a slot with a Service backend: slots are numbered from 0, in document order' :
-          size(bytes(text)) > 1024 ?
-            'the value has %d bytes, and the limit is 1024: shorten it'.format([size(bytes(text))]) :
-          text.matches(r'[^ -~\t\r\n]') ?
-            'the value has a control or non-ASCII character: type it again in plain ASCII, as in app=web' :
-          variables.misspellings[key] == '' ? '' :
-            '"%s" %s'.format([text.findAll(r'\S+').join(' '), variables.misspellings[key]])))
-{{- if .Gateway }}
+        dyn(variables.{{ $o }}.spec.?rules.orValue([])).transformList(n, rule, cel.bind(refs, dyn(rule.?backendRefs.orValue([])), {
+          'id': dyn('rule-' + string(n)),
+          'pointer': dyn('/spec/rules/' + string(n) + '/backendRefs'),
+          'where': dyn(rule.?matches.orValue([])),
+          'variant': dyn([dyn(rule.?name.orValue('')), dyn(rule.?matches.orValue([]))]),
+          'keys': dyn(has(rule.name) ? [rule.name] : []),
+          'spec': refs,
+          'port': dyn(string(refs[?0].?port.orValue(0))),
+          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
+            refs.map(ref, {'name': ref.name, 'namespace': dyn(ref.?namespace.orValue(request.namespace)), 'weight': dyn(ref.?weight.orValue(1))}))
+        }))
+{{- end }}
+{{- end }}
+
+{{- define "policy.cel.gateway.backends" }}
+    # A rule without matches is followed by its name, then by its position, unless
+    # the rule that was there lives on under its name.
+    - name: predecessors
+      expression: >-
+        variables.newSlots.transformList(i, slot,
+          size(slot.where) > 0 ? variables.samePlace[i] :
+          size(slot.keys) > 0 && slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
+          i < size(variables.oldSlots) && cel.bind(before, variables.oldSlots[i], size(before.where) == 0 &&
+            !(size(before.keys) > 0 && variables.newSlots.exists(other, other.variant == before.variant))) ? i : -1)
+    - name: asksToSpread
+      expression: variables.options.map(options, options.strategy in ['round-robin', 'weighted'])
+    - name: spreads
+      expression: variables.asksToSpread.transformList(i, asks, asks && !(i in variables.pins))
+    - name: spreadAsStored
+      expression: >-
+        variables.predecessors.transformList(i, j, j >= 0 && variables.oldSlots[j].spec == variables.newSlots[i].spec &&
+          variables.oldSettings[j][?'strategy'].orValue('').trim().lowerAscii() in ['round-robin', 'weighted'])
+    # A list that a strategy made is cut to one reference when that strategy no longer holds.
+    - name: shrinks
+      expression: >-
+        variables.spreads.transformList(i, spreads,
+          !spreads && (variables.asksToSpread[i] || variables.spreadAsStored[i] && size(variables.newSlots[i].backends) > 1))
+    # Unless the strategy spreads, only the first reference's name is admission's.
+    - name: written
+      expression: >-
+        variables.newSlots.transformList(i, slot, variables.spreads[i] ? slot.backends :
+          dyn(slot.backends.transformList(k, first, k == 0, {{ template "policy.cel.backend" (list "first.name" "first.namespace") }})))
+    - name: stored
+      expression: >-
+        variables.predecessors.transformList(i, j, j < 0 ? dyn([]) : variables.spreads[i] ? variables.oldSlots[j].backends :
+          dyn(variables.oldSlots[j].backends.transformList(k, first, k == 0, {{ template "policy.cel.backend" (list "first.name" "first.namespace") }})))
+{{- template "policy.cel.noBridges" }}
+{{- end }}
+
+{{- define "policy.cel.gateway.faults" }}
+    - name: unsupported
+      expression: dyn({})
+{{- template "policy.cel.namespaceFaults" }}
     - name: slotFaults
       expression: >-
-        variables.governed.map(i, variables.options[i].strategy == 'weighted' && variables.options[i].weights == '',
-          variables.newSlots[i].id + ': strategy weighted needs {{ .Prefix }}/backend-weights: set it, as in track=stable:90, track=canary:10')
-{{- else if .Bridges }}
+        variables.namespaceFaults + variables.governed.map(i, cel.bind(slot, variables.newSlots[i], cel.bind(options, variables.options[i],
+          options.strategy == 'weighted' && options.weights == '' ?
+            [slot.id + ': strategy weighted needs {{ .Prefix }}/backend-weights: set it, as in track=stable:90, track=canary:10'] :
+          !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
+            [slot.id + ': the first reference is into another namespace: name that in {{ .Prefix }}/backend-namespace, or take it out of the reference'] :
+          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
+              ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
+            [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
+              ' gives all the first one\'s: write one reference, or choose a strategy that rewrites only the first'] :
+          []))).flatten()
+{{- end }}
+
+{{- define "policy.cel.gateway.lookups" }}
+{{- template "policy.cel.consent" . }}
+    - name: weights
+      expression: >-
+        variables.distinctQueries.map(query, query.weights).distinct().transformMapEntry(_, list, {list:
+          list.findAll(r'[^,\s][^:]*:[^,]*').map(entry, cel.bind(text, entry.split(':')[0], cel.bind(word, {{ template "policy.cel.word" }},
+            {'value': dyn(int(entry.split(':')[1].trim())), 'term': dyn({{ template "policy.cel.term" }})})))})
+{{- end }}
+
+{{- define "policy.cel.entries" }}
+    # For each Service that takes part in a pool's spread, the first of the weights that it satisfies.
+    - name: entries{{ .Source }}
+      expression: >-
+        variables.pools{{ .Source }}.transformMap(_, pool, pool.query.strategy in ['round-robin', 'weighted'],
+          cel.bind(equal, pool.query.strategy == 'round-robin', cel.bind(weights, variables.weights[pool.query.weights],
+            dyn(pool.services.transformMapEntry(_, service, cel.bind(labels, service.labels, cel.bind(n, equal ? 0 :
+              weights.map(weight, cel.bind(term, weight.term, ({{ template "policy.cel.present" }}) != term.negated)).indexOf(true),
+              n < 0 ? {} : {service.name: n})))))))
+{{- end }}
+
+{{- define "policy.cel.gateway.best" }}
+{{- $s := .Source }}
+{{- template "policy.cel.entries" . }}
+    # The API server sorts its lists, and sorting a long one costs more than Kyverno allows.
+    - name: listed{{ $s }}
+      expression: >-
+        variables.entries{{ $s }}.transformMap(key, entries,
+          cel.bind(names, variables.names{{ $s }}[key].map(name, name in entries, string(name)),
+            (names.isSorted() ? names : names.sort()).transformList(n, name, n < 16, name)))
+    # Where a division would leave a remainder, all weights are scaled up first.
+    - name: shares{{ $s }}
+      expression: >-
+        variables.listed{{ $s }}.transformMap(key, names, cel.bind(query, variables.pools{{ $s }}[key].query, query.strategy != 'weighted' ? names.map(name, 1) :
+          cel.bind(entries, names.map(name, variables.entries{{ $s }}[key][name]),
+          cel.bind(values, entries.map(n, int(variables.weights[query.weights][n].value)),
+          cel.bind(counts, entries.map(n, size(entries.filter(other, other == n))),
+          cel.bind(scale, values.all(k, value, value % counts[k] == 0) ? 1 : 1000,
+            values.transformList(k, value, value * scale / counts[k])))))))
+    - name: best{{ $s }}
+      expression: >-
+        variables.pools{{ $s }}.transformMap(key, pool, !(key in variables.shares{{ $s }}) ? dyn(variables.single{{ $s }}[key]) :
+          cel.bind(shares, variables.shares{{ $s }}[key], !shares.exists(share, share > 0) ? dyn([]) :
+            dyn(variables.listed{{ $s }}[key].transformList(k, name, {'name': dyn(name), 'namespace': dyn(pool.query.from), 'weight': dyn(shares[k])}))))
+{{- end }}
+
+{{- define "policy.cel.gateway.patches" }}
+        # The first reference gives the port and the filters for all that are written.
+        expression: >-
+          variables.valid.map(i, variables.shrinks[i] || size(variables.wants[i]) > 0 && (variables.spreads[i] || variables.wants[i] != variables.written[i]),
+            cel.bind(slot, variables.newSlots[i], cel.bind(rest, slot.spec[0].transformMap(key, value, !(key in slot.backends[0]), value),
+              JSONPatch{op: 'add', path: slot.pointer, value:
+                dyn(size(variables.wants[i]) > 0 ? variables.wants[i] : variables.written[i]).map(backend, dyn([dyn(rest), dyn({
+                  'name': backend.name,
+                  'weight': dyn(variables.spreads[i] ? backend.weight : variables.shrinks[i] ? 1 : slot.backends[0].weight)
+                }), backend.namespace == request.namespace ? dyn({}) : dyn({'namespace': backend.namespace})].transformMapEntry(_, fields, fields))) +
+                slot.spec.transformList(k, ref, k > 0 && !variables.spreads[i] && !variables.shrinks[i], ref)})))
+{{- end }}
+
+{{- define "policy.cel.gateway.causes" }}
+    - name: causes
+      expression: >-
+        variables.queries.transformMap(_, query, query.strategy == 'weighted' && size(variables.pools[query.key].services) > 0 ?
+          ' matches no Service that has a weight above 0: correct the weights, or the Services\' labels' : '')
+{{- end }}
+
+{{- define "policy.cel.gateway.warnings" }}
+{{- template "policy.cel.entries" . }}
+    - name: otherWarnings
+      expression: >-
+        variables.entries.transformMap(_, entries, size(entries) > 16,
+          ' matches %d Services, and a rule holds 16, so the lowest names are used: narrow the selector'.format([size(entries)]))
+{{- end }}
+
+{{- /* A change to what admission could have to drop makes a request more than a stamp. */ -}}
+{{- define "policy.cel.gateway.shape" -}}
+        {{ . }}.spec.?rules.orValue([]).map(rule, [dyn(rule.?matches), dyn(rule.?name),
+          dyn(rule.?backendRefs[?0].?group), dyn(rule.?backendRefs[?0].?kind), dyn(rule.?backendRefs[?0].?port), dyn(rule.?backendRefs[?0].?namespace),
+          dyn(rule.?backendRefs.orValue([]).exists(ref, ref.?port != rule.backendRefs[0].?port || ref.?filters != rule.backendRefs[0].?filters))])
+{{- end }}
+
+{{- define "policy.cel.gateway.places" }}
+          o.spec.?rules.orValue([]).map(rule, rule.?backendRefs.orValue([]).map(ref, [dyn(rule.?matches), dyn(ref.name)]))
+{{- end }}
+{{- /* The parts for Ingresses without bridges. The comments here describe each part for all variants. */ -}}
+
+{{- /*
+vocabulary, and newSlots and oldSlots. A slot has an id, a pointer for patches, a
+place (where) and a variant by which it is followed, the keys by which a line can
+name it, its spec, a port, and its backends, which are none if it is never rewritten.
+*/ -}}
+{{- define "policy.cel.ingress.slots" }}
+    - name: vocabulary
+      expression: "{'slot': 'path', 'suffixes': '-path-N or -default', 'lines': 'match-by-path', 'lineForm': '[HOST]PATH: SELECTOR'}"
+{{- range $o := list "new" "old" }}
+    # cert-manager's solver paths come and go, so they are not numbered.
+    - name: {{ $o }}Paths
+      expression: >-
+        dyn(variables.{{ $o }}.spec.?rules.orValue([])).transformList(i, rule,
+          dyn(rule.?http.?paths.orValue([])).transformList(j, path,
+            !path.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'), {
+              'pointer': dyn('/spec/rules/' + string(i) + '/http/paths/' + string(j) + '/backend'),
+              'where': dyn(rule.?host.orValue('') + ' ' + path.?path.orValue('')),
+              'keys': dyn([string(rule.?host.orValue('') + path.?path.orValue('')), string(path.?path.orValue(''))]),
+              'type': dyn(path.?pathType.orValue('')),
+              'backend': path.backend
+            })).flatten() +
+        (!has(variables.{{ $o }}.spec.defaultBackend) ? [] : [{
+          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'keys': dyn(['default']), 'type': dyn(''),
+          'backend': variables.{{ $o }}.spec.defaultBackend
+        }])
+    # A port's name has a colon in front, to tell it from a number.
+    - name: {{ $o }}Slots
+      expression: >-
+        variables.{{ $o }}Paths.transformList(n, path, cel.bind(port, path.backend.?service.?port.orValue({}), {
+          'id': dyn(path.where == '' ? 'default' : 'path-' + string(n)),
+          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.type + ' ' + path.where), 'keys': path.keys, 'spec': path.backend,
+          'port': dyn(has(port.name) ? ':' + port.name : string(port.?number.orValue(0))),
+          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ?
+            [{{ template "policy.cel.backend" (list "path.backend.service.name" "request.namespace") }}] : [])
+        }))
+{{- end }}
+{{- end }}
+
+{{- /*
+For each slot: the position of the stored slot that it continues (predecessors),
+whether its strategy writes several backends (spreads), the backends that admission
+chooses as they are written and as they are stored, and its bridge if it has one.
+*/ -}}
+{{- define "policy.cel.ingress.backends" }}
+{{- template "policy.cel.oneBackend" }}
+{{- template "policy.cel.noBridges" }}
+{{- end }}
+
+{{- define "policy.cel.oneBackend" }}
+    - name: predecessors
+      expression: variables.samePlace
+    - name: spreads
+      expression: variables.newSlots.map(slot, false)
+    - name: written
+      expression: variables.newSlots.map(slot, slot.backends)
+    - name: stored
+      expression: "variables.predecessors.map(j, j < 0 ? dyn([]) : variables.oldSlots[j].backends)"
+{{- end }}
+
+{{- define "policy.cel.noBridges" }}
+    - name: bridges
+      expression: dyn({})
+{{- end }}
+
+{{- /* The message for each option or strategy that is unsupported, and the faults of whole slots. */ -}}
+{{- define "policy.cel.ingress.faults" }}
+    - name: unsupported
+      expression: >-
+        cel.bind(weights, {{ template "policy.cel.needsWeights" }},
+        cel.bind(bridges, 'needs bridges, which are turned off: ask the cluster\'s operators, or remove the annotation',
+          {'weights': weights, 'weighted': weights, 'namespace': bridges, 'round-robin': bridges}))
     - name: slotFaults
-      expression: >-
-        cel.bind(bridged, variables.governed.filter(i, i in variables.bridges), cel.bind(names, bridged.map(i, variables.bridges[i]),
-          bridged.transformList(n, i, cel.bind(slot, variables.newSlots[i], cel.bind(twin, bridged[names.indexOf(names[n])],
-            request.operation == 'CREATE' && object.metadata.?generateName.orValue('') != '' ?
-              [slot.id + ': a bridge is named after its Ingress: set metadata.name in place of generateName'] :
-            slot.port != variables.newSlots[twin].port || variables.newSettings[i] != variables.newSettings[twin] ?
-              [slot.id + ': it has the host and path of ' + variables.newSlots[twin].id + ', and so its bridge: give both the same annotations and port'] :
-            []))).flatten()))
+      expression: dyn([])
 {{- end }}
-    # The first of these is the one to report. No lookup is made unless there is none.
-    - name: faults
-      expression: >-
-        cel.bind(selectors, size(variables.newAnnotations.filter(key, key.startsWith('match-labels'))),
-          size(variables.newSlots) > 256 ?
-            ['there are %d slots, and the limit is 256: split this {{ .Kind }}'.format([size(variables.newSlots)])] :
-          selectors > 32 ?
-            ['there are %d selector annotations, and the limit is 32: split this {{ .Kind }}'.format([selectors])] :
-          cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['{{ .Prefix }}/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
-            !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && 'match-labels' in variables.newSettings[i]) ?
-              ['there is no slot to rewrite: set {{ .Prefix }}/backend-match-labels and give it a Service backend, or remove the annotations'] :
-{{- if or .Bridges .Gateway }}
-            cel.bind(namespaces, size(variables.newAnnotations.filter(key, key.startsWith('namespace'))),
-              namespaces > 32 ? ['there are %d namespace annotations, and the limit is 32: split this {{ .Kind }}'.format([namespaces])] :
-              dyn(variables.slotFaults))))
-{{- else }}
-            []))
+
+{{- define "policy.cel.needsWeights" }}'needs weights, which an Ingress does not have: use an HTTPRoute'{{ end }}
+
+{{- /* The namespaces that may be looked into. */ -}}
+{{- define "policy.cel.ingress.lookups" }}
+    - name: open
+      expression: "[request.namespace]"
 {{- end }}
+
+{{- /* How many lists of Services a valid route can need: one for each selector. */ -}}
+{{- define "policy.cel.ingress.mostLookups" }}32{{ end }}
+
+{{- /* For each query, those of the fitting Services that can be used. */ -}}
+{{- define "policy.cel.ingress.candidates" }}
+    - name: candidates{{ .Source }}
+      expression: variables.fitting{{ .Source }}
+{{- end }}
+
+{{- /* For each pool, the backends that its strategy makes of it. */ -}}
+{{- define "policy.cel.ingress.best" }}
+    - name: best{{ .Source }}
+      expression: variables.single{{ .Source }}
+{{- end }}
+
+{{- /* For each slot, the backends that lead to the chosen Services. */ -}}
+{{- define "policy.cel.ingress.choices" }}
+    - name: choices{{ .Source }}
+      expression: variables.chosen{{ .Source }}
+{{- end }}
+
+{{- /* The JSON patch that gives each slot what it wants. */ -}}
+{{- define "policy.cel.ingress.patches" }}
+        expression: >-
+          variables.valid.map(i, size(variables.wants[i]) > 0 && variables.wants[i] != variables.written[i],
+            JSONPatch{op: 'add', path: variables.newSlots[i].pointer + '/service/name', value: variables.wants[i][0].name})
+{{- end }}
+
+{{- /* The slots that validation lets pass without a lookup. */ -}}
+{{- define "policy.cel.ingress.unchecked" }}
+    - name: unchecked
+      expression: dyn([])
+{{- end }}
+
+{{- /* For each slot, a cause of no match that only this variant has, or ''. */ -}}
+{{- define "policy.cel.ingress.causes" }}
+    - name: causes
+      expression: variables.queries.transformMap(_, query, '')
+{{- end }}
+
+{{- /* By query, a warning that only this variant has. */ -}}
+{{- define "policy.cel.ingress.warnings" }}
+    - name: otherWarnings
+      expression: dyn({})
+{{- end }}
+
+{{- /* Everything about the slots of the given object that a stamp leaves as it is. */ -}}
+{{- define "policy.cel.ingress.shape" -}}
+        [dyn({{ . }}.spec.?defaultBackend.?service.?port), dyn({{ . }}.spec.?rules.orValue([]).map(rule,
+          rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
+            dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
+{{- end }}
+
+{{- /* For the guard: the place and the name of each backend of the object o, grouped by rule. */ -}}
+{{- define "policy.cel.ingress.places" }}
+          o.spec.?rules.orValue([]).map(rule, rule.?http.?paths.orValue([]).map(path,
+            [rule.?host.orValue('') + ' ' + path.?path.orValue(''), string(path.backend.?service.?name.orValue(''))])) +
+          [[['', string(o.spec.?defaultBackend.?service.?name.orValue(''))]]]
 {{- end }}
 {{- /* The lookups: one list of Services for each of variables.distinctLookups. */ -}}
 
@@ -299,7 +730,7 @@ cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)),
 {{- end }}
 
 {{- define "policy.cel.limitedLists" }}
-{{- $most := 32 }}{{ if or .Bridges .Gateway }}{{ $most = 64 }}{{ end }}
+{{- $most := include (print "policy.cel." .Variant ".mostLookups") . | atoi }}
     # No lookup is made once 5,000 Services have been fetched. CEL has no loop that
     # keeps a total, so there is a variable for each lookup that a route can have:
     # listsButN holds the lists of all lookups but the last N.
@@ -317,28 +748,57 @@ cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)),
         size(variables.listsBut0) == size(variables.distinctLookups) ? variables.listsBut0 : dyn({})[
           'lookup limit exceeded: the selectors fetch more Services than one route may, and the limit is 5000: narrow them with terms such as app=web, or split the route']
 {{- end }}
+{{- /* Other namespaces, which both bridges and Gateway routes can reach. */ -}}
+
+{{- define "policy.cel.namespaceFaults" }}
+    - name: namespaceFaults
+      expression: >-
+        cel.bind(count, size(variables.newAnnotations.filter(key, key.startsWith('namespace'))), count <= 32 ? [] :
+          ['there are %d namespace annotations, and the limit is 32: split this %s'.format([count, object.kind])])
+{{- end }}
+
+{{- define "policy.cel.consent" }}
+    # The namespaces that may be looked into. A list and not a get, whose error would
+    # tell that a namespace does not exist.
+    - name: open
+      expression: >-
+        variables.searches.map(search, string(search.from)).distinct().filter(name, name == request.namespace ||
+          cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
+            size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
+              found.metadata.?annotations[?'{{ .Prefix }}/allow-backends-from'].orValue('').split(',')
+                .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
+{{- end }}
+
+{{- /* One for each selector, and one more for each namespace annotation. */ -}}
+{{- define "policy.cel.mostLookups" }}64{{ end }}
 {{- /*
 From the wanted slots to what has to be looked up. Kyverno limits the cost of
 each variable, so every step is done once per distinct input and kept in a map.
-The keys join validated text with |, which that text cannot contain.
+A search is a selector in a namespace, and a query all that a choice depends on.
+Their keys join validated text with |, which that text cannot contain.
 */ -}}
 
 {{- define "policy.cel.queries" }}
-    - name: searches
-      expression: >-
-        variables.wanted.transformMapEntry(_, i, {i: string(variables.options[i].from + '|' + variables.options[i].selector)})
-    # The port comes last, because the API server has not validated it yet.
+    # The port comes last in the key, because the API server has not validated it yet.
+    # Behind a bridge it is the binary that looks at readiness.
     - name: queries
       expression: >-
-        variables.searches.transformMap(i, search, cel.bind(options, variables.options[i], [search,
-          string(options.name), string(options.strategy), string(options.weights), string(variables.newSlots[i].port)].join('|')))
-    # In the order of the slots, which decides where the limit on lookups falls.
-    - name: distinctSearches
-      expression: variables.wanted.map(i, variables.searches[i]).distinct()
+        variables.wanted.transformMapEntry(_, i, cel.bind(options, variables.options[i], cel.bind(port, variables.newSlots[i].port,
+          cel.bind(search, string(options.from + '|' + options.selector), {i: {
+            'key': dyn([search, string(options.name), string(options.strategy), string(options.weights), string(options.ready), string(port)].join('|')),
+            'search': dyn(search), 'from': options.from, 'selector': options.selector, 'name': options.name, 'port': port,
+            'strategy': options.strategy, 'weights': options.weights,
+            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges))
+          }}))))
+    # These keep the order of the slots, which decides where the limit on lookups falls.
+    - name: distinctQueries
+      expression: variables.wanted.map(i, variables.queries[i]).distinct()
+    - name: searches
+      expression: "variables.distinctQueries.map(query, {'key': query.search, 'from': query.from, 'selector': query.selector}).distinct()"
     - name: termTexts
       expression: >-
-        variables.distinctSearches.transformMapEntry(_, search, {search:
-          cel.bind(texts, search.split('|')[1].findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
+        variables.searches.transformMapEntry(_, search, {string(search.key):
+          cel.bind(texts, search.selector.findAll(r'[^,\s][^,(]*(\([^)]*\))?'),
             texts.transformList(n, text, texts.indexOf(text) == n, text))})
     # Each term as its key and the text after the key.
     - name: words
@@ -358,50 +818,19 @@ The keys join validated text with |, which that text cannot contain.
       expression: >-
         variables.terms.transformMap(_, terms, dyn(terms.map(term, term.negated,
           size(term.values) == 0 ? [term.key] : term.values.map(value, term.key + '=' + value)).flatten()))
-{{- if .Gateway }}
-    - name: weights
-      expression: >-
-        variables.wanted.map(i, variables.options[i].weights).distinct().transformMapEntry(_, list, {list:
-          list.findAll(r'[^,\s][^:]*:[^,]*').map(entry, cel.bind(text, entry.split(':')[0], cel.bind(word, {{ template "policy.cel.word" }},
-            {'value': dyn(int(entry.split(':')[1].trim())), 'term': dyn({{ template "policy.cel.term" }})})))})
-{{- end }}
     # The API server can filter on one equality for each key. A set of one value is one too.
     - name: filters
       expression: >-
-        variables.terms.transformMap(_, terms, cel.bind(equalities, terms.filter(term, !term.negated && size(term.values) == 1),
+        variables.required.transformMap(_, terms, cel.bind(equalities, terms.filter(term, size(term.values) == 1),
           cel.bind(keys, equalities.map(term, string(term.key)),
             equalities.transformMapEntry(n, term, keys.indexOf(term.key) == n, {string(term.key): string(term.values[0])}))))
     # Searches with the same filter share one list.
     - name: lookups
       expression: >-
-        variables.filters.transformMap(search, filter, {'from': dyn(search.split('|')[0]), 'filter': dyn(filter)})
-    # The namespaces that may be looked into.
-    - name: open
-{{- if or .Bridges .Gateway }}
-      # A list and not a get, whose error would tell that a namespace does not exist.
-      expression: >-
-        variables.lookups.transformList(_, lookup, string(lookup.from)).distinct().filter(name, name == request.namespace ||
-          cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
-            size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
-              found.metadata.?annotations[?'{{ .Prefix }}/allow-backends-from'].orValue('').split(',')
-                .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
-{{- else }}
-      expression: "[request.namespace]"
-{{- end }}
+        variables.searches.transformMapEntry(_, search, {string(search.key): {'from': search.from, 'filter': dyn(variables.filters[search.key])}})
+{{- include (print "policy.cel." .Variant ".lookups") . }}
     - name: distinctLookups
-      expression: variables.distinctSearches.map(search, variables.lookups[search]).distinct().filter(lookup, lookup.from in variables.open)
-{{- if .Bridges }}
-    # The bridges' names that foreign Services hold. Kyverno can neither list by
-    # name nor get what may be missing, so this lists the namespace.
-    - name: taken
-      expression: >-
-        cel.bind(list, dyn(resource.List('v1', 'services', request.namespace)), size(list) == 0 ? [] :
-          list.items.map(service, service.metadata.name.startsWith('bridge-') &&
-            !(service.metadata.?labels[?'{{ .Prefix }}/bridge'].hasValue() && service.metadata.?ownerReferences.orValue([]).exists(owner,
-              owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
-              owner.kind == 'Ingress' && owner.name == object.metadata.name)),
-            service.metadata.name))
-{{- end }}
+      expression: variables.searches.map(search, search.from in variables.open, variables.lookups[search.key]).distinct()
 {{- end }}
 
 {{- define "policy.cel.word" -}}
@@ -424,25 +853,48 @@ term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values
 {{- end }}
 {{- /* Slots and their options, in the request ("new") and in what is stored ("old"). */ -}}
 
+{{- /* The options that take a slot suffix, in the order of package selector. */ -}}
+{{- define "policy.cel.options" }}{{ template "policy.classic.options" }}|match-endpoints|match-pin{{ end }}
+
 {{- define "policy.cel.slots" }}
+{{- $options := splitList "|" (include "policy.cel.options" .) }}
+    - name: optionNames
+      expression: "['{{ join "', '" $options }}']"
     - name: new
       expression: object
     - name: old
       expression: "request.operation == 'UPDATE' ? oldObject : dyn({'metadata': {}, 'spec': {}})"
+{{- include (print "policy.cel." .Variant ".slots") . }}
 {{- range $o := list "new" "old" }}
     - name: {{ $o }}Annotations
       expression: >-
         dyn(variables.{{ $o }}.metadata.?annotations.orValue({})).transformMapEntry(key, text,
           key.startsWith('{{ $.Prefix }}/backend-'), {key.substring(size('{{ $.Prefix }}/backend-')): text})
-{{- if $.Gateway }}{{ template "policy.cel.ruleSlots" $o }}{{ else }}{{ template "policy.cel.ingressSlots" $o }}{{ end }}
-    # For each slot, the text of the annotations that govern it.
+    # The lines of KEY: SELECTOR, each split at its last colon.
+    - name: {{ $o }}Lines
+      expression: >-
+        cel.bind(text, string(variables.{{ $o }}Annotations[?variables.vocabulary.lines].orValue('')),
+          size(bytes(text)) > 8192 ? [] : text.split('\n').map(line, line.trim() != '', cel.bind(colon, line.lastIndexOf(':'), {
+            'key': dyn((colon < 0 ? line : line.substring(0, colon)).trim()),
+            'selector': dyn(line.substring(colon + 1).trim()),
+            'hasColon': dyn(colon >= 0)
+          })))
+    - name: {{ $o }}SelectorByKey
+      expression: >-
+        cel.bind(lines, variables.{{ $o }}Lines.filter(line, size(variables.{{ $o }}Lines) <= 32 && line.hasColon),
+          cel.bind(keys, lines.map(line, string(line.key)),
+            dyn(lines.transformMapEntry(n, line, keys.indexOf(string(line.key)) == n, {string(line.key): line.selector}))))
+    # For each slot, the text that governs it: a numbered annotation, else a line,
+    # else the plain annotation. A plain pin passes over a slot without a selector.
     - name: {{ $o }}Settings
       expression: >-
-        cel.bind(given, variables.{{ $o }}Annotations, variables.{{ $o }}Slots.map(slot, {
-{{- range list "match-labels" "match-name" "strategy" "on-no-match" "namespace" "weights" }}
-          ?'{{ . }}': given[?'{{ . }}-' + slot.id].or(given[?'{{ . }}']),
+        cel.bind(given, dyn(variables.{{ $o }}Annotations), cel.bind(byKey, variables.{{ $o }}SelectorByKey, variables.{{ $o }}Slots.map(slot,
+          cel.bind(line, dyn({?'match-labels': slot.keys.map(key, key in byKey, byKey[key])[?0]}), cel.bind(settings, {
+{{- range $options }}
+            ?'{{ . }}': given[?'{{ . }}-' + slot.id].or(line[?'{{ . }}']).or(given[?'{{ . }}']),
 {{- end }}
-        }))
+          }, dyn(settings.transformMap(option, text,
+            option != 'match-pin' || 'match-pin-' + slot.id in given || settings[?'match-labels'].orValue('-').trim() != '-', text)))))))
 {{- end }}
     - name: options
       expression: >-
@@ -452,93 +904,54 @@ term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values
           'strategy': dyn(settings[?'strategy'].orValue('').trim().lowerAscii()),
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
-          'weights': dyn(settings[?'weights'].orValue(''))
+          'weights': dyn(settings[?'weights'].orValue('')),
+          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() == 'ready'),
+          'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
     - name: governed
       expression: >-
-        variables.newSlots.transformList(i, slot, size(slot.backends) > 0 && variables.options[i].selector != '-', i)
-{{- if .Bridges }}
-    # The name of the bridge of each slot that needs one.
-    - name: bridges
+        variables.newSlots.transformList(i, slot,
+          size(slot.backends) > 0 && (variables.options[i].selector != '-' || variables.options[i].pin != ''), i)
+    - name: pins
       expression: >-
-        variables.governed.transformMapEntry(_, i,
-          variables.options[i].from != request.namespace || variables.options[i].strategy == 'round-robin',
-          {i: 'bridge-' + hash.sha256(string(object.metadata.?name.orValue('') + ' ' + variables.newSlots[i].where)).substring(0, 20)})
-{{- end }}
-{{- end }}
-
-{{- define "policy.cel.ingressSlots" }}
-    # cert-manager's solver paths come and go, so they are not numbered.
-    - name: {{ . }}Paths
-      expression: >-
-        dyn(variables.{{ . }}.spec.?rules.orValue([])).transformList(i, rule,
-          dyn(rule.?http.?paths.orValue([])).transformList(j, path,
-            !path.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'), {
-              'pointer': dyn('/spec/rules/' + string(i) + '/http/paths/' + string(j) + '/backend'),
-              'where': dyn(rule.?host.orValue('') + ' ' + path.?path.orValue('')),
-              'variant': dyn(path.?pathType.orValue('')),
-              'backend': path.backend
-            })).flatten() +
-        (!has(variables.{{ . }}.spec.defaultBackend) ? [] : [{
-          'pointer': dyn('/spec/defaultBackend'), 'where': dyn(''), 'variant': dyn(''),
-          'backend': variables.{{ . }}.spec.defaultBackend
-        }])
-    # A slot that is never rewritten has no backends. A port's name has a colon in
-    # front, to tell it from a number.
-    - name: {{ . }}Slots
-      expression: >-
-        variables.{{ . }}Paths.transformList(n, path, cel.bind(port, path.backend.?service.?port.orValue({}), {
-          'id': dyn(path.where == '' ? 'default' : 'path-' + string(n)),
-          'pointer': path.pointer, 'where': path.where, 'variant': dyn(path.variant + ' ' + path.where), 'written': path.backend,
-          'port': dyn(has(port.name) ? ':' + port.name : string(port.?number.orValue(0))),
-          'backends': dyn(has(path.backend.service) && port.?name.orValue('') != 'use-annotation' ? [{'name': path.backend.service.name}] : [])
-        }))
-{{- end }}
-
-{{- define "policy.cel.ruleSlots" }}
-    # A rule that is never rewritten has no backends.
-    - name: {{ . }}Slots
-      expression: >-
-        dyn(variables.{{ . }}.spec.?rules.orValue([])).transformList(n, rule, cel.bind(refs, dyn(rule.?backendRefs.orValue([])), {
-          'id': dyn('rule-' + string(n)),
-          'pointer': dyn('/spec/rules/' + string(n) + '/backendRefs'),
-          'where': dyn(rule.?matches.orValue([])),
-          'variant': dyn([dyn(rule.?name.orValue('')), dyn(rule.?matches.orValue([]))]),
-          'written': refs,
-          'port': dyn(string(refs[?0].?port.orValue(0))),
-          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
-            refs.map(ref, {'name': ref.name, 'weight': dyn(ref.?weight.orValue(1)), 'namespace': dyn(ref.?namespace.orValue(request.namespace))}))
-        }))
-{{- end }}
-
-{{- define "policy.cel.stored" }}
+        variables.governed.transformMapEntry(_, i, variables.options[i].pin != '',
+          {i: dyn([{{ template "policy.cel.backend" (list "variables.options[i].pin" "request.namespace") }}])})
     - name: oldPlaces
       expression: variables.oldSlots.map(slot, slot.where)
     - name: oldVariants
       expression: variables.oldSlots.map(slot, slot.variant)
-    # The position of the stored slot with the same host and path, or -1. Among
-    # several, the same path type and position wins, so that an unchanged slot
-    # never inherits a neighbour's Service.
-    - name: predecessors
+    # The position of the stored slot in the same place, or -1. Among several, the
+    # same variant and position wins, so that an unchanged slot never inherits a
+    # neighbour's Service.
+    - name: samePlace
       expression: >-
         variables.newSlots.transformList(i, slot,
           i < size(variables.oldVariants) && variables.oldVariants[i] == slot.variant ? i :
           slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
           slot.where in variables.oldPlaces ? variables.oldPlaces.indexOf(slot.where) : -1)
-    - name: stored
-      expression: "variables.predecessors.map(j, j < 0 ? dyn([]) : variables.oldSlots[j].backends)"
+{{- include (print "policy.cel." .Variant ".backends") . }}
     # What each slot names if nothing matches.
     - name: kept
       expression: >-
         variables.predecessors.transformList(i, j,
           j >= 0 && (variables.options[i].wait || variables.newSettings[i] == variables.oldSettings[j]) ?
-            variables.stored[i] : dyn([]))
+            dyn(variables.stored[i]) : dyn([]))
+{{- end }}
+
+{{- /* One Service, given as a list of its name and namespace. Only a strategy that spreads sets weights. */ -}}
+{{- define "policy.cel.backend" -}}
+{'name': dyn({{ index . 0 }}), 'namespace': dyn({{ index . 1 }}), 'weight': dyn(0)}
 {{- end }}
 {{- /*
 The cel flavour: three policies over the variables of the cel-*.tmpl files.
 Kyverno evaluates a variable when it is first read, so a policy pays only for
 what it uses. Each policy says which slots it wants looked up.
+
+The variables come in this order: slots, faults, queries, lists, candidates,
+choice. What differs between plain Ingresses, bridges and Gateway routes is in
+cel-ingress, cel-bridges and cel-gateway, which .Variant chooses from. Each defines
+the same parts, and cel-ingress.tmpl says what a part has to provide.
 */ -}}
 
 {{- define "policy.cel" }}
@@ -559,46 +972,27 @@ spec:
   variables:
 {{- template "policy.cel.slots" . }}
 {{- template "policy.cel.faults" . }}
-{{- template "policy.cel.stored" . }}
-    # Invalid annotations are left to the validating policy: an error here would
-    # hide its message.
     - name: wanted
-      expression: "size(variables.faults) == 0 ? variables.governed : []"
+      expression: variables.selected
 {{- template "policy.cel.queries" . }}
 {{- template "policy.cel.limitedLists" . }}
 {{- template "policy.cel.candidates" . }}
+{{- template "policy.cel.readyPools" . }}
 {{- template "policy.cel.choice" . }}
-{{- if .Cached }}{{ template "policy.cel.cached" .FromCache }}{{ end }}
+{{- if .Cached }}{{ template "policy.cel.cached" .FromCache }}{{ else }}
+    - name: found
+      expression: variables.choices
+{{- end }}
     # What each slot is to name, or nothing if it stays as written.
     - name: wants
       expression: >-
-        ({{ if .Cached }}variables.hit ? variables.choicesCached : {{ end }}variables.choices).transformMap(i, choice,
-          size(choice) > 0 || variables.kept[i] == variables.newSlots[i].backends ? choice : variables.kept[i])
+        variables.valid.transformMapEntry(_, i, {i: dyn(
+          i in variables.pins ? variables.pins[i] :
+          size(variables.found[i]) > 0 || variables.kept[i] == variables.written[i] ? variables.found[i] : variables.kept[i])})
   mutations:
     - patchType: JSONPatch
       jsonPatch:
-{{- if .Gateway }}
-        # The first reference gives the port and the filters for all.
-        expression: >-
-          variables.wanted.map(i, size(variables.wants[i]) > 0, cel.bind(slot, variables.newSlots[i],
-            cel.bind(rest, slot.written[0].transformMap(key, value, !(key in slot.backends[0]), value),
-              JSONPatch{op: 'add', path: slot.pointer, value: variables.wants[i].map(backend, [dyn(rest),
-                dyn(backend.transformMap(key, value, key != 'namespace' || value != request.namespace, value))
-              ].transformMapEntry(_, fields, fields))})))
-{{- else }}
-{{- if .Bridges }}
-        # A slot never goes on naming a foreign Service that has its bridge's name.
-{{- end }}
-        expression: >-
-          variables.wanted.map(i, cel.bind(slot, variables.newSlots[i],
-            cel.bind(name, (size(variables.wants[i]) > 0 ? variables.wants[i] : slot.backends)[0].name,
-{{- if .Bridges }}
-              i in variables.bridges && name == variables.bridges[i] && name in variables.taken ?
-              [JSONPatch{op: 'add', path: slot.pointer + '/service/name', value: name + '-taken'}] :
-{{- end }}
-              name == slot.backends[0].name ? [] :
-              [JSONPatch{op: 'add', path: slot.pointer + '/service/name', value: name}]))).flatten()
-{{- end }}
+{{- include (print "policy.cel." .Variant ".patches") . }}
 ---
 apiVersion: policies.kyverno.io/v1
 kind: ValidatingPolicy
@@ -615,66 +1009,58 @@ spec:
   variables:
 {{- template "policy.cel.slots" . }}
 {{- template "policy.cel.faults" . }}
-{{- template "policy.cel.stored" . }}
+{{- include (print "policy.cel." .Variant ".unchecked") . }}
     # A slot that kept its stored name, or is waiting for its first, needs no lookup.
     - name: wanted
       expression: >-
-        size(variables.faults) > 0 ? [] : variables.governed.filter(i, cel.bind(backends, variables.newSlots[i].backends,
-{{- if .Bridges }}
-          i in variables.bridges && backends[0].name == variables.bridges[i] + '-taken' &&
-            variables.kept[i] == [{'name': variables.bridges[i]}] ? false :
-{{- end }}
-          size(variables.kept[i]) > 0 ? variables.kept[i] != backends : !variables.options[i].wait))
+        variables.selected.filter(i, !(i in variables.unchecked) &&
+          (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait))
 {{- template "policy.cel.lookUp" . }}
 {{- template "policy.cel.choice" . }}
     # The resulting name is checked, and not just that there is a match: a Service
-    # may have appeared since mutation found none.
+    # may have appeared since mutation found none. Any candidate will do, so
+    # readiness is not read again.
     - name: refused
       expression: >-
-        variables.wanted.filter(i, size(variables.choices[i]) == 0 || !variables.newSlots[i].backends.all(backend,
-{{- if .Bridges }}
-          i in variables.bridges ? backend.name == variables.bridges[i] :
-{{- else if .Gateway }}
-          backend.namespace == variables.options[i].from &&
-{{- end }}
-          backend.name in variables.candidateNames[variables.queries[i]]))
+        variables.wanted.filter(i, cel.bind(query, variables.queries[i], size(variables.choices[i]) == 0 || (
+          query.bridged ? variables.written[i] != variables.choices[i] :
+          !variables.written[i].all(backend, backend.namespace == query.from && backend.name in variables.names[query.key]))))
+    - name: unpinned
+      expression: variables.valid.filter(i, i in variables.pins && variables.written[i] != variables.pins[i])
+{{- include (print "policy.cel." .Variant ".causes") . }}
+    - name: notMutated
+      expression: >-
+        ': try again. If this lasts, policy {{ .Name }}-resolve did not see the annotation: it is missing, a later policy adds the annotation, ' +
+        'or a generate rule of Kyverno makes the route. For the last two, set {{ .Prefix }}/backend-on-no-match: wait'
     - name: unchanged
       expression: >-
         request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
-        variables.newSlots.map(s, [s.id, s.variant, s.written]) == variables.oldSlots.map(s, [s.id, s.variant, s.written])
+        variables.newSlots.map(s, [s.id, s.variant, s.spec]) == variables.oldSlots.map(s, [s.id, s.variant, s.spec])
   validations:
     - expression: size(variables.faults) == 0 || variables.unchanged
       messageExpression: string(variables.faults[0])
     - expression: size(variables.refused) == 0
       messageExpression: >-
-        cel.bind(i, variables.refused[0], cel.bind(options, variables.options[i],
-        cel.bind(found, size(variables.candidates[variables.queries[i]]),
-        cel.bind(port, variables.newSlots[i].port.replace(':', ''),
-          {{ template "policy.cel.subject" }} + (
+        cel.bind(i, variables.refused[0], cel.bind(query, variables.queries[i],
+        cel.bind(found, size(variables.candidates[query.key]), cel.bind(port, query.port.replace(':', ''),
+          {{ template "policy.cel.subject" }} + string(
           size(variables.choices[i]) > 0 ?
-            ' does not match the Service that the backend names: try again, and if this lasts, check that policy {{ .Name }}-resolve is in force' :
-{{- if .Bridges }}
-          i in variables.bridges && variables.bridges[i] in variables.taken ?
-            ' needs the bridge %s, and another Service has that name: delete it, or rename the Ingress'.format([variables.bridges[i]]) :
-          found > 1 && options.strategy == 'round-robin' ?
-            ' matches %d ExternalName Services, and a bridge can carry only one: narrow the selector'.format([found]) :
-          found == 0 && variables.fitting[variables.queries[i]].exists(service, service.headless) ?
-            ' matches only headless Services, which cannot be bridged: give one a cluster IP' :
-{{- else if .Gateway }}
-          found > 0 && options.strategy == 'weighted' ?
-            ' matches no Service that has a weight above 0: correct the weights, or the Services\' labels' :
-{{- end }}
-{{- if or .Bridges .Gateway }}
-          !(options.from in variables.open) ?
+            ' does not match the Service that the backend names' + variables.notMutated :
+          variables.causes[i] != '' ? variables.causes[i] :
+          !(query.from in variables.open) ?
             ' has no consent: ask for %s to be listed in that namespace\'s annotation {{ .Prefix }}/allow-backends-from'.format([request.namespace]) :
-{{- end }}
-          found > 1 ?
+          found > 0 && query.strategy == 'unique' ?
             ' matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services'.format([found]) :
-          size(variables.matches[variables.searches[i]]) == 0 ?
+          found > 0 ?
+            ' matches %d Services, and readiness is checked for at most 16: narrow the selector'.format([found]) :
+          size(variables.matches[query.search]) == 0 ?
             ' matches no Service: create the Service, correct the selector, or set {{ .Prefix }}/backend-on-no-match: wait' :
-          options.name != '' ?
-            ' matches no Service that is named %s and exposes port %s: correct the name or the port'.format([options.name, port]) :
+          query.name != '' ?
+            ' matches no Service that is named %s and exposes port %s: correct the name or the port'.format([query.name, port]) :
             ' matches no Service that exposes port %s: correct the port of the backend or of the Service'.format([port]))))))
+    - expression: size(variables.unpinned) == 0
+      messageExpression: >-
+        '%s: the backend does not name the pinned Service: check that policy {{ .Name }}-resolve is in force'.format([variables.newSlots[variables.unpinned[0]].id])
 ---
 apiVersion: policies.kyverno.io/v1
 kind: ValidatingPolicy
@@ -682,7 +1068,7 @@ metadata:
   name: {{ .Name }}-warn
 {{- template "policy.labels" }}
 {{- template "policy.annotations" . }}
-    policies.kyverno.io/description: Warns when several Services match and no strategy says which to use{{ if .Gateway }}, or a rule has no room for all{{ end }}.
+    policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
 spec:
   failurePolicy: Ignore
   validationActions: [Warn]
@@ -692,20 +1078,15 @@ spec:
 {{- template "policy.cel.slots" . }}
 {{- template "policy.cel.faults" . }}
     - name: wanted
-      expression: >-
-        size(variables.faults) > 0 ? [] :
-        variables.governed.filter(i, variables.options[i].strategy in [''{{ if .Gateway }}, 'round-robin', 'weighted'{{ end }}])
+      expression: variables.selected.filter(i, variables.options[i].strategy == '' || variables.spreads[i])
 {{- template "policy.cel.lookUp" . }}
-{{- if .Gateway }}{{ template "policy.cel.shares" . }}{{ end }}
+{{- include (print "policy.cel." .Variant ".warnings") . }}
     - name: warnings
       expression: >-
-        variables.queries.transformMap(i, query,
-{{- if .Gateway }}
-          size(variables.entries[query]) > 16 ?
-            ' matches %d Services, and a rule holds 16, so the lowest names are used: narrow the selector'.format([size(variables.entries[query])]) :
-{{- end }}
-          variables.options[i].strategy == '' && size(variables.candidates[query]) > 1 ?
-            ' matches %d Services, so the lowest name is used: set {{ .Prefix }}/backend-strategy to choose'.format([size(variables.candidates[query])]) : '')
+        variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
+          query.strategy == '' && found > 1 ?
+            ' matches %d Services, so the lowest name is used: set {{ .Prefix }}/backend-strategy to choose'.format([found]) :
+          string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
       expression: variables.wanted.filter(i, variables.warnings[i] != '')
   validations:
@@ -719,6 +1100,7 @@ spec:
 {{- template "policy.cel.queries" . }}
 {{- template "policy.cel.lists" . }}
 {{- template "policy.cel.candidates" . }}
+{{- template "policy.cel.plainPools" . }}
 {{- end }}
 
 {{- define "policy.cel.match" }}
@@ -747,6 +1129,9 @@ pastes. Users' text is therefore read only inside jmesPath, and reaches a
 variable only as a digest, in base64, or with every character outside an allow-list
 replaced by "?", which no valid value contains.
 */ -}}
+
+{{- /* The flavour is frozen: an option that cel adds is refused here, by name. */ -}}
+{{- define "policy.classic.options" }}match-labels|match-name|strategy|on-no-match|namespace|weights{{ end }}
 
 {{- define "policy.classic.slots" }}
 {{- range $o := list "new" "old" }}
@@ -794,7 +1179,7 @@ replaced by "?", which no valid value contains.
           variable:
             jmesPath: >-
               {{ $o }}Slots[].{slot: @, given: `{{ "{{" }} {{ $o }}Texts }}`}[].merge(slot, {settings: [
-{{- range $n, $option := list "match-labels" "match-name" "strategy" "on-no-match" "namespace" "weights" }}{{ if $n }},{{ end }}
+{{- range $n, $option := splitList "|" (include "policy.classic.options" $) }}{{ if $n }},{{ end }}
                 not_null(lookup(given, join('-', ['{{ $option }}', slot.id])), given."{{ $option }}")
 {{- end }}
               ]})
@@ -817,10 +1202,12 @@ replaced by "?", which no valid value contains.
           variable:
             jmesPath: >-
               newGiven[].merge(@, {
-                known: regex_match('{{ template "policy.re.option" }}{{ template "policy.re.suffix" }}', key),
-                slot: trim(regex_replace_all('{{ template "policy.re.option" }}', key, ''), '-'),
+                known: regex_match('^({{ template "policy.classic.options" }}){{ template "policy.re.suffix" }}', key),
+                slot: trim(regex_replace_all('^({{ template "policy.classic.options" }})', key, ''), '-'),
                 word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
               }) | [?known || starts_with(key, 'match')].{key: key, why:
+                regex_match('^(match-endpoints|match-pin){{ template "policy.re.suffix" }}|^match-by-(path|rule)$', key) &&
+                  'the classic policies do not have this annotation: move to the cel policies' ||
                 !known &&
                   'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default' ||
                 slot && !contains(`{{ "{{" }} rewritableIDs }}`, slot) &&
@@ -909,7 +1296,7 @@ replaced by "?", which no valid value contains.
         # There is an entry for each selector that an Ingress may have, because a
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,port,port," for
-        # each. An ExternalName Service without ports has the port *.
+        # each, with its TCP ports. An ExternalName Service without ports has the port *.
 {{- range $n := until 32 }}
         - name: list{{ $n }}
           apiCall:
@@ -921,7 +1308,7 @@ replaced by "?", which no valid value contains.
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp,
                 entry: join('', [';', metadata.name, ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
-                  join(',', (spec.ports || `[]`)[].[to_string(port), join('', [':', name || ''])][]), ','])
+                  join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name) | {
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
@@ -1019,7 +1406,7 @@ metadata:
                 found > `0` && !choice && join('', [' matches ', to_string(found),
                   ' Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services']) ||
                 found > `0` &&
-                  ' does not match the Service that the backend names: try again, and if this lasts, check that policy {{ .Name }}-classic-resolve is in force' ||
+                  ' does not match the Service that the backend names: try again. If this lasts, policy {{ .Name }}-classic-resolve did not see the annotation: it is missing, a later policy adds the annotation, or a generate rule of Kyverno makes the route. For the last two, set {{ .Prefix }}/backend-on-no-match: wait' ||
                 !labelled &&
                   ' matches no Service: create the Service, correct the selector, or set {{ .Prefix }}/backend-on-no-match: wait' ||
                 pattern && join('', [' matches no Service that is named ', pattern, ' and exposes port ', trim(port, ':'), ': correct the name or the port']) ||
@@ -1121,7 +1508,7 @@ chart is generated from them.
     ingress-reconciler/cached: "{{ join "," .Cached }}"
 {{- end }}
     policies.kyverno.io/category: Networking
-    policies.kyverno.io/subject: {{ .Kind }}
+    policies.kyverno.io/subject: {{ if .Gateway }}Gateway API routes{{ else }}Ingress{{ end }}
 {{- end }}
 
 {{- /* The API server evaluates these, so what they exclude passes while Kyverno is down. */ -}}
@@ -1144,10 +1531,8 @@ chart is generated from them.
 {{- end }}
 {{- end }}
 
-{{- define "policy.resources" }}
-{{- if .Gateway }}apiGroups: [gateway.networking.k8s.io], resources: [httproutes]
-{{- else }}apiGroups: [networking.k8s.io], resources: [ingresses]
-{{- end }}
+{{- define "policy.resources" -}}
+apiGroups: [{{ if .Gateway }}gateway.{{ end }}networking.k8s.io], resources: [{{ join ", " .Resources }}]
 {{- end }}
 
 {{- define "policy.timestampAdvanced" -}}
@@ -1167,25 +1552,8 @@ chart is generated from them.
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
           key.startsWith('{{ .Prefix }}/backend-') &&
           object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
-{{- if .Gateway }}
-        {{ template "policy.ruleShape" "object" }} !=
-        {{ template "policy.ruleShape" "oldObject" }}
-{{- else }}
-        {{ template "policy.ingressShape" "object" }} !=
-        {{ template "policy.ingressShape" "oldObject" }}
-{{- end }}
-{{- end }}
-
-{{- /* Everything about the slots but their Service names. */ -}}
-{{- define "policy.ingressShape" -}}
-        [dyn({{ . }}.spec.?defaultBackend.?service.?port), dyn({{ . }}.spec.?rules.orValue([]).map(rule,
-          rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
-            dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
-{{- end }}
-
-{{- define "policy.ruleShape" -}}
-        {{ . }}.spec.?rules.orValue([]).map(rule, [dyn(rule.?matches), dyn(rule.?name),
-          dyn(rule.?backendRefs[?0].?group), dyn(rule.?backendRefs[?0].?kind), dyn(rule.?backendRefs[?0].?port)])
+        {{ include (print "policy.cel." .Variant ".shape") "object" }} !=
+        {{ include (print "policy.cel." .Variant ".shape") "oldObject" }}
 {{- end }}
 
 {{- /* The grammar, as RE2. A selector is matched with a comma appended. */ -}}
@@ -1199,12 +1567,12 @@ chart is generated from them.
 {{- /* What that grammar lets through: a blank selector, an empty set, a long domain. */ -}}
 {{- define "policy.re.notSelector" }}^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/{{ end }}
 {{- define "policy.re.namePattern" }}^\s*[a-z0-9*-]+\s*${{ end }}
-{{- define "policy.re.option" }}^(match-labels|match-name|strategy|on-no-match|namespace|weights){{ end }}
+{{- define "policy.re.label" }}^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*${{ end }}
 {{- define "policy.re.suffix" }}(-default|-(path|rule)-(0|[1-9][0-9]*))?${{ end }}
 {{- /*
 A native policy for the time when Kyverno's webhooks are gone, and an apply from
-Git would store "placeholder". It sees a request after mutation, so it has
-nothing to refuse while Kyverno works.
+Git would store "placeholder". It sees a request after mutation, so while Kyverno
+works it refuses only a placeholder in a slot that has no selector.
 */ -}}
 
 {{- define "policy.guard" }}
@@ -1226,21 +1594,17 @@ spec:
     - name: backends
       expression: >-
         [object, oldObject].map(o,
-{{- if .Gateway }}
-          o.spec.?rules.orValue([]).map(rule, rule.?backendRefs.orValue([]).map(ref, [dyn(rule.?matches), dyn(ref.name)])))
-{{- else }}
-          o.spec.?rules.orValue([]).map(rule, rule.?http.?paths.orValue([]).map(path,
-            [rule.?host.orValue('') + ' ' + path.?path.orValue(''), string(path.backend.?service.?name.orValue(''))])) +
-          [[['', string(o.spec.?defaultBackend.?service.?name.orValue(''))]]])
-{{- end }}
+{{- include (print "policy.cel." .Variant ".places") . }})
   validations:
     - expression: >-
         variables.backends[0].all(rule, rule.all(backend, backend[1] != 'placeholder' ||
           variables.backends[1].exists(stored, backend in stored) ||
           !variables.backends[1].exists(stored, stored.exists(old, old[0] == backend[0] && old[1] != ''))))
+      # kubectl apply --force and Flux answer the default, Invalid, by deleting the route.
+      reason: Forbidden
       message: >-
-        this would replace a resolved backend with "placeholder", so Kyverno did not rewrite it:
-        restore Kyverno and its policies, or write the Service's real name
+        this would replace a resolved backend with "placeholder", which nothing has rewritten: write the Service's
+        real name for a slot that has no selector or has -, and otherwise restore Kyverno and its policies
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -1250,7 +1614,7 @@ spec:
   policyName: {{ .Name }}-placeholder-guard
   validationActions: [Deny]
 {{- end }}
-{{- /* Each flavour and kind has roles of its own, so that removing one leaves the others working. */ -}}
+{{- /* Each flavour, and the Gateway routes, have roles of their own, so that removing one leaves the others working. */ -}}
 
 {{- define "policy.rbac" }}
 ---
@@ -1265,6 +1629,11 @@ rules:
   - apiGroups: [""]
     resources: [services{{ if or .Bridges .Gateway }}, namespaces{{ end }}]
     verbs: [list]
+{{- if eq .Flavor "cel" }}
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
+{{- end }}
 ---
 # Kyverno reports on a kind only if its reports controller can read that kind.
 apiVersion: rbac.authorization.k8s.io/v1

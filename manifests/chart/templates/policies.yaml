@@ -1,12 +1,15 @@
+{{- /* This builds the data that policy.Render gives the same templates. */ -}}
 {{- $policy := .Values.policy }}
-{{- if and (eq $policy.flavor "classic") (or .Values.bridges .Values.httproutes $policy.cacheNamespaces) }}
-{{- fail "bridges, httproutes and policy.cacheNamespaces need policy.flavor cel" }}
+{{- $gateway := include "reconciler.gatewayResources" . | splitList "," | compact }}
+{{- if and (eq $policy.flavor "classic") (or .Values.bridges $gateway $policy.cacheNamespaces) }}
+{{- fail "bridges, gatewayRoutes, httproutes and policy.cacheNamespaces need policy.flavor cel" }}
 {{- end }}
-{{- $shared := dict "Revision" (include "policy.revision" .) "Flavor" $policy.flavor "Prefix" .Values.annotationPrefix "Source" ""
+{{- $shared := dict "Revision" (include (print "policy.revision." $policy.flavor) .) "Flavor" $policy.flavor "Prefix" .Values.annotationPrefix "Source" ""
   "Namespaces" .Values.namespaces "Excluded" .Values.excludeNamespaces "Cached" (sortAlpha $policy.cacheNamespaces) }}
-{{- $targets := list (merge (dict "Kind" "Ingress" "Name" "ingress-reconciler" "Bridges" .Values.bridges) $shared) }}
-{{- if .Values.httproutes }}
-{{- $targets = append $targets (merge (dict "Kind" "HTTPRoute" "Name" "ingress-reconciler-httproute" "Gateway" true) $shared) }}
+{{- $ingress := dict "Name" "ingress-reconciler" "Resources" (list "ingresses") "Bridges" .Values.bridges "Variant" (ternary "bridges" "ingress" .Values.bridges) }}
+{{- $targets := list (merge $ingress $shared) }}
+{{- if $gateway }}
+{{- $targets = append $targets (merge (dict "Name" "ingress-reconciler-httproute" "Resources" $gateway "Gateway" true "Variant" "gateway") $shared) }}
 {{- end }}
 {{- if and $policy.install $policy.cacheNamespaces }}
 {{- include "policy.cache" $shared }}

@@ -4,6 +4,7 @@ metadata:
   {{- include "reconciler.metadata" . | nindent 2 }}
 {{- $name := include "reconciler.name" . }}
 {{- $watch := ternary "" ", watch" (eq (include "reconciler.mode" .) "schedule") }}
+{{- $gateway := include "reconciler.gatewayResources" . }}
 {{- range $namespace := .Values.namespaces | default (list "") }}
 {{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
 {{- $metadata := merge (dict "name" $name) (ternary dict (dict "namespace" $namespace) (empty $namespace)) }}
@@ -18,17 +19,15 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [list{{ $watch }}{{ if $.Values.bridges }}, create, patch, delete{{ end }}]
-  {{- if $.Values.bridges }}
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [list, watch, create, patch, delete]
-  {{- end }}
-  {{- if $.Values.httproutes }}
+    verbs: [list{{ $watch }}{{ if $.Values.bridges }}, create, patch, delete{{ end }}]
+  {{- with $gateway }}
   - apiGroups: [gateway.networking.k8s.io]
-    resources: [httproutes]
+    resources: [{{ . }}]
     verbs: [list, patch{{ $watch }}]
   {{- end }}
-  {{- if or $.Values.bridges $.Values.httproutes }}
+  {{- if or $.Values.bridges $gateway }}
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get{{ if not $namespace }}, list{{ $watch }}{{ end }}]

@@ -1,4 +1,4 @@
-# ClusterPolicies in place of the cel policies, for Kyverno before 1.17.
+# ClusterPolicies in place of the cel policies, for Kyverno before 1.18.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

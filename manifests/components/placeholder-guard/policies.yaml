@@ -30,9 +30,11 @@ spec:
         variables.backends[0].all(rule, rule.all(backend, backend[1] != 'placeholder' ||
           variables.backends[1].exists(stored, backend in stored) ||
           !variables.backends[1].exists(stored, stored.exists(old, old[0] == backend[0] && old[1] != ''))))
+      # kubectl apply --force and Flux answer the default, Invalid, by deleting the route.
+      reason: Forbidden
       message: >-
-        this would replace a resolved backend with "placeholder", so Kyverno did not rewrite it:
-        restore Kyverno and its policies, or write the Service's real name
+        this would replace a resolved backend with "placeholder", which nothing has rewritten: write the Service's
+        real name for a slot that has no selector or has -, and otherwise restore Kyverno and its policies
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -51,7 +53,7 @@ spec:
   failurePolicy: Ignore
   matchConstraints:
     resourceRules:
-      - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], apiVersions: [v1], operations: [UPDATE] }
+      - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes, grpcroutes, tlsroutes, tcproutes], apiVersions: [v1], operations: [UPDATE] }
   matchConditions:
     - name: annotated
       expression: >-
@@ -70,9 +72,11 @@ spec:
         variables.backends[0].all(rule, rule.all(backend, backend[1] != 'placeholder' ||
           variables.backends[1].exists(stored, backend in stored) ||
           !variables.backends[1].exists(stored, stored.exists(old, old[0] == backend[0] && old[1] != ''))))
+      # kubectl apply --force and Flux answer the default, Invalid, by deleting the route.
+      reason: Forbidden
       message: >-
-        this would replace a resolved backend with "placeholder", so Kyverno did not rewrite it:
-        restore Kyverno and its policies, or write the Service's real name
+        this would replace a resolved backend with "placeholder", which nothing has rewritten: write the Service's
+        real name for a slot that has no selector or has -, and otherwise restore Kyverno and its policies
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -9,6 +9,9 @@ rules:
   - apiGroups: [""]
     resources: [services]
     verbs: [watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

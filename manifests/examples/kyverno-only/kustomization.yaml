@@ -1,5 +1,6 @@
 # The policies without the binary: Kyverno's background controller stamps every
-# annotated Ingress of a namespace whenever a Service there changes.
+# annotated Ingress of a namespace whenever a Service there changes. It needs
+# Kyverno 1.19, and does not notice a Service becoming ready.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -36,20 +36,29 @@ type Parts struct {
 }
 
 // ByOwner groups the parts of one namespace's bridges by the name of their Ingress.
-func ByOwner(services []*selector.Service, slices []*discoveryv1.EndpointSlice) map[string]Parts {
+// Those that have lost their owner, as in a restore, go to the Ingress that claims
+// gives for the bridge's name.
+func ByOwner(services []*selector.Service, slices []*discoveryv1.EndpointSlice, claims func() map[string]string) map[string]Parts {
 	owners := map[string]Parts{}
 	for _, service := range services {
 		if service.Bridge == nil {
 			continue
 		}
-		if owner := selector.BridgeOwner(service.Bridge); owner != "" {
+		owner := selector.BridgeOwner(service.Bridge)
+		if len(service.Bridge.OwnerReferences) == 0 {
+			owner = claims()[service.Name]
+		}
+		if owner != "" {
 			owners[owner] = Parts{Services: append(owners[owner].Services, service.Bridge)}
 		}
 	}
 	for _, slice := range slices {
-		// A slice stays ours when an orphaning deletion takes its owner away, or
-		// that would be a way to keep an address without consent.
-		owner := cmp.Or(selector.BridgeOwner(slice), slice.Name)
+		owner := selector.BridgeOwner(slice)
+		if owner == "" {
+			// A slice that nobody claims stays ours, or an orphaning deletion would be a
+			// way to keep an address without consent.
+			owner = cmp.Or(claims()[slice.Labels[discoveryv1.LabelServiceName]], slice.Name)
+		}
 		owners[owner] = Parts{owners[owner].Services, append(owners[owner].Slices, slice)}
 	}
 	return owners
@@ -69,7 +78,7 @@ type Plan struct {
 	Writes []Write
 	// Changes describe the writes, and name no target but the new ones.
 	Changes []string
-	// Targets are the Services that the changed bridges lead to.
+	// Targets are the Services that the changed bridges lead to, unless they had to become ready first.
 	Targets []*selector.Service
 }
 
@@ -91,7 +100,7 @@ func (o Owner) Plan(decision selector.Decision, parts Parts) (plan Plan) {
 	for i := range decision.Slots {
 		if d := &decision.Slots[i]; d.Bridge != "" && !d.Taken {
 			b := named(d.Bridge)
-			b.wanted, b.port, b.targets = true, d.Slot.Port, d.Chosen
+			b.wanted, b.port, b.targets, b.awaitedReadiness = true, d.Slot.Port, d.Chosen, d.Options.Ready
 		}
 	}
 	for _, service := range parts.Services {
@@ -105,7 +114,9 @@ func (o Owner) Plan(decision selector.Decision, parts Parts) (plan Plan) {
 		b := bridges[name]
 		if writes := slices.Concat(b.serviceWrites(), b.sliceWrites()); len(writes) > 0 {
 			plan.Writes, plan.Changes = append(plan.Writes, writes...), append(plan.Changes, b.describe())
-			plan.Targets = append(plan.Targets, b.targets...)
+			if !b.awaitedReadiness {
+				plan.Targets = append(plan.Targets, b.targets...)
+			}
 		}
 	}
 	return plan
@@ -114,10 +125,11 @@ func (o Owner) Plan(decision selector.Decision, parts Parts) (plan Plan) {
 // bridge is what one bridge should lead to, and what is stored of it.
 type bridge struct {
 	Owner
-	name    string
-	wanted  bool
-	port    selector.Port
-	targets []*selector.Service
+	name             string
+	wanted           bool
+	port             selector.Port
+	targets          []*selector.Service
+	awaitedReadiness bool
 
 	service *corev1.Service
 	slices  []*discoveryv1.EndpointSlice

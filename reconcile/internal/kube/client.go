@@ -98,6 +98,8 @@ type Change struct {
 	Body   []byte
 	// PatchType is a JSON merge patch unless it is set.
 	PatchType types.PatchType
+	// FieldManager is the binary's own unless it is set.
+	FieldManager string
 	// Preconditions take the place of the body in a DELETE.
 	Preconditions *metav1.Preconditions
 	DryRun        bool
@@ -107,7 +109,7 @@ type Change struct {
 // decodes the reply into the given object, unless that is nil. When ctx ends, a request in flight
 // gets a moment more, so that what happened to it is known.
 func (c *Client) Write(ctx context.Context, change Change, into runtime.Object) error {
-	request := c.request(change.Method, change.Ref).Param("fieldManager", FieldManager).Body(change.Body)
+	request := c.request(change.Method, change.Ref).Param("fieldManager", cmp.Or(change.FieldManager, FieldManager)).Body(change.Body)
 	var dryRun []string
 	if change.DryRun || c.dryRun {
 		dryRun = []string{metav1.DryRunAll}

@@ -68,7 +68,7 @@ func ownPolicyFailed(message string) bool {
 // is anchored before any text that a tenant's policy could supply.
 var (
 	deniedByWebhook      = regexp.MustCompile(`^admission webhook "[^"]*" denied the request`)
-	deniedByOwnPolicy    = regexp.MustCompile(`^admission webhook "[^"]*kyverno\.svc-fail-finegrained-ingress-reconciler-(classic-|httproute-)?resolve" denied the request`)
+	deniedByOwnPolicy    = regexp.MustCompile(`^admission webhook "[^"]*kyverno\.svc-fail-finegrained-ingress-reconciler-([a-z]+-)?resolve" denied the request`)
 	deniedByNativePolicy = regexp.MustCompile(`^\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy `)
 	webhookTimedOut      = regexp.MustCompile(`failed calling webhook .*(deadline exceeded|Timeout exceeded|i/o timeout|handshake timeout)`)
 	deniedByRBAC         = regexp.MustCompile(`^\S+( "[^"]*")? is forbidden: User "`)

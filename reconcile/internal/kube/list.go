@@ -11,13 +11,19 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // listTimeout is the API server's own default for a request.
 const listTimeout = time.Minute
 
-// ErrNoGatewayAPI is the error of a list of HTTPRoutes where there is no such kind.
-var ErrNoGatewayAPI = errors.New("the cluster does not serve gateway.networking.k8s.io/v1 HTTPRoutes: install the Gateway API CRDs, or leave out --httproutes")
+// ErrNoGatewayAPI is wrapped by the error for a kind of route that the cluster does not have.
+var ErrNoGatewayAPI = errors.New("install the Gateway API CRDs of a version that has this kind, or leave it out of --gateway-routes and --httproutes")
+
+// NoSuchKind returns that error.
+func NoSuchKind(resource Resource) error {
+	return fmt.Errorf("the cluster does not serve %s at %s: %w", resource.Name, resource.GroupVersion(), ErrNoGatewayAPI)
+}
 
 // Source is a collection of the API, and how to shrink its objects to a T. Only
 // one whole object is in memory at a time.
@@ -63,8 +69,8 @@ func (s Source[T]) List(ctx context.Context, c *Client) (items Items[T], version
 		return err
 	})
 	switch {
-	case s.Ref.Resource == HTTPRoutes && apierrors.IsNotFound(err):
-		return nil, "", ErrNoGatewayAPI
+	case s.Ref.Resource.GroupVersion().Group == gatewayv1.GroupName && apierrors.IsNotFound(err):
+		return nil, "", NoSuchKind(s.Ref.Resource)
 	case err != nil:
 		return nil, "", fmt.Errorf("list %s: %w", s.Ref, err)
 	}

@@ -25,7 +25,7 @@ func TestOversizedNumberInOneRouteFailsNoList(t *testing.T) {
 	client, err := New(&rest.Config{Host: server.URL}, true, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	names, _, err := Source[string]{
-		Ref: Ref{Resource: HTTPRoutes}, New: TypeOf(selector.HTTPRoute).New,
+		Ref: Ref{Resource: ResourceOf(selector.HTTPRoute)}, New: selector.HTTPRoute.New,
 		Keep: Object.GetName,
 	}.List(t.Context(), client)
 	require.NoError(t, err)

@@ -4,11 +4,9 @@ import (
 	"path"
 	"strings"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -22,9 +20,8 @@ type Resource struct {
 var (
 	Services  = Resource{"/api/v1", "services"}
 	Events    = Resource{"/api/v1", "events"}
-	Ingresses = Resource{"/apis/networking.k8s.io/v1", "ingresses"}
+	Ingresses = ResourceOf(selector.Ingress)
 
-	HTTPRoutes     = Resource{"/apis/gateway.networking.k8s.io/v1", "httproutes"}
 	Namespaces     = Resource{"/api/v1", "namespaces"}
 	EndpointSlices = Resource{"/apis/discovery.k8s.io/v1", "endpointslices"}
 
@@ -66,21 +63,17 @@ func (r Ref) String() string {
 }
 
 // Object is an object of the API.
-type Object interface {
-	runtime.Object
+type Object = interface {
 	metav1.Object
+	runtime.Object
 }
 
-// RouteType is how a kind of route is read and written.
-type RouteType struct {
-	Resource Resource
-	New      func() Object
+// ResourceOf returns the collection of a kind of route.
+func ResourceOf(kind selector.Kind) Resource {
+	return Resource{"/apis/" + kind.Resource().GroupVersion().String(), kind.Resource().Resource}
 }
 
-// TypeOf returns the type of a kind of route.
-func TypeOf(kind selector.Kind) RouteType {
-	if kind == selector.HTTPRoute {
-		return RouteType{HTTPRoutes, func() Object { return &gatewayv1.HTTPRoute{} }}
-	}
-	return RouteType{Ingresses, func() Object { return &networkingv1.Ingress{} }}
+// RefOf returns the address of a route.
+func RefOf(route *selector.Route) Ref {
+	return Ref{Resource: ResourceOf(route.Kind), Namespace: route.Namespace, Name: route.Name}
 }

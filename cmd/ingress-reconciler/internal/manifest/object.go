@@ -17,9 +17,11 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	kjson "sigs.k8s.io/json"
 	kyaml "sigs.k8s.io/yaml"
+
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// Route is an Ingress or an HTTPRoute, and where it stands.
+// Route is a route of any kind, and where it stands.
 type Route struct {
 	Object      metav1.Object
 	start       Position
@@ -46,21 +48,22 @@ func (f *file) object(node *yaml.Node, apiVersion, kind string) {
 		if service := (&corev1.Service{}); f.decode(node, kind, service) {
 			f.Services = append(f.Services, service)
 		}
-	case kind == "Ingress" && apiVersion == networkingv1.SchemeGroupVersion.String():
-		f.route(node, kind, &networkingv1.Ingress{})
-	// The Gateway API still serves the same type as v1beta1.
-	case kind == "HTTPRoute" && strings.TrimSuffix(apiVersion, "beta1") == gatewayv1.GroupVersion.String():
-		f.route(node, kind, &gatewayv1.HTTPRoute{})
+	// The Gateway API still serves HTTPRoute as v1beta1.
+	case isRoute(kind) && (apiVersion == selector.Kind(kind).Resource().GroupVersion().String() ||
+		kind == string(selector.HTTPRoute) && apiVersion == gatewayv1.GroupName+"/v1beta1"):
+		f.route(node, kind, selector.Kind(kind).New())
 	case kind == "Namespace" && apiVersion == "v1":
 		if namespace := (&corev1.Namespace{}); f.decode(node, kind, namespace) {
 			f.Namespaces = append(f.Namespaces, namespace)
 		}
 	case meantOurs(apiVersion, kind):
-		f.fault(f.at(node), fmt.Sprintf("Kubernetes serves no kind %q at apiVersion %q: an Ingress is networking.k8s.io/v1, an HTTPRoute gateway.networking.k8s.io/v1, and a Service v1", kind, apiVersion))
+		f.fault(f.at(node), fmt.Sprintf("Kubernetes serves no kind %q at apiVersion %q: an Ingress is networking.k8s.io/v1, a Gateway route gateway.networking.k8s.io/v1, and a Service v1", kind, apiVersion))
 	case kind == "" && child(node, "metadata", "annotations") != nil && child(node, "spec", "rules") != nil:
 		f.fault(f.at(node), "this looks like an Ingress or an HTTPRoute, but has no kind")
 	}
 }
+
+func isRoute(kind string) bool { return slices.Contains(selector.AllKinds(), selector.Kind(kind)) }
 
 // meantOurs recognises an outdated or mistyped route or Service, which must not
 // pass as some other kind. Other API groups have kinds of these names too.
@@ -75,7 +78,7 @@ func meantOurs(apiVersion, kind string) bool {
 // objects. Only one of their values would count.
 func (f *file) repeats(object *yaml.Node, kind string) bool {
 	mappings := []*yaml.Node{object}
-	if slices.Contains([]string{"Ingress", "HTTPRoute", "Service", "Namespace"}, kind) {
+	if isRoute(kind) || kind == "Service" || kind == "Namespace" {
 		mappings = append(mappings, child(object, "metadata"), child(object, "metadata", "annotations"), child(object, "metadata", "labels"))
 	}
 	for _, mapping := range mappings {

@@ -11,3 +11,6 @@ rules:
   - apiGroups: [""]
     resources: [services, namespaces]
     verbs: [list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // widen adds the other namespace, headless Services, and holders of the names of
@@ -30,7 +32,7 @@ func (g generator) widen(world *Case, first int) {
 	}
 }
 
-// addFeatures makes half of the requests HTTPRoutes, and gives both kinds the
+// addFeatures makes half of the requests Gateway routes, and gives all kinds the
 // options that only these policies allow.
 func (g generator) addFeatures(c *Case) {
 	if !g.features {
@@ -61,7 +63,18 @@ func (g generator) addFeatures(c *Case) {
 	for range max(1, len(route.Paths)) {
 		route.Rules = append(route.Rules, g.rule())
 	}
+	route.Kind = selector.Kind(g.pick("HTTPRoute", "HTTPRoute", "GRPCRoute", "GRPCRoute", "TLSRoute", "TCPRoute"))
+	route.Rules = fitted(*route)
 	renameSuffixes(*route)
+}
+
+// fitted returns the rules that the route's kind has room for.
+func fitted(route Route) []Rule {
+	if route.Kind != selector.TLSRoute && route.Kind != selector.TCPRoute {
+		return route.Rules
+	}
+	route.Rules[0].Bare = false
+	return route.Rules[:1]
 }
 
 func renameSuffixes(route Route) {
@@ -78,7 +91,7 @@ func (g generator) weight() string {
 
 func (g generator) rule() Rule {
 	ref := func() string {
-		return g.pick("", "", "OTHER/", "OWN/") + g.pick("gone", g.pick(serviceNames...)) + g.pick("", "", ":0", ":7")
+		return g.pick("", "", "", "", "", "OTHER/", "OWN/") + g.pick("gone", g.pick(serviceNames...)) + g.pick("", "", ":0", ":7")
 	}
 	rule := Rule{
 		Path: g.pick("/", "/", "/a"), Method: g.pick("", "", "GET"), To: ref(), Filter: g.chance(20), Resource: g.chance(3), Bare: g.chance(3),
@@ -89,13 +102,13 @@ func (g generator) rule() Rule {
 	if g.chance(15) {
 		rule.Port = 8080
 	}
-	if g.chance(20) {
+	if g.chance(45) {
 		rule.Name = fmt.Sprint("r", g.Uint32())
 	}
 	return rule
 }
 
-// editRules is edit for what only an HTTPRoute has.
+// editRules is edit for what only a Gateway route has.
 func (g generator) editRules(route Route) Route {
 	if route.Rules == nil {
 		return route
@@ -108,7 +121,10 @@ func (g generator) editRules(route Route) Route {
 		route.Rules[0], route.Rules[at] = route.Rules[at], route.Rules[0]
 	case 2:
 		route.Rules[at].Filter, route.Rules[at].Name = !route.Rules[at].Filter, cmp.Or(route.Rules[at].Name, "renamed")
+	case 3:
+		route.Set["strategy"] = g.pick("first", "sticky", "round-robin")
 	}
+	route.Rules = fitted(route)
 	if g.chance(60) {
 		for i := range route.Rules {
 			route.Rules[i].To = ""

@@ -1,0 +1,99 @@
+package selector
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// maxBackends is how many backendRefs the Gateway API lets a rule hold.
+const maxBackends = 16
+
+// listText returns a list as JSON, or "" if it is empty.
+func listText[T any](list []T) string {
+	if len(list) == 0 {
+		return ""
+	}
+	// The Gateway API's types hold nothing that JSON cannot.
+	text, _ := json.Marshal(list)
+	return string(text)
+}
+
+// ruleSlot makes a slot of a rule. Its matches are to a rule what host and path
+// are to an Ingress's slot, and its name is the path type.
+func ruleSlot[R any](own string, position int, name *gatewayv1.SectionName, matches string, refs []R, split func(R) (ref gatewayv1.BackendRef, filters string)) Slot {
+	slot := Slot{ID: "rule-" + strconv.Itoa(position), rule: int32(position), where: matches, variant: string(ptr.Deref(name, "")), refs: listText(refs)}
+	if len(refs) == 0 {
+		slot.fixed = "no backend"
+		return slot
+	}
+	first, firstFilters := split(refs[0])
+	if !isService(first) {
+		slot.fixed = fmt.Sprintf("resource %s/%s/%s", ptr.Deref(first.Group, ""), ptr.Deref(first.Kind, "Service"), first.Name)
+		return slot
+	}
+	slot.Port.Number = ptr.Deref(first.Port, 0)
+	for _, r := range refs {
+		ref, filters := split(r)
+		backend := Backend{
+			Name: string(ref.Name), Namespace: string(ptr.Deref(ref.Namespace, "")), Weight: ptr.Deref(ref.Weight, 1),
+			odd: !isService(ref) || !ptr.Equal(ref.Port, first.Port) || filters != firstFilters,
+		}
+		if backend.Namespace == own {
+			backend.Namespace = ""
+		}
+		slot.Backends = append(slot.Backends, backend)
+	}
+	return slot
+}
+
+func isService(ref gatewayv1.BackendRef) bool {
+	return ptr.Deref(ref.Group, "") == "" && ptr.Deref(ref.Kind, "Service") == "Service"
+}
+
+// rulePredecessor follows a rule that has no matches by its name, then by its
+// position, unless the rule that was there lives on under its name.
+func (r *Route) rulePredecessor(request *Route, position int) *Slot {
+	named := func(name string) func(Slot) bool {
+		return func(s Slot) bool { return name != "" && s.variant == name && s.where == "" }
+	}
+	if i := slices.IndexFunc(r.Slots, named(request.Slots[position].variant)); i >= 0 {
+		return &r.Slots[i]
+	}
+	if position < len(r.Slots) && r.Slots[position].where == "" && !slices.ContainsFunc(request.Slots, named(r.Slots[position].variant)) {
+		return &r.Slots[position]
+	}
+	return nil
+}
+
+// naming returns the slot's references with the first one leading to a Service.
+// Its weight and the others stay, unless a strategy made them.
+func (d *SlotDecision) naming(service Backend) Backends {
+	if d.shrinks {
+		return Backends{{Name: service.Name, Namespace: service.Namespace, Weight: 1}}
+	}
+	if first := d.Slot.Backends[0]; first.Name == service.Name && first.Namespace == service.Namespace {
+		return d.Slot.Backends
+	}
+	backends := slices.Clone(d.Slot.Backends)
+	backends[0].Name, backends[0].Namespace = service.Name, service.Namespace
+	return backends
+}
+
+// ruleFault says what admission would have to drop from a rule's references.
+func (r Resolver) ruleFault(d *SlotDecision, own string) string {
+	written := cmp.Or(d.Slot.Backends[0].Namespace, own)
+	switch {
+	case written != own && written != d.From && (len(d.Stored) == 0 || written != d.Stored[0].Namespace):
+		return fmt.Sprintf("the first reference is into another namespace: name that in %s, or take it out of the reference", r.fullKey("namespace"))
+	case d.Options.Strategy.spreads() && !d.spreadAsStored && slices.ContainsFunc(d.Slot.Backends, func(b Backend) bool { return b.odd }):
+		return fmt.Sprintf("the references differ in kind, port or filters, and strategy %s gives all the first one's: write one reference, or choose a strategy that rewrites only the first", d.Options.Strategy)
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,128 @@
+package selector
+
+import (
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// Kind is the API kind that a Route was read from.
+type Kind string
+
+// The kinds of route. All but Ingress belong to the Gateway API.
+const (
+	Ingress   Kind = "Ingress"
+	HTTPRoute Kind = "HTTPRoute"
+	GRPCRoute Kind = "GRPCRoute"
+	TLSRoute  Kind = "TLSRoute"
+	TCPRoute  Kind = "TCPRoute"
+)
+
+// kindTable is the one list of route kinds. The binary, the policies and the
+// generated manifests all derive from it.
+var kindTable = []kindRow{
+	row(Ingress, networkingv1.SchemeGroupVersion.WithResource("ingresses"), ingressSlots),
+	row(HTTPRoute, gatewayResource("httproutes"), httpRouteSlots),
+	row(GRPCRoute, gatewayResource("grpcroutes"), grpcRouteSlots),
+	row(TLSRoute, gatewayResource("tlsroutes"), tlsRouteSlots),
+	row(TCPRoute, gatewayResource("tcproutes"), tcpRouteSlots),
+}
+
+type apiObject = interface {
+	metav1.Object
+	runtime.Object
+}
+
+type kindRow struct {
+	kind     Kind
+	resource schema.GroupVersionResource
+	new      func() apiObject
+	// slots returns false for an object of another kind.
+	slots func(metav1.Object) ([]Slot, bool)
+}
+
+func row[O any, P interface {
+	*O
+	apiObject
+}](kind Kind, resource schema.GroupVersionResource, slots func(P) []Slot) kindRow {
+	return kindRow{kind, resource, func() apiObject { return P(new(O)) }, func(object metav1.Object) ([]Slot, bool) {
+		if typed, ok := object.(P); ok {
+			return slots(typed), true
+		}
+		return nil, false
+	}}
+}
+
+func gatewayResource(name string) schema.GroupVersionResource {
+	return schema.GroupVersion(gatewayv1.GroupVersion).WithResource(name)
+}
+
+// row panics on a kind that is not in the table, which must never pass for an Ingress.
+func (k Kind) row() *kindRow {
+	for i := range kindTable {
+		if kindTable[i].kind == k {
+			return &kindTable[i]
+		}
+	}
+	panic("selector: " + string(k) + " is not a kind of route")
+}
+
+// Resource returns where the API serves the kind.
+func (k Kind) Resource() schema.GroupVersionResource { return k.row().resource }
+
+// New returns an empty object of the kind.
+func (k Kind) New() interface {
+	metav1.Object
+	runtime.Object
+} {
+	return k.row().new()
+}
+
+// AllKinds lists Ingress, then the Gateway kinds.
+func AllKinds() []Kind {
+	kinds := make([]Kind, len(kindTable))
+	for i := range kindTable {
+		kinds[i] = kindTable[i].kind
+	}
+	return kinds
+}
+
+// ParseKind takes a kind or its resource, in any letter case.
+func ParseKind(text string) (Kind, bool) {
+	for _, r := range kindTable {
+		if strings.EqualFold(text, string(r.kind)) || strings.EqualFold(text, r.resource.Resource) {
+			return r.kind, true
+		}
+	}
+	return "", false
+}
+
+// Kinds lists Ingress and, if asked, HTTPRoute.
+func Kinds(httpRoutes bool) []Kind { return KindsWith(httpRoutes, nil) }
+
+// KindsWith is Kinds with further Gateway kinds, each once and in the order of AllKinds.
+func KindsWith(httpRoutes bool, gateway []Kind) []Kind {
+	return slices.DeleteFunc(AllKinds(), func(k Kind) bool {
+		return k != Ingress && (k != HTTPRoute || !httpRoutes) && !slices.Contains(gateway, k)
+	})
+}
+
+// vocabulary is how a kind's slots are spoken of and addressed.
+type vocabulary struct {
+	// slot is a path or a rule, and suffixes lists the ways to number one.
+	slot, suffixes string
+	// lines is the annotation whose lines follow slots, and lineForm what one looks like.
+	lines, lineForm string
+}
+
+func (k Kind) vocabulary() vocabulary {
+	if k == Ingress {
+		return vocabulary{"path", "-path-N or -default", byPath, "[HOST]PATH: SELECTOR"}
+	}
+	return vocabulary{"rule", "-rule-N", byRule, "NAME: SELECTOR"}
+}

@@ -1,0 +1,106 @@
+package selector
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The annotations that give selectors by lines of KEY: SELECTOR.
+const (
+	byPath = "match-by-path"
+	byRule = "match-by-rule"
+)
+
+const maxLinesBytes = 8192
+
+// line is one entry of such an annotation.
+type line struct {
+	key, selector string
+	// hasColon is false for a line that is all key.
+	hasColon bool
+}
+
+// lines returns those of the route's annotation, or none if it is too large.
+func (r *Route) lines() (lines []line) {
+	a, found := r.annotation(r.Kind.vocabulary().lines)
+	if !found || a.size > maxLinesBytes {
+		return nil
+	}
+	for text := range strings.SplitSeq(a.text, "\n") {
+		if colon := strings.LastIndex(text, ":"); colon >= 0 {
+			lines = append(lines, line{strings.TrimSpace(text[:colon]), strings.TrimSpace(text[colon+1:]), true})
+		} else if text = strings.TrimSpace(text); text != "" {
+			lines = append(lines, line{key: text})
+		}
+	}
+	return lines
+}
+
+// lineKeys returns the keys by which a line can name a slot, the closest first.
+func (r *Route) lineKeys(slot *Slot) []string {
+	host, path, isPath := strings.Cut(slot.where, " ")
+	switch {
+	case r.Kind == Ingress && isPath:
+		return []string{host + path, path}
+	case r.Kind == Ingress:
+		return []string{slot.ID}
+	case slot.variant != "":
+		return []string{slot.variant}
+	default:
+		return nil
+	}
+}
+
+// lineFor returns the selector that a line gives the slot, as if it were an annotation.
+func (r *Route) lineFor(slot *Slot) (annotation, bool) {
+	if len(r.parsedLines) > maxSelectors || len(r.parsedLines) == 0 {
+		return annotation{}, false
+	}
+	for _, key := range r.lineKeys(slot) {
+		if i := slices.IndexFunc(r.parsedLines, func(l line) bool { return l.hasColon && l.key == key }); i >= 0 {
+			return annotation{key: r.Kind.vocabulary().lines, text: r.parsedLines[i].selector}, true
+		}
+	}
+	return annotation{}, false
+}
+
+// folded matches the key of a line that holds a whole entry and the start of another.
+var folded = regexp.MustCompile(`:.*\S\s+\S`)
+
+// validateLines returns the first fault of the annotation with the given key.
+func (r *Route) validateLines(key string) error {
+	words := r.Kind.vocabulary()
+	if key != words.lines {
+		return fmt.Errorf("it does not apply to this kind: use backend-%s", words.lines)
+	}
+	if len(r.parsedLines) == 0 {
+		return fmt.Errorf("it has no line: write lines of %s", words.lineForm)
+	}
+	for i, l := range r.parsedLines {
+		named := slices.ContainsFunc(r.Slots, func(s Slot) bool { return s.fixed == "" && slices.Contains(r.lineKeys(&s), l.key) })
+		var err error
+		switch {
+		case !l.hasColon:
+			err = fmt.Errorf("has no colon: write %s", words.lineForm)
+		case !named && folded.MatchString(l.key):
+			err = errors.New("holds several entries: write each on a line of its own, after | and not >")
+		case !named:
+			err = fmt.Errorf("names no %s with a Service backend: write %s, exactly as the spec has it", words.slot, words.lineForm)
+		case slices.ContainsFunc(r.parsedLines[:i], func(earlier line) bool { return earlier.key == l.key }):
+			err = errors.New("stands twice: remove one")
+		case len(l.selector) > maxValueBytes:
+			err = fmt.Errorf("has a selector of %d bytes, and the limit is %d: shorten it", len(l.selector), maxValueBytes)
+		default:
+			if err = new(Options).set(matchLabels, l.selector); err != nil {
+				err = fmt.Errorf(`has the value "%s", which %w`, oneLine(l.selector), err)
+			}
+		}
+		if err != nil {
+			return fmt.Errorf(`the line "%s" %w`, oneLine(l.key), err)
+		}
+	}
+	return nil
+}
