@@ -25,7 +25,7 @@ type cache struct {
 	mutex sync.Mutex
 	// items lacks a feed until it has been listed, so a failed list is never read as an empty one.
 	items map[feed]kube.Items[object]
-	// built holds the snapshots of the namespaces that have not changed since.
+	// built holds the snapshots of the namespaces that others look into, until they change.
 	built map[string]snapshot
 	// dependents holds, for a namespace, the others whose routes looked into it
 	// since it last changed.
@@ -98,24 +98,19 @@ func (c *cache) snapshot(namespace string) (snapshot, bool) {
 			if c.dependents[other] == nil {
 				c.dependents[other] = map[string]bool{}
 			}
-			c.dependents[other][namespace], others[other] = true, c.build(other).catalog[other]
+			if _, found := c.built[other]; !found {
+				c.built[other] = c.build(other)
+			}
+			c.dependents[other][namespace], others[other] = true, c.built[other].catalog[other]
 		}
 	}
 	return own.with(namespace, others), true
 }
 
 func (c *cache) build(namespace string) snapshot {
-	built, found := c.built[namespace]
-	if found {
-		return built
-	}
 	all := contents{hasEndpoints: c.listed(c.inputs.endpoints, namespace)}
 	for _, items := range c.items {
 		all.add(items[namespace])
 	}
-	// Nothing is remembered of a namespace that is gone.
-	if built = all.snapshot(namespace); len(built.routes)+len(built.catalog) > 0 {
-		c.built[namespace] = built
-	}
-	return built
+	return all.snapshot(namespace)
 }

@@ -108,7 +108,7 @@ type Namespace struct {
 }
 
 // Below this many Services a scan costs about as much as an index, and no memory.
-const indexThreshold = 256
+const indexThreshold = 16
 
 func (n *Namespace) all() []*Service {
 	if n == nil {
@@ -120,7 +120,7 @@ func (n *Namespace) all() []*Service {
 // matching returns, sorted by name, the Services that the selector matches.
 func (n *Namespace) matching(selector Selector) (matches []*Service) {
 	for _, service := range n.shortlist(selector) {
-		if selector.firstFailing(service) == nil {
+		if selector.Matches(service) {
 			matches = append(matches, service)
 		}
 	}

@@ -2,6 +2,7 @@ package selector
 
 import (
 	"errors"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +25,9 @@ func (t term) holds(service *Service) bool {
 	return (present && (t.values == nil || slices.Contains(t.values, value))) != t.negated
 }
 
+// Matches reports whether the Service's labels satisfy every term.
+func (s Selector) Matches(service *Service) bool { return s.firstFailing(service) == nil }
+
 // isEquality reports whether the term asks for one value, as a=b and a in (b) do.
 func (t term) isEquality() bool { return !t.negated && len(t.values) == 1 }
 
@@ -40,19 +44,21 @@ func (s Selector) firstFailing(service *Service) *term {
 // blanks are the only characters that count as white space, as in Kubernetes.
 const blanks = " \t\r\n"
 
-func trim(text string) string { return strings.Trim(text, blanks) }
+func trim(text string) string {
+	// Most text has nothing to trim, and strings.Trim takes long to find that out.
+	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
+	return strings.Trim(text, blanks)
+}
 
 // parseSelector accepts what labels.Parse does, with these differences: empty
 // terms are dropped, and a blank selector, an empty set, < and > are errors.
 // It exists because labels.Parse would take most of the time of a large run.
 func parseSelector(text string) (Selector, error) {
-	selector := make(Selector, 0, strings.Count(text, ",")+1)
-	for _, part := range splitTerms(text) {
-		parsed, ok := parseTerm(part)
-		if !ok {
-			return nil, misspelling(text)
-		}
-		selector = append(selector, parsed)
+	selector := cutSelector(text)
+	if slices.ContainsFunc(selector, term.invalid) {
+		return nil, misspelling(text)
 	}
 	if len(selector) == 0 {
 		return nil, errors.New("is blank, which never means every Service: write a selector such as app=web, or - to leave the backend as written")
@@ -60,35 +66,43 @@ func parseSelector(text string) (Selector, error) {
 	return selector, nil
 }
 
-// splitTerms cuts at the commas outside parentheses and drops empty terms.
-func splitTerms(text string) []string {
-	var terms []string
-	start, inSet := 0, false
-	for i := 0; i <= len(text); i++ {
-		switch {
-		case i == len(text), text[i] == ',' && !inSet:
-			if part := trim(text[start:i]); part != "" {
-				terms = append(terms, part)
-			}
-			start = i + 1
-		case text[i] == '(', text[i] == ')':
-			inSet = text[i] == '('
-		}
+// cutSelector is parseSelector for text that is known to be valid.
+func cutSelector(text string) Selector {
+	selector := make(Selector, 0, strings.Count(text, ",")+1)
+	for part := range splitTerms(text) {
+		selector = append(selector, cutTerm(part))
 	}
-	return terms
+	return selector
 }
 
-func parseTerm(text string) (term, bool) {
+// splitTerms cuts at the commas outside parentheses and drops empty terms.
+func splitTerms(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start, inSet := 0, false
+		for i := 0; i <= len(text); i++ {
+			switch {
+			case i == len(text), text[i] == ',' && !inSet:
+				if part := trim(text[start:i]); part != "" && !yield(part) {
+					return
+				}
+				start = i + 1
+			case text[i] == '(', text[i] == ')':
+				inSet = text[i] == '('
+			}
+		}
+	}
+}
+
+// cutTerm gives a term without a known operator no key, which makes it invalid.
+func cutTerm(text string) term {
 	if key, negated := strings.CutPrefix(text, "!"); negated {
-		key = trim(key)
-		return term{text: text, key: key, negated: true}, validKey(key)
+		return term{text: text, key: trim(key), negated: true}
 	}
 	end := strings.IndexAny(text, blanks+"=!(")
 	if end < 0 {
-		return term{text: text, key: text}, validKey(text)
+		return term{text: text, key: text}
 	}
-	t := term{text: text, key: text[:end]}
-	rest := trim(text[end:])
+	t, rest := term{text: text}, trim(text[end:])
 	for _, operator := range [...]string{"==", "=", "!=", "in", "notin"} {
 		operand, found := strings.CutPrefix(rest, operator)
 		if !found {
@@ -102,8 +116,14 @@ func parseTerm(text string) (term, bool) {
 		}
 		break
 	}
-	invalid := func(value string) bool { return value != "" && !validName(value) }
-	return t, t.values != nil && validKey(t.key) && !slices.ContainsFunc(t.values, invalid)
+	if t.values != nil {
+		t.key = text[:end]
+	}
+	return t
+}
+
+func (t term) invalid() bool {
+	return !validKey(t.key) || slices.ContainsFunc(t.values, func(value string) bool { return value != "" && !validName(value) })
 }
 
 // parseSet returns nil for anything but a parenthesised list that is not blank.

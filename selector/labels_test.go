@@ -32,7 +32,7 @@ func FuzzParseSelector(f *testing.F) {
 			return
 		}
 		require.False(t, unsupported)
-		theirs, err := labels.ParseToRequirements(strings.Join(splitTerms(text), ","))
+		theirs, err := labels.ParseToRequirements(strings.Join(slices.Collect(splitTerms(text)), ","))
 		require.NoError(t, err)
 		require.Len(t, ours, len(theirs))
 		for _, requirement := range theirs {

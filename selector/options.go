@@ -109,7 +109,11 @@ func (o *Options) SelectorText() string { return oneLine(o.settings[matchLabels]
 func (s settings) options() Options {
 	options := Options{settings: s}
 	for opt, a := range s {
-		if a.key != "" {
+		switch {
+		case a.key == "":
+		case option(opt) == matchLabels && trim(a.text) != "-":
+			options.Selector = cutSelector(a.text)
+		default:
 			_ = options.set(option(opt), a.text)
 		}
 	}

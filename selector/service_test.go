@@ -11,7 +11,7 @@ import (
 
 func TestIndexFindsWhatAScanFinds(t *testing.T) {
 	var services []*Service
-	for i := range 2 * indexThreshold {
+	for i := range 512 {
 		services = append(services, &Service{Namespace: "a", Name: fmt.Sprint("s", i), Labels: []Label{
 			{"five", fmt.Sprint(i % 5)}, {"seven", fmt.Sprint(i % 7)},
 		}})

@@ -22,10 +22,10 @@ const scale = 1000
 var errWeights = errors.New("is not a list of weights: write up to 16 entries such as track=stable:90, track=canary:10, each with one term and a number from 0 to 1000")
 
 func parseWeights(text string) (entries []weight, err error) {
-	for _, entry := range splitTerms(text) {
+	for entry := range splitTerms(text) {
 		condition, number, _ := strings.Cut(entry, ":")
-		parsed, ok := parseTerm(trim(condition))
-		if !ok || !weightValue.MatchString(trim(number)) {
+		parsed := cutTerm(trim(condition))
+		if parsed.invalid() || !weightValue.MatchString(trim(number)) {
 			return nil, errWeights
 		}
 		value, _ := strconv.ParseInt(trim(number), 10, 32)
