@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -30,10 +30,14 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -97,7 +101,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -131,7 +135,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -318,7 +322,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -330,9 +335,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -484,7 +489,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -583,7 +588,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -602,7 +607,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -611,12 +616,12 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !(request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('')) ||
+        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('myorg.io/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         [dyn(object.spec.?defaultBackend.?service.?port), dyn(object.spec.?rules.orValue([]).map(rule,
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))] !=
@@ -624,6 +629,10 @@ spec:
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -687,7 +696,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -721,7 +730,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -908,7 +917,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -920,9 +930,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -1007,7 +1017,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -1072,7 +1082,7 @@ spec:
     - name: notMutated
       expression: >-
         ': try again. If this lasts, policy ingress-reconciler-resolve did not see the annotation: it is missing, a later policy adds the annotation, ' +
-        'or a generate rule of Kyverno makes the route. For the last two, set myorg.io/backend-on-no-match: wait'
+        'or a generate rule of Kyverno makes the route. For the last two, set ' + variables.prefix + '/backend-on-no-match: wait'
     - name: unchanged
       expression: >-
         request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
@@ -1090,13 +1100,13 @@ spec:
             ' does not match the Service that the backend names' + variables.notMutated :
           variables.causes[i] != '' ? variables.causes[i] :
           !(query.from in variables.open) ?
-            ' has no consent: ask for %s to be listed in that namespace\'s annotation myorg.io/allow-backends-from'.format([request.namespace]) :
+            ' has no consent: ask for %s to be listed in that namespace\'s annotation %s/allow-backends-from'.format([request.namespace, variables.prefix]) :
           found > 0 && query.strategy == 'unique' ?
             ' matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services'.format([found]) :
           found > 0 ?
             ' matches %d Services, and readiness is checked for at most 16: narrow the selector'.format([found]) :
           size(variables.matches[query.search]) == 0 ?
-            ' matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait' :
+            ' matches no Service: create the Service, correct the selector, or set ' + variables.prefix + '/backend-on-no-match: wait' :
           query.name != '' ?
             ' matches no Service that is named %s and exposes port %s: correct the name or the port'.format([query.name, port]) :
             ' matches no Service that exposes port %s: correct the port of the backend or of the Service'.format([port]))))))
@@ -1113,7 +1123,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -1132,7 +1142,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -1141,12 +1151,12 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !(request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('')) ||
+        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('myorg.io/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         [dyn(object.spec.?defaultBackend.?service.?port), dyn(object.spec.?rules.orValue([]).map(rule,
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))] !=
@@ -1154,6 +1164,10 @@ spec:
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -1217,7 +1231,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -1251,7 +1265,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -1438,7 +1452,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -1450,9 +1465,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -1532,7 +1547,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -1562,7 +1577,7 @@ spec:
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
           query.strategy == '' && found > 1 ?
-            ' matches %d Services, so the lowest name is used: set myorg.io/backend-strategy to choose'.format([found]) :
+            ' matches %d Services, so the lowest name is used: set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
       expression: variables.wanted.filter(i, variables.warnings[i] != '')

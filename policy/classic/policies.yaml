@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "15df63eb3f35"
+    ingress-reconciler/revision: "3c5e8cf30745"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -22,7 +22,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     failurePolicy: Fail
@@ -425,7 +425,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "15df63eb3f35"
+    ingress-reconciler/revision: "3c5e8cf30745"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -438,7 +438,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -447,12 +447,12 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !(request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('')) ||
+        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('myorg.io/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         [dyn(object.spec.?defaultBackend.?service.?port), dyn(object.spec.?rules.orValue([]).map(rule,
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))] !=
@@ -880,7 +880,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "15df63eb3f35"
+    ingress-reconciler/revision: "3c5e8cf30745"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -893,7 +893,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     - name: no-strategy
@@ -905,12 +905,12 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !(request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('')) ||
+        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('myorg.io/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         [dyn(object.spec.?defaultBackend.?service.?port), dyn(object.spec.?rules.orValue([]).map(rule,
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))] !=

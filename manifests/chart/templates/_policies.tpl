@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}48310a42db1b{{ end }}
-{{- define "policy.revision.classic" }}15df63eb3f35{{ end }}
+{{- define "policy.revision.cel" }}f32c893939b3{{ end }}
+{{- define "policy.revision.classic" }}3c5e8cf30745{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -44,7 +44,7 @@
       expression: >-
         cel.bind(list, dyn(resource.List('v1', 'services', request.namespace)), size(list) == 0 ? [] :
           list.items.map(service, service.metadata.name.startsWith('bridge-') &&
-            !(service.metadata.?labels[?'{{ .Prefix }}/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
+            !(service.metadata.?labels[?variables.prefix + '/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
               size(owners) == 0 || owners.exists(owner, owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
                 owner.kind == 'Ingress' && owner.name == object.metadata.name))),
             service.metadata.name))
@@ -158,9 +158,9 @@ spec:
     # knows nothing of readiness.
     - name: hit
       expression: >-
-        {{ template "policy.timestampAdvanced" . }} &&
+        {{ template "policy.timestampAdvanced" "variables.prefix" }} &&
         dyn(request).?options.?fieldManager.orValue('') == 'ingress-reconciler' && !variables.distinctQueries.exists(query, query.ready) &&
-        cel.bind(since, oldObject.metadata.?annotations[?'{{ .Prefix }}/reconcile-timestamp'].orValue(oldObject.metadata.creationTimestamp),
+        cel.bind(since, oldObject.metadata.?annotations[?variables.prefix + '/reconcile-timestamp'].orValue(oldObject.metadata.creationTimestamp),
         cel.bind(changed, variables.wanted.filter(i, variables.choicesCached[i] != variables.written[i]),
           size(changed) > 0 && changed.all(i, size(variables.choicesCached[i]) > 0 &&
             variables.candidatesCached[variables.queries[i].key].exists(service, service.created >= since))))
@@ -182,7 +182,7 @@ second set.
             dyn(variables.lists{{ $s }}[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, {{ template "policy.cel.present" }}) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('{{ .Prefix }}/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services{{ $s }}
       expression: >-
@@ -363,7 +363,8 @@ which its strategy runs. The pool of all of them has the query's key.
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while {{ .Prefix }}/backend-%s stays as it was, so it would get other options: renumber the annotations, or use {{ .Prefix }}/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -375,9 +376,9 @@ which its strategy runs. The pool of all of them has the query's key.
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['{{ .Prefix }}/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set {{ .Prefix }}/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -471,9 +472,9 @@ which its strategy runs. The pool of all of them has the query's key.
       expression: >-
         variables.namespaceFaults + variables.governed.map(i, cel.bind(slot, variables.newSlots[i], cel.bind(options, variables.options[i],
           options.strategy == 'weighted' && options.weights == '' ?
-            [slot.id + ': strategy weighted needs {{ .Prefix }}/backend-weights: set it, as in track=stable:90, track=canary:10'] :
+            [slot.id + ': strategy weighted needs ' + variables.prefix + '/backend-weights: set it, as in track=stable:90, track=canary:10'] :
           !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
-            [slot.id + ': the first reference is into another namespace: name that in {{ .Prefix }}/backend-namespace, or take it out of the reference'] :
+            [slot.id + ': the first reference is into another namespace: name that in ' + variables.prefix + '/backend-namespace, or take it out of the reference'] :
           variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
               ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
             [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
@@ -765,7 +766,7 @@ cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)),
         variables.searches.map(search, string(search.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
-              found.metadata.?annotations[?'{{ .Prefix }}/allow-backends-from'].orValue('').split(',')
+              found.metadata.?annotations[?variables.prefix + '/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
 {{- end }}
 
@@ -858,6 +859,10 @@ term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values
 
 {{- define "policy.cel.slots" }}
 {{- $options := splitList "|" (include "policy.cel.options" .) }}
+    - name: prefix
+      expression: "'{{ .Prefix }}'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['{{ join "', '" $options }}']"
     - name: new
@@ -869,7 +874,7 @@ term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values
     - name: {{ $o }}Annotations
       expression: >-
         dyn(variables.{{ $o }}.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('{{ $.Prefix }}/backend-'), {key.substring(size('{{ $.Prefix }}/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: {{ $o }}Lines
       expression: >-
@@ -1031,7 +1036,7 @@ spec:
     - name: notMutated
       expression: >-
         ': try again. If this lasts, policy {{ .Name }}-resolve did not see the annotation: it is missing, a later policy adds the annotation, ' +
-        'or a generate rule of Kyverno makes the route. For the last two, set {{ .Prefix }}/backend-on-no-match: wait'
+        'or a generate rule of Kyverno makes the route. For the last two, set ' + variables.prefix + '/backend-on-no-match: wait'
     - name: unchanged
       expression: >-
         request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
@@ -1048,13 +1053,13 @@ spec:
             ' does not match the Service that the backend names' + variables.notMutated :
           variables.causes[i] != '' ? variables.causes[i] :
           !(query.from in variables.open) ?
-            ' has no consent: ask for %s to be listed in that namespace\'s annotation {{ .Prefix }}/allow-backends-from'.format([request.namespace]) :
+            ' has no consent: ask for %s to be listed in that namespace\'s annotation %s/allow-backends-from'.format([request.namespace, variables.prefix]) :
           found > 0 && query.strategy == 'unique' ?
             ' matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services'.format([found]) :
           found > 0 ?
             ' matches %d Services, and readiness is checked for at most 16: narrow the selector'.format([found]) :
           size(variables.matches[query.search]) == 0 ?
-            ' matches no Service: create the Service, correct the selector, or set {{ .Prefix }}/backend-on-no-match: wait' :
+            ' matches no Service: create the Service, correct the selector, or set ' + variables.prefix + '/backend-on-no-match: wait' :
           query.name != '' ?
             ' matches no Service that is named %s and exposes port %s: correct the name or the port'.format([query.name, port]) :
             ' matches no Service that exposes port %s: correct the port of the backend or of the Service'.format([port]))))))
@@ -1085,7 +1090,7 @@ spec:
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
           query.strategy == '' && found > 1 ?
-            ' matches %d Services, so the lowest name is used: set {{ .Prefix }}/backend-strategy to choose'.format([found]) :
+            ' matches %d Services, so the lowest name is used: set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
       expression: variables.wanted.filter(i, variables.warnings[i] != '')
@@ -1511,12 +1516,18 @@ chart is generated from them.
     policies.kyverno.io/subject: {{ if .Gateway }}Gateway API routes{{ else }}Ingress{{ end }}
 {{- end }}
 
-{{- /* The API server evaluates these, so what they exclude passes while Kyverno is down. */ -}}
+{{- /*
+The API server evaluates these, so what they exclude passes while Kyverno is down.
+Package install reads the namespaces back from them.
+
+In an expression of the cel flavour the prefix stands at most once, as the first
+quoted text, which is where the prefix component of Kustomize replaces it.
+*/ -}}
 {{- define "policy.conditions" }}
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('{{ .Prefix }}/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('{{ .Prefix }}' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
 {{- if .Namespaces }}
@@ -1535,10 +1546,11 @@ chart is generated from them.
 apiGroups: [{{ if .Gateway }}gateway.{{ end }}networking.k8s.io], resources: [{{ join ", " .Resources }}]
 {{- end }}
 
+{{- /* This takes the expression that gives the prefix. */ -}}
 {{- define "policy.timestampAdvanced" -}}
         request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'{{ .Prefix }}/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'{{ .Prefix }}/reconcile-timestamp'].orValue('')
+          object.metadata.?annotations[?{{ . }} + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?{{ . }} + '/reconcile-timestamp'].orValue('')
 {{- end }}
 
 {{- define "policy.notStamp" }}
@@ -1548,10 +1560,10 @@ apiGroups: [{{ if .Gateway }}gateway.{{ end }}networking.k8s.io], resources: [{{
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !({{ template "policy.timestampAdvanced" . }}) ||
+        ['{{ .Prefix }}'].all(prefix, !({{ template "policy.timestampAdvanced" "prefix" }}) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('{{ .Prefix }}/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         {{ include (print "policy.cel." .Variant ".shape") "object" }} !=
         {{ include (print "policy.cel." .Variant ".shape") "oldObject" }}
 {{- end }}

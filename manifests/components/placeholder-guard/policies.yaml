@@ -14,7 +14,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
   variables:
@@ -58,7 +58,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
   variables:

@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -31,10 +31,14 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -98,7 +102,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -132,7 +136,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -331,7 +335,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -343,9 +348,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -418,7 +423,7 @@ spec:
         variables.searches.map(search, string(search.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
-              found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
+              found.metadata.?annotations[?variables.prefix + '/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
     # The bridges' names that foreign Services hold. One list of the namespace takes
     # the place of a request for each bridge. A bridge that has lost its owner, as in
@@ -427,7 +432,7 @@ spec:
       expression: >-
         cel.bind(list, dyn(resource.List('v1', 'services', request.namespace)), size(list) == 0 ? [] :
           list.items.map(service, service.metadata.name.startsWith('bridge-') &&
-            !(service.metadata.?labels[?'myorg.io/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
+            !(service.metadata.?labels[?variables.prefix + '/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
               size(owners) == 0 || owners.exists(owner, owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
                 owner.kind == 'Ingress' && owner.name == object.metadata.name))),
             service.metadata.name))
@@ -579,7 +584,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -691,7 +696,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -711,7 +716,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -720,12 +725,12 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !(request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('')) ||
+        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('myorg.io/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         [dyn(object.spec.?defaultBackend.?service.?port), dyn(object.spec.?rules.orValue([]).map(rule,
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))] !=
@@ -733,6 +738,10 @@ spec:
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -796,7 +805,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -830,7 +839,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -1029,7 +1038,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -1041,9 +1051,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -1124,7 +1134,7 @@ spec:
         variables.searches.map(search, string(search.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
-              found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
+              found.metadata.?annotations[?variables.prefix + '/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
     # The bridges' names that foreign Services hold. One list of the namespace takes
     # the place of a request for each bridge. A bridge that has lost its owner, as in
@@ -1133,7 +1143,7 @@ spec:
       expression: >-
         cel.bind(list, dyn(resource.List('v1', 'services', request.namespace)), size(list) == 0 ? [] :
           list.items.map(service, service.metadata.name.startsWith('bridge-') &&
-            !(service.metadata.?labels[?'myorg.io/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
+            !(service.metadata.?labels[?variables.prefix + '/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
               size(owners) == 0 || owners.exists(owner, owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
                 owner.kind == 'Ingress' && owner.name == object.metadata.name))),
             service.metadata.name))
@@ -1149,7 +1159,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -1231,7 +1241,7 @@ spec:
     - name: notMutated
       expression: >-
         ': try again. If this lasts, policy ingress-reconciler-resolve did not see the annotation: it is missing, a later policy adds the annotation, ' +
-        'or a generate rule of Kyverno makes the route. For the last two, set myorg.io/backend-on-no-match: wait'
+        'or a generate rule of Kyverno makes the route. For the last two, set ' + variables.prefix + '/backend-on-no-match: wait'
     - name: unchanged
       expression: >-
         request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
@@ -1249,13 +1259,13 @@ spec:
             ' does not match the Service that the backend names' + variables.notMutated :
           variables.causes[i] != '' ? variables.causes[i] :
           !(query.from in variables.open) ?
-            ' has no consent: ask for %s to be listed in that namespace\'s annotation myorg.io/allow-backends-from'.format([request.namespace]) :
+            ' has no consent: ask for %s to be listed in that namespace\'s annotation %s/allow-backends-from'.format([request.namespace, variables.prefix]) :
           found > 0 && query.strategy == 'unique' ?
             ' matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services'.format([found]) :
           found > 0 ?
             ' matches %d Services, and readiness is checked for at most 16: narrow the selector'.format([found]) :
           size(variables.matches[query.search]) == 0 ?
-            ' matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait' :
+            ' matches no Service: create the Service, correct the selector, or set ' + variables.prefix + '/backend-on-no-match: wait' :
           query.name != '' ?
             ' matches no Service that is named %s and exposes port %s: correct the name or the port'.format([query.name, port]) :
             ' matches no Service that exposes port %s: correct the port of the backend or of the Service'.format([port]))))))
@@ -1272,7 +1282,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1292,7 +1302,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -1301,12 +1311,12 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !(request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('')) ||
+        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('myorg.io/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         [dyn(object.spec.?defaultBackend.?service.?port), dyn(object.spec.?rules.orValue([]).map(rule,
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))] !=
@@ -1314,6 +1324,10 @@ spec:
           rule.?http.?paths.orValue([]).map(p, [dyn(rule.?host), dyn(p.?path), dyn(p.?pathType), dyn(p.backend.?service.?port),
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -1377,7 +1391,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -1411,7 +1425,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -1610,7 +1624,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -1622,9 +1637,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -1697,7 +1712,7 @@ spec:
         variables.searches.map(search, string(search.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
-              found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
+              found.metadata.?annotations[?variables.prefix + '/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
     # The bridges' names that foreign Services hold. One list of the namespace takes
     # the place of a request for each bridge. A bridge that has lost its owner, as in
@@ -1706,7 +1721,7 @@ spec:
       expression: >-
         cel.bind(list, dyn(resource.List('v1', 'services', request.namespace)), size(list) == 0 ? [] :
           list.items.map(service, service.metadata.name.startsWith('bridge-') &&
-            !(service.metadata.?labels[?'myorg.io/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
+            !(service.metadata.?labels[?variables.prefix + '/bridge'].hasValue() && cel.bind(owners, dyn(service.metadata.?ownerReferences.orValue([])),
               size(owners) == 0 || owners.exists(owner, owner.?controller.orValue(false) && owner.apiVersion == 'networking.k8s.io/v1' &&
                 owner.kind == 'Ingress' && owner.name == object.metadata.name))),
             service.metadata.name))
@@ -1722,7 +1737,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -1755,7 +1770,7 @@ spec:
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
           query.strategy == '' && found > 1 ?
-            ' matches %d Services, so the lowest name is used: set myorg.io/backend-strategy to choose'.format([found]) :
+            ' matches %d Services, so the lowest name is used: set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
       expression: variables.wanted.filter(i, variables.warnings[i] != '')

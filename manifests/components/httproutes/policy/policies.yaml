@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -30,10 +30,14 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -71,7 +75,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -105,7 +109,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -219,9 +223,9 @@ spec:
       expression: >-
         variables.namespaceFaults + variables.governed.map(i, cel.bind(slot, variables.newSlots[i], cel.bind(options, variables.options[i],
           options.strategy == 'weighted' && options.weights == '' ?
-            [slot.id + ': strategy weighted needs myorg.io/backend-weights: set it, as in track=stable:90, track=canary:10'] :
+            [slot.id + ': strategy weighted needs ' + variables.prefix + '/backend-weights: set it, as in track=stable:90, track=canary:10'] :
           !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
-            [slot.id + ': the first reference is into another namespace: name that in myorg.io/backend-namespace, or take it out of the reference'] :
+            [slot.id + ': the first reference is into another namespace: name that in ' + variables.prefix + '/backend-namespace, or take it out of the reference'] :
           variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
               ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
             [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
@@ -326,7 +330,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -338,9 +343,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -413,7 +418,7 @@ spec:
         variables.searches.map(search, string(search.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
-              found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
+              found.metadata.?annotations[?variables.prefix + '/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
     - name: weights
       expression: >-
@@ -575,7 +580,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -707,7 +712,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -726,7 +731,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -735,12 +740,12 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !(request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('')) ||
+        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('myorg.io/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         object.spec.?rules.orValue([]).map(rule, [dyn(rule.?matches), dyn(rule.?name),
           dyn(rule.?backendRefs[?0].?group), dyn(rule.?backendRefs[?0].?kind), dyn(rule.?backendRefs[?0].?port), dyn(rule.?backendRefs[?0].?namespace),
           dyn(rule.?backendRefs.orValue([]).exists(ref, ref.?port != rule.backendRefs[0].?port || ref.?filters != rule.backendRefs[0].?filters))]) !=
@@ -748,6 +753,10 @@ spec:
           dyn(rule.?backendRefs[?0].?group), dyn(rule.?backendRefs[?0].?kind), dyn(rule.?backendRefs[?0].?port), dyn(rule.?backendRefs[?0].?namespace),
           dyn(rule.?backendRefs.orValue([]).exists(ref, ref.?port != rule.backendRefs[0].?port || ref.?filters != rule.backendRefs[0].?filters))])
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -785,7 +794,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -819,7 +828,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -933,9 +942,9 @@ spec:
       expression: >-
         variables.namespaceFaults + variables.governed.map(i, cel.bind(slot, variables.newSlots[i], cel.bind(options, variables.options[i],
           options.strategy == 'weighted' && options.weights == '' ?
-            [slot.id + ': strategy weighted needs myorg.io/backend-weights: set it, as in track=stable:90, track=canary:10'] :
+            [slot.id + ': strategy weighted needs ' + variables.prefix + '/backend-weights: set it, as in track=stable:90, track=canary:10'] :
           !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
-            [slot.id + ': the first reference is into another namespace: name that in myorg.io/backend-namespace, or take it out of the reference'] :
+            [slot.id + ': the first reference is into another namespace: name that in ' + variables.prefix + '/backend-namespace, or take it out of the reference'] :
           variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
               ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
             [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
@@ -1040,7 +1049,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -1052,9 +1062,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -1132,7 +1142,7 @@ spec:
         variables.searches.map(search, string(search.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
-              found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
+              found.metadata.?annotations[?variables.prefix + '/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
     - name: weights
       expression: >-
@@ -1158,7 +1168,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -1251,7 +1261,7 @@ spec:
     - name: notMutated
       expression: >-
         ': try again. If this lasts, policy ingress-reconciler-httproute-resolve did not see the annotation: it is missing, a later policy adds the annotation, ' +
-        'or a generate rule of Kyverno makes the route. For the last two, set myorg.io/backend-on-no-match: wait'
+        'or a generate rule of Kyverno makes the route. For the last two, set ' + variables.prefix + '/backend-on-no-match: wait'
     - name: unchanged
       expression: >-
         request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
@@ -1269,13 +1279,13 @@ spec:
             ' does not match the Service that the backend names' + variables.notMutated :
           variables.causes[i] != '' ? variables.causes[i] :
           !(query.from in variables.open) ?
-            ' has no consent: ask for %s to be listed in that namespace\'s annotation myorg.io/allow-backends-from'.format([request.namespace]) :
+            ' has no consent: ask for %s to be listed in that namespace\'s annotation %s/allow-backends-from'.format([request.namespace, variables.prefix]) :
           found > 0 && query.strategy == 'unique' ?
             ' matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services'.format([found]) :
           found > 0 ?
             ' matches %d Services, and readiness is checked for at most 16: narrow the selector'.format([found]) :
           size(variables.matches[query.search]) == 0 ?
-            ' matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait' :
+            ' matches no Service: create the Service, correct the selector, or set ' + variables.prefix + '/backend-on-no-match: wait' :
           query.name != '' ?
             ' matches no Service that is named %s and exposes port %s: correct the name or the port'.format([query.name, port]) :
             ' matches no Service that exposes port %s: correct the port of the backend or of the Service'.format([port]))))))
@@ -1292,7 +1302,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "48310a42db1b"
+    ingress-reconciler/revision: "f32c893939b3"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -1311,7 +1321,7 @@ spec:
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -1320,12 +1330,12 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        !(request.operation == 'UPDATE' &&
-          object.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('') >
-          oldObject.metadata.?annotations[?'myorg.io/reconcile-timestamp'].orValue('')) ||
+        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
-          key.startsWith('myorg.io/backend-') &&
-          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key])) ||
+          key.startsWith(prefix + '/backend-') &&
+          object.metadata.annotations[?key] != oldObject.metadata.?annotations[?key]))) ||
         object.spec.?rules.orValue([]).map(rule, [dyn(rule.?matches), dyn(rule.?name),
           dyn(rule.?backendRefs[?0].?group), dyn(rule.?backendRefs[?0].?kind), dyn(rule.?backendRefs[?0].?port), dyn(rule.?backendRefs[?0].?namespace),
           dyn(rule.?backendRefs.orValue([]).exists(ref, ref.?port != rule.backendRefs[0].?port || ref.?filters != rule.backendRefs[0].?filters))]) !=
@@ -1333,6 +1343,10 @@ spec:
           dyn(rule.?backendRefs[?0].?group), dyn(rule.?backendRefs[?0].?kind), dyn(rule.?backendRefs[?0].?port), dyn(rule.?backendRefs[?0].?namespace),
           dyn(rule.?backendRefs.orValue([]).exists(ref, ref.?port != rule.backendRefs[0].?port || ref.?filters != rule.backendRefs[0].?filters))])
   variables:
+    - name: prefix
+      expression: "'myorg.io'"
+    - name: keyStart
+      expression: variables.prefix + '/backend-'
     - name: optionNames
       expression: "['match-labels', 'match-name', 'strategy', 'on-no-match', 'namespace', 'weights', 'match-endpoints', 'match-pin']"
     - name: new
@@ -1370,7 +1384,7 @@ spec:
     - name: newAnnotations
       expression: >-
         dyn(variables.new.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: newLines
       expression: >-
@@ -1404,7 +1418,7 @@ spec:
     - name: oldAnnotations
       expression: >-
         dyn(variables.old.metadata.?annotations.orValue({})).transformMapEntry(key, text,
-          key.startsWith('myorg.io/backend-'), {key.substring(size('myorg.io/backend-')): text})
+          key.startsWith(variables.keyStart), {key.substring(size(variables.keyStart)): text})
     # The lines of KEY: SELECTOR, each split at its last colon.
     - name: oldLines
       expression: >-
@@ -1518,9 +1532,9 @@ spec:
       expression: >-
         variables.namespaceFaults + variables.governed.map(i, cel.bind(slot, variables.newSlots[i], cel.bind(options, variables.options[i],
           options.strategy == 'weighted' && options.weights == '' ?
-            [slot.id + ': strategy weighted needs myorg.io/backend-weights: set it, as in track=stable:90, track=canary:10'] :
+            [slot.id + ': strategy weighted needs ' + variables.prefix + '/backend-weights: set it, as in track=stable:90, track=canary:10'] :
           !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
-            [slot.id + ': the first reference is into another namespace: name that in myorg.io/backend-namespace, or take it out of the reference'] :
+            [slot.id + ': the first reference is into another namespace: name that in ' + variables.prefix + '/backend-namespace, or take it out of the reference'] :
           variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
               ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
             [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
@@ -1625,7 +1639,8 @@ spec:
             variables.optionNames.map(option, variables.newSettings[i][?option] != variables.oldSettings[j][?option],
               [option + '-' + before.id, option + '-' + slot.id]).flatten().map(key,
                 key in variables.newAnnotations && variables.newAnnotations[?key] == variables.oldAnnotations[?key],
-                '%s moves from %s to %s while myorg.io/backend-%s stays as it was, so it would get other options: renumber the annotations, or use myorg.io/backend-%s'.format([
+                ('%s moves from %s to %s while ' + variables.prefix + '/backend-%s stays as it was, so it would get other options: ' +
+                'renumber the annotations, or use ' + variables.prefix + '/backend-%s').format([
                   size(slot.keys) == 0 ? 'a rule' : 'the %s "%s"'.format([variables.vocabulary.slot, slot.keys[0]]),
                   before.id, slot.id, key, variables.vocabulary.lines]))))).flatten()
     # The first of these is the one to report.
@@ -1637,9 +1652,9 @@ spec:
           selectors > 32 ?
             ['there are %d selector annotations%s, and the limit is 32: split this %s'.format([selectors, size(variables.newLines) > 0 ? ' and lines' : '', object.kind])] :
           cel.bind(keys, variables.faultOf.filter(key, variables.faultOf[key] != ''),
-            size(keys) > 0 ? ['myorg.io/backend-' + keys.min() + ': ' + variables.faultOf[keys.min()]] :
+            size(keys) > 0 ? [variables.keyStart + keys.min() + ': ' + variables.faultOf[keys.min()]] :
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
-              ['there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations'] :
+              ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
@@ -1712,7 +1727,7 @@ spec:
         variables.searches.map(search, string(search.from)).distinct().filter(name, name == request.namespace ||
           cel.bind(list, dyn(resource.List('v1', 'namespaces', '', {'kubernetes.io/metadata.name': name})),
             size(list) > 0 && list.items.exists(found, found.metadata.name == name &&
-              found.metadata.?annotations[?'myorg.io/allow-backends-from'].orValue('').split(',')
+              found.metadata.?annotations[?variables.prefix + '/allow-backends-from'].orValue('').split(',')
                 .exists(from, from.trim() == '*' || from.trim() == request.namespace))))
     - name: weights
       expression: >-
@@ -1738,7 +1753,7 @@ spec:
             dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !('myorg.io/bridge' in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
     # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
@@ -1778,7 +1793,7 @@ spec:
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
           query.strategy == '' && found > 1 ?
-            ' matches %d Services, so the lowest name is used: set myorg.io/backend-strategy to choose'.format([found]) :
+            ' matches %d Services, so the lowest name is used: set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
       expression: variables.wanted.filter(i, variables.warnings[i] != '')
