@@ -42,7 +42,7 @@ test-compat: ## Run the conformance table on Kyverno 1.13 and 1.18. Linux only.
 	go run ./e2e/tool etcd kube-apiserver pushgateway kyverno-1.13 kyverno-1.18 >/dev/null
 	go mod download
 	cd e2e && ../scripts/in-netns.sh $(E2E) -run Conformance -kyverno 1.13
-	cd e2e && $(E2E) -run Conformance -kyverno 1.18
+	cd e2e && $(E2E) -run 'Conformance|FailedLookup' -kyverno 1.18
 
 fuzz: ## Fuzz the selector parser against labels.Parse for a minute.
 	go test ./selector -run '^$$' -fuzz FuzzParseSelector -fuzztime 1m

@@ -182,15 +182,16 @@ func TestFailedLookupRefusesAndKeepsWhatIsStored(t *testing.T) {
 		result := run(t, 1).Results[0]
 		assert.EqualValues(t, "failed", result.Outcome)
 		assert.Regexp(t, "permission denied|forbidden|unknown", result.Reason)
+		assert.Less(t, len(result.Reason), 600, "an Event must have room for the cause: %s", result.Reason)
 		assert.Equal(t, "web-old", ns.backend("web"))
 
 		// IngressReconcilerPolicyErrors fires on these series.
 		page, err := stack.Fetch(t.Context(), http.DefaultClient, "http://"+cluster.KyvernoMetricsAddress+"/metrics")
 		require.NoError(t, err)
 		assert.Regexp(t, map[policy.Flavor]string{
-			policy.CEL:     `kyverno_mutating_policy_results_total\{.*policy_name="ingress-reconciler-.*,result="error"`,
+			policy.CEL:     `kyverno_mutating_policy_execution_duration_seconds_count\{.*policy_name="ingress-reconciler-.*,result="error"`,
 			policy.Classic: `kyverno_policy_results_total\{.*policy_name="ingress-reconciler-.*,rule_result="error"`,
-		}[flavor], strings.Join(regexp.MustCompile(`.*_results_total\{.*`).FindAllString(page, -1), "\n"))
+		}[flavor], strings.Join(regexp.MustCompile(`.*(_results_total|_seconds_count)\{.*`).FindAllString(page, -1), "\n"))
 	})
 }
 
@@ -220,6 +221,8 @@ func TestOnlyAnnotatedWritesNeedKyverno(t *testing.T) {
 		require.ErrorContains(t, err, "failed calling webhook")
 		require.NoError(t, cluster.Client.NetworkingV1().Ingresses(ns.name).Delete(t.Context(), "leaving", metav1.DeleteOptions{}))
 		ns.patch("leaving", `{"metadata":{"finalizers":null}}`)
+		// The way out of an incident: without its selector, a route needs no Kyverno.
+		ns.patch("web", `{"metadata":{"annotations":{"myorg.io/backend-match-labels":null}}}`)
 	})
 }
 

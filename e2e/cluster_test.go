@@ -91,6 +91,19 @@ func patchService(ctx context.Context, namespace, name, patch string) error {
 	return err
 }
 
+// plainIngress names a Service, and has no annotation.
+func plainIngress(name, service string) *networkingv1.Ingress {
+	ingress := stack.Ingress(name, "")
+	ingress.Spec.Rules[0].HTTP.Paths[0] = stack.Path("/", service)
+	return ingress
+}
+
+// setEndpoints takes a letter for each, as stack.EndpointSlice does.
+func (n namespace) setEndpoints(service, endpoints string) {
+	n.t.Helper()
+	require.NoError(n.t, cluster.SetEndpoints(n.t.Context(), n.name, stack.EndpointSlice(service, endpoints)))
+}
+
 func (n namespace) tryCreate(ingress *networkingv1.Ingress) (*networkingv1.Ingress, error) {
 	return cluster.Client.NetworkingV1().Ingresses(n.name).Create(n.t.Context(), ingress, metav1.CreateOptions{})
 }

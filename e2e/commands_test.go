@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
@@ -214,13 +216,16 @@ func TestCheckAgreesWithAdmission(t *testing.T) {
 			if actual.Refusal != "" {
 				code = 3
 			}
-			cmd := reconciler.Command(t.Context(), "check", "-f", "-", "-o", "json", "--httproutes", fmt.Sprint("--bridges=", c.Features))
+			cmd := reconciler.Command(t.Context(), "check", "-f", "-", "-o", "json", "--gateway-routes=httproute,grpcroute,tlsroute,tcproute", fmt.Sprint("--bridges=", c.Features))
 			cmd.Stdin = bytes.NewReader(manifestOf(t, c))
 			got := parseJSON[struct {
 				Findings []struct{ Message string }
 				Routes   []struct{ Backends []reconcile.Backend }
 			}](t, start(t, cmd).wait(code).stdout.String())
 
+			// These warn of what admission does in silence.
+			silent := regexp.MustCompile("names the real Service|it names placeholder|and is ignored")
+			got.Findings = slices.DeleteFunc(got.Findings, func(f struct{ Message string }) bool { return silent.MatchString(f.Message) })
 			require.Equal(t, actual.Refusal+actual.Warning != "", len(got.Findings) > 0)
 			for _, finding := range got.Findings {
 				assert.Contains(t, actual.Refusal+actual.Warning, strings.SplitN(finding.Message, ": ", 2)[1])
@@ -249,8 +254,13 @@ func manifestOf(t *testing.T, c conformance.Case) []byte {
 	for _, namespace := range c.Namespaces() {
 		services, err := cluster.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("services")).Namespace(namespace.Name).List(t.Context(), metav1.ListOptions{})
 		require.NoError(t, err)
+		endpoints, err := cluster.Dynamic.Resource(discoveryv1.SchemeGroupVersion.WithResource("endpointslices")).Namespace(namespace.Name).List(t.Context(), metav1.ListOptions{})
+		require.NoError(t, err)
+		// With any slice in the input, a Service without one is known not to be ready.
+		unrelated := stack.EndpointSlice("zz", "")
+		unrelated.APIVersion, unrelated.Kind, unrelated.Namespace = "discovery.k8s.io/v1", "EndpointSlice", namespace.Name
 		namespace.APIVersion, namespace.Kind = "v1", "Namespace"
-		objects = append(objects, namespace, services)
+		objects = append(objects, namespace, services, endpoints, unrelated)
 	}
 	var documents []byte
 	for _, object := range objects {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -51,16 +52,34 @@ spec:
     spec: {containers: [{name: kyverno, image: "example.com:5000/kyverno/kyverno:%s"}]}`, tag))
 }
 
+// declareWorkload stores the shipped CronJob as if it had just succeeded. Nothing runs it.
+func declareWorkload(t *testing.T) {
+	apply(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: ingress-reconciler, namespace: ingress-reconciler}}\n---\n"+readFile(t, inRoot("manifests", "base", "cronjob.yaml")))
+	setLastSuccess(t, time.Now())
+}
+
+func setLastSuccess(t *testing.T, at time.Time) {
+	kubectl(t, "patch", "-n", "ingress-reconciler", "cronjob/ingress-reconciler", "--subresource=status", "--type=merge",
+		fmt.Sprintf(`--patch={"status":{"lastScheduleTime":%q,"lastSuccessfulTime":%[1]q}}`, at.Format(time.RFC3339)))
+}
+
 func TestDoctorPassesAHealthyInstallation(t *testing.T) {
 	forEachFlavor(t, func(t *testing.T, flavor policy.Flavor, ns namespace) {
 		healthy(t, flavor)
 		declareKyverno(t, "v1.19.2")
-		checks := examine(t, 0, pushFlags(t, "--strict")...)
-		require.Len(t, checks, 7)
+		declareWorkload(t)
+		run(t, 0, pushFlags(t)...)
+		pushes := pushed(t)
+		checks := examine(t, 0, pushFlags(t)...)
+		if flavor == policy.Classic {
+			assert.Contains(t, checks["flavor"], "warning: classic is made of ClusterPolicies")
+			delete(checks, "flavor")
+		}
+		require.Len(t, checks, 10)
 		for name, check := range checks {
 			assert.True(t, strings.HasPrefix(check, "ok: "), "%s: %s", name, check)
 		}
-		assert.Empty(t, pushed(t))
+		assert.Equal(t, pushes, pushed(t))
 
 		// The CronJob's own account may only patch, and may not read Kyverno's objects.
 		own := "--kubeconfig=" + reconciler.Kubeconfig
@@ -78,7 +97,7 @@ func TestDoctorPassesAHealthyInstallation(t *testing.T) {
 
 func TestDoctorNamesWhatIsBroken(t *testing.T) {
 	nowhere, _ := stack.FreeAddress()
-	byHand := func(args ...string) func(*testing.T) {
+	change := func(args ...string) func(*testing.T) {
 		return func(t *testing.T) {
 			installed = ""
 			kubectl(t, args...)
@@ -95,21 +114,24 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 		{"no right to watch", "permissions", "failed: this user may not watch ingresses", 1, nil, []string{"--kubeconfig", reconciler.Kubeconfig, "--watch"}},
 		{"no Kyverno Deployment", "Kyverno", "warning: found no Deployment", 3, nil, []string{"--strict"}},
 		{"unsafe Kyverno", "Kyverno", "warning: v1.19.1 can be hung", 0, func(t *testing.T) { declareKyverno(t, "v1.19.1") }, nil},
-		{"old Kyverno", "Kyverno", "failed: v1.16.4 cannot run the cel policies", 1, func(t *testing.T) { declareKyverno(t, "v1.16.4") }, nil},
+		{"old Kyverno", "Kyverno", "failed: v1.17.2 cannot run the cel policies", 1, func(t *testing.T) { declareKyverno(t, "v1.17.2") }, nil},
 		{"another prefix", "policies", `has the prefix "myorg.io", and this binary "example.com"`, 1, nil, []string{"--annotation-prefix=example.com"}},
 		{"another flavour", "policies", "failed: ingress-reconciler-classic-resolve is not installed", 1, nil, []string{"--flavor=classic"}},
 		{"no Pushgateway", "Pushgateway", "connection refused", 1, nil, []string{"--pushgateway-url=http://" + nowhere}},
+		{"no push yet", "Pushgateway", "warning: it can be read, but no run has pushed", 0, nil, pushFlags(t)},
+		{"no workload", "workload", "warning: no CronJob or Deployment", 0, nil, nil},
+		{"no such namespace", "namespace", "warning: nowhere does not exist", 1, nil, []string{"-n", "nowhere"}},
 		{"skipped namespace", "skipped namespaces", "such as kube-system/web", 1, func(t *testing.T) {
 			useNamespace(t, "kube-system").create(stack.Ingress("web", "app=web"))
 		}, nil},
 		{"Kyverno down", "admission", "failed calling webhook", 1, func(t *testing.T) { stopKyverno(t, policy.CEL) }, nil},
 		{"not ready", "policies", "failed: ingress-reconciler-warn is not ready", 1, func(t *testing.T) {
 			stopKyverno(t, policy.CEL)
-			byHand("patch", "validatingpolicy/ingress-reconciler-warn", "--subresource=status", "--type=merge", `--patch={"status":{"conditionStatus":{"ready":false}}}`)(t)
+			change("patch", "validatingpolicy/ingress-reconciler-warn", "--subresource=status", "--type=merge", `--patch={"status":{"conditionStatus":{"ready":false}}}`)(t)
 		}, nil},
-		{"another revision", "policies", `has revision "old"`, 1, byHand("annotate", "--overwrite", "mutatingpolicy/ingress-reconciler-resolve", "ingress-reconciler/revision=old"), nil},
+		{"another revision", "policies", `has revision "old"`, 1, change("annotate", "--overwrite", "mutatingpolicy/ingress-reconciler-resolve", "ingress-reconciler/revision=old"), nil},
 		{"no validation", "admission", "failed: a dry run that matches no Service was not refused", 1, func(t *testing.T) {
-			byHand("delete", "validatingpolicy/ingress-reconciler-validate")(t)
+			change("delete", "validatingpolicy/ingress-reconciler-validate")(t)
 			eventually(t, "no refusal", func() bool {
 				_, err := cluster.Client.NetworkingV1().Ingresses("default").Create(t.Context(), stack.Ingress("web", "app=none"), dryCreate)
 				return err == nil

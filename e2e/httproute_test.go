@@ -41,6 +41,17 @@ func (n namespace) refs(name string) string {
 	return conformance.Backends(stored)[0]
 }
 
+func TestWriteThroughV1beta1IsResolved(t *testing.T) {
+	ns := withHTTPRoutes(t)
+	ns.addService("web-1", "app=web")
+	kubectl(t, "apply", "-n", ns.name, "-f", writeFile(t, "route.yaml", `
+apiVersion: gateway.networking.k8s.io/v1beta1
+kind: HTTPRoute
+metadata: {name: web, annotations: {myorg.io/backend-match-labels: app=web}}
+spec: {rules: [{backendRefs: [{name: placeholder, port: 80}]}]}`))
+	assert.Equal(t, "web-1", ns.refs("web"))
+}
+
 func TestHTTPRouteSharesTheRunWithIngresses(t *testing.T) {
 	ns := withHTTPRoutes(t)
 	ns.addService("canary", "app=web,track=canary")

@@ -4,8 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +37,7 @@ func TestRunRepairsOnlyWhatIsStale(t *testing.T) {
 	ns := setUp(t)
 	ns.addStale("web")
 	ns.addService("api", "app=api")
-	current, plain := ns.create(stack.Ingress("api", "app=api")), ns.create(stack.Ingress("plain", ""))
+	current, plain := ns.create(stack.Ingress("api", "app=api")), ns.create(plainIngress("plain", "api"))
 
 	first := run(t, 0)
 	assert.Equal(t, []reconcile.Result{
@@ -211,12 +209,6 @@ subjects: [{kind: ServiceAccount, name: local, namespace: %[1]s}]`, n.name))
 func writeKubeconfig(t *testing.T, config *rest.Config) string {
 	path, err := cluster.WriteKubeconfig(config)
 	require.NoError(t, err)
-	return path
-}
-
-func writeFile(t *testing.T, name, text string) string {
-	path := filepath.Join(t.TempDir(), name)
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 

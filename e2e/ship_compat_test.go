@@ -97,7 +97,9 @@ func TestShipWhatTheReleaseStoredAndPrintedStillHolds(t *testing.T) {
 	installed = ""
 	features := []string{"--bridges", "--httproutes"}
 	require.NoError(t, cluster.Apply(t.Context(), []byte(output(t, released.Command(t.Context(), append([]string{"policy"}, features...)...)))))
-	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.AllPolicies()))
+	options := stack.AllPolicies()
+	options.GatewayRoutes, options.HTTPRoutes = nil, true
+	require.NoError(t, cluster.AwaitPolicies(t.Context(), options))
 
 	other.consentTo(ns.name)
 	other.addService("far", "app=web")
@@ -112,9 +114,7 @@ func TestShipWhatTheReleaseStoredAndPrintedStillHolds(t *testing.T) {
 	ns.createRoute(annotate(stack.HTTPRoute("spread", "app=web"), "strategy", "round-robin"))
 	ns.createRoute(annotate(stack.HTTPRoute("weighted", "app=web"), "strategy", "weighted", "weights", "track=stable:90,track=canary:10"))
 	ns.createRoute(annotate(stack.HTTPRoute("far", "app=web"), "namespace", other.name))
-	plain := stack.Ingress("plain", "")
-	plain.Spec.Rules[0].HTTP.Paths[0] = stack.Path("/", "stable")
-	ns.create(plain)
+	ns.create(plainIngress("plain", "stable"))
 	other.addUnresolved("dead")
 
 	admin := "--kubeconfig=" + cluster.Kubeconfig

@@ -37,10 +37,6 @@ spec:
   versions:
     - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`
 
-func inRoot(parts ...string) string {
-	return filepath.Join(append([]string{stack.Root()}, parts...)...)
-}
-
 // overlay renders manifests/ with components, as a user's overlay would.
 func overlay(t *testing.T, components ...string) string {
 	dir := t.TempDir()

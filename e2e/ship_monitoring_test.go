@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -19,18 +18,12 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 )
 
-func readFile(t *testing.T, path string) string {
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(text)
-}
-
 func TestShipAlertsFireAndStayQuiet(t *testing.T) {
 	output(t, exec.CommandContext(t.Context(), "promtool", "test", "rules", inRoot("manifests", "monitoring", "alerts_test.yaml")))
 
 	alerts, tests := readFile(t, inRoot("manifests", "monitoring", "alerts.yaml")), readFile(t, inRoot("manifests", "monitoring", "alerts_test.yaml"))
 	names := regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(alerts, -1)
-	require.Len(t, names, 8)
+	require.Len(t, names, 11)
 	for _, match := range names {
 		name := match[1]
 		assert.Regexp(t, name+`\n +exp_alerts:\n`, tests, "%s needs a test in which it fires", name)

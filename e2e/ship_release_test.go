@@ -21,14 +21,6 @@ import (
 
 const testVersion = "v0.0.7"
 
-// shell runs a program in a folder, with more environment, and returns its output.
-func shell(t *testing.T, dir string, env []string, program string, args ...string) string {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
-	return strings.TrimSpace(output(t, cmd))
-}
-
 func goEnv(t *testing.T, name string) string { return shell(t, stack.Root(), nil, "go", "env", name) }
 
 // requireMainJob has a binary install its own policies and repair an Ingress,

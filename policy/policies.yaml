@@ -27,6 +27,7 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -604,6 +605,7 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -1139,6 +1141,7 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&

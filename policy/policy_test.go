@@ -31,6 +31,7 @@ func TestPrefixIsReplacedEverywhere(t *testing.T) {
 		text, err := Render(options)
 		assert.NoError(t, err)
 		assert.Contains(t, string(text), "example.com/backend-match")
+		assert.Contains(t, string(text), "key.startsWith('example.com' + '/backend-match')")
 		assert.NotContains(t, string(text), selector.DefaultPrefix)
 	}
 }

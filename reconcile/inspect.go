@@ -24,6 +24,8 @@ type Inspection struct {
 	// Unknown is set, which says what the user may not read.
 	Result  Result
 	Unknown error
+	// Slots are those that name Services.
+	Slots []SlotStatus
 }
 
 // inspector reads for people: it counts endpoints whether or not a route asks, and
@@ -104,6 +106,7 @@ func (r *Reconciler) inspect(ctx context.Context, inspector *refresher, object m
 	snapshot, err := inspector.refresh(ctx, route, 0)
 	if found.Catalog = snapshot.catalog; apierrors.IsForbidden(err) || snapshot.forbidden != nil {
 		found.Result, found.Unknown = route.result("", ""), errors.Join(err, snapshot.forbidden)
+		found.Slots = unknownSlots(r.options.Resolver, found.Route, found.Unknown)
 		return found, nil
 	} else if err != nil {
 		return Inspection{}, err
@@ -112,8 +115,12 @@ func (r *Reconciler) inspect(ctx context.Context, inspector *refresher, object m
 	if snapshot.lacksBridgeSlices {
 		p.bridges.Writes = nil
 	}
-	if found.Result = p.result(); !route.Annotated() && found.Result.Dangling == 0 {
+	if found.Result = p.result(); !route.Annotated() && route.otherPrefix == "" && found.Result.Dangling == 0 {
 		found.Result = route.result(Skipped, "it has no "+r.options.Prefix+"/backend-match-labels annotation")
 	}
+	found.Slots = p.slotStatuses(r.options.Resolver, found.Result)
 	return found, nil
 }
+
+// MissingKind reports whether an error is for a Gateway kind that the cluster does not serve.
+func MissingKind(err error) bool { return errors.Is(err, kube.ErrNoGatewayAPI) }

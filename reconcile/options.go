@@ -55,7 +55,7 @@ func (o *Options) keepRoute(object kube.Object) *route {
 		return nil
 	}
 	switch kept := newRoute(o.Resolver, object); {
-	case kept.Annotated(), kept.Names(selector.Placeholder):
+	case kept.Annotated(), kept.Names(selector.Placeholder), kept.otherPrefix != "":
 		return kept
 	// Only having seen it tells such a run that its bridges are in scope.
 	case kept.Kind == selector.Ingress && o.Bridges && o.filtersRoutes():

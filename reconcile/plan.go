@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,7 +58,7 @@ func planFromCache(o *Options, route *route, s snapshot) plan {
 func routesToPlan(o *Options, namespace string, s snapshot, ingressesListed bool) []*route {
 	routes := slices.DeleteFunc(slices.Clone(s.routes), func(r *route) bool {
 		_, hasBridges := s.bridges[r.Name]
-		if r.Annotated() || hasBridges && r.Kind == selector.Ingress {
+		if r.Annotated() || r.otherPrefix != "" || hasBridges && r.Kind == selector.Ingress {
 			return false
 		}
 		dead, _ := o.Unselected(&r.Route, selector.Decision{}, s.catalog)
@@ -114,7 +115,7 @@ func (p *plan) result() Result {
 	case p.route.deleting:
 		return p.resultAs(Skipped, "it is being deleted")
 	case p.route.retired() && len(p.unselected) == 0:
-		return p.resultAs(Skipped, "it is gone or no longer annotated")
+		return p.resultAs(Skipped, cmp.Or(p.route.otherPrefix, "it is gone or no longer annotated"))
 	case p.decision.Invalid != nil:
 		return p.resultAs(Invalid, p.decision.Invalid.Error())
 	case p.snapshot.forbidden != nil:

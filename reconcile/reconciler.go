@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
@@ -69,4 +70,15 @@ func (r *Reconciler) Watch(ctx context.Context, duration time.Duration, publish 
 	stop(errWatchEnded)
 	<-published
 	return w.dated(w.finish(w.repairsSince(), cutShort))
+}
+
+// MissingNamespaces returns those of the scope that do not exist. One that the user
+// may not read counts as existing.
+func (r *Reconciler) MissingNamespaces(ctx context.Context) (missing []string) {
+	for _, name := range r.options.Namespaces {
+		if err := r.client.Get(ctx, kube.Ref{Resource: kube.Namespaces, Name: name}, nil); apierrors.IsNotFound(err) && !kube.FromProxy(err) {
+			missing = append(missing, name)
+		}
+	}
+	return missing
 }

@@ -55,7 +55,7 @@ func logResult(log *slog.Logger, result Result) {
 	switch {
 	case result.Outcome.Fault():
 		level = slog.LevelError
-	case result.warning() != "":
+	case result.warning() != "", result.OtherPrefix:
 		level = slog.LevelWarn
 	case result.Outcome == Current, result.Outcome == Pinned:
 		level = slog.LevelDebug

@@ -60,6 +60,8 @@ type Result struct {
 	Ambiguous int `json:"-"`
 	// Pinned is whether any slot is, whatever the outcome.
 	Pinned bool `json:"-"`
+	// OtherPrefix is whether the route has selectors, but only under another prefix.
+	OtherPrefix bool `json:"-"`
 	// Repair is set if a backend or a bridge was changed, whatever the outcome.
 	Repair *Repair `json:"-"`
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // route is a stored route in scope. One that is not annotated names the placeholder,
-// or stands for the bridges that it has left behind.
+// has our keys under another prefix, or stands for the bridges that it has left behind.
 type route struct {
 	selector.Route
 	uid        types.UID
@@ -19,11 +19,18 @@ type route struct {
 	deleting   bool
 	// foreign lists the other namespaces that it looks into.
 	foreign []string
+	// otherPrefix says so if the route has selectors, but only under another prefix.
+	otherPrefix string
 }
 
 func newRoute(resolver selector.Resolver, object metav1.Object) *route {
 	kept := &route{Route: resolver.FromObject(object), uid: object.GetUID(), generation: object.GetGeneration(), deleting: object.GetDeletionTimestamp() != nil}
 	kept.foreign = resolver.Foreign(&kept.Route)
+	if !kept.Annotated() && !kept.deleting {
+		if prefixes := selector.Prefixes(object.GetAnnotations()); len(prefixes) > 0 {
+			kept.otherPrefix = "its annotations have the prefix " + prefixes[0] + ", and this run has " + resolver.Prefix + ": correct them, or --annotation-prefix"
+		}
+	}
 	return kept
 }
 
@@ -43,7 +50,7 @@ func (r *route) retired() bool { return r.deleting || !r.Annotated() }
 
 // result describes the route without its slots.
 func (r *route) result(outcome Outcome, reason string) Result {
-	return Result{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, Outcome: outcome, Reason: reason, Backends: []Backend{}}
+	return Result{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, Outcome: outcome, Reason: reason, Backends: []Backend{}, OtherPrefix: r.otherPrefix != ""}
 }
 
 // compareRoutes orders the routes of one namespace.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -177,8 +176,7 @@ func lastingWriteError(ctx context.Context, err error) bool {
 
 // failure gives an error its outcome. Only Outcome and Reason are set.
 func failure(ctx context.Context, err error) Result {
-	// Admission messages come in several lines, from policies that others wrote.
-	result := Result{Outcome: Failed, Reason: strings.Join(strings.Fields(err.Error()), " ")}
+	result := Result{Outcome: Failed, Reason: kube.Brief(err)}
 	switch {
 	case ctx.Err() != nil && (errors.Is(err, kube.ErrStopped) || errors.Is(err, context.Cause(ctx))), errors.Is(err, errUnsteady):
 		result.Outcome = Deferred

@@ -41,6 +41,7 @@ func (w *watch) await(ctx context.Context, timeout, duration time.Duration) (cut
 		return cutShort
 	}
 	w.queue.ReserveCap()
+	w.reader.log.Info("Watching for changes")
 	if w.endless {
 		<-ctx.Done()
 	} else {

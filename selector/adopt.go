@@ -3,7 +3,6 @@ package selector
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -22,112 +21,135 @@ func (r Resolver) Adopt(route *Route, catalog Catalog) (Adoption, error) {
 		return Adoption{}, errors.New("it is annotated already")
 	}
 	adoption := Adoption{Annotations: map[string]string{}, Problems: []string{}}
-	var added []annotation
+	var proposals []proposal
 	for i := range route.Slots {
 		if slot := &route.Slots[i]; slot.fixed == "" {
-			if text, err := selectorFor(slot, route.Namespace, catalog); err != nil {
+			if p, err := propose(slot, route.Namespace, catalog); err != nil {
 				adoption.Problems = append(adoption.Problems, slot.ID+": "+err.Error())
 			} else {
-				added = append(added, newAnnotation("match-labels-"+slot.ID, text))
+				proposals = append(proposals, p)
 			}
 		}
 	}
-	if len(added) == 0 {
+	if len(proposals) == 0 {
 		if len(adoption.Problems) == 0 {
 			adoption.Problems = append(adoption.Problems, "no slot has a Service backend")
 		}
 		return adoption, nil
 	}
-	if len(adoption.Problems) == 0 && !slices.ContainsFunc(added, func(a annotation) bool { return a.text != added[0].text }) {
-		added = []annotation{newAnnotation("match-labels", added[0].text)}
-	}
-	// Should a look-alike appear, unique stays with today's Service.
-	added = append(added, newAnnotation("strategy", string(onlyOne)))
+	added := slices.Concat(r.adoptSelectors(route, proposals, len(adoption.Problems) == 0), r.adoptOptions(proposals))
 	for _, a := range added {
 		adoption.Annotations[r.fullKey(a.key)] = a.text
 	}
 
+	// An option that was written without a selector has had no effect, and ours replace it.
+	kept := slices.DeleteFunc(slices.Clone(route.annotations), func(a annotation) bool { return adoption.Annotations[r.fullKey(a.key)] != "" })
 	adopted := *route
-	adopted.setAnnotations(slices.Concat(added, route.annotations))
+	adopted.setAnnotations(slices.Concat(added, kept))
 	admission := r.Admit(&adopted, nil, catalog)
-	switch {
-	case admission.Refusal != "":
+	if admission.Refusal != "" {
 		return Adoption{}, fmt.Errorf("the annotations would be refused: %s", admission.Refusal)
-	case admission.Stale():
-		return Adoption{}, errors.New("the annotations would change a backend")
+	}
+	if i := slices.IndexFunc(admission.Slots, SlotDecision.Stale); i >= 0 {
+		d := &admission.Slots[i]
+		return Adoption{}, fmt.Errorf("the annotations would change a backend: %s would go from %s to %s", d.Slot.ID, d.Slot.Backends, d.Want)
 	}
 	return adoption, nil
 }
 
-// selectorFor takes labels from the most trusted kind to the least, until the
-// slot's Service is the only candidate.
-func selectorFor(slot *Slot, namespace string, catalog Catalog) (string, error) {
-	if len(slot.Backends) > 1 || slot.Backends[0].Namespace != "" {
-		return "", errors.New("it names several Services, or one in another namespace")
-	}
-	service := catalog.Service(namespace, slot.Backends[0].Name)
-	if service == nil {
-		return "", fmt.Errorf("Service %s does not exist", slot.Backends)
-	}
-	d := SlotDecision{Slot: slot}
-	if d.screen(service) != passed {
-		return "", fmt.Errorf("Service %s %s", service.Name, d.reason(service))
-	}
-	var terms []string
-	rivals := slices.DeleteFunc(slices.Clone(catalog[namespace].all()), func(s *Service) bool { return s == service })
-	add := func(t term) {
-		terms, d.Options.Selector = append(terms, t.text), append(d.Options.Selector, t)
-		rivals = slices.DeleteFunc(rivals, func(s *Service) bool { return d.screen(s) != passed })
-	}
-	for trust := clusterAPI; trust < unstable && (len(terms) == 0 || len(rivals) > 0); trust++ {
-		for _, label := range service.Labels {
-			if trustIn(label) == trust {
-				add(term{text: label.Key + "=" + label.Value, key: label.Key, values: []string{label.Value}})
-			}
+// adoptSelectors writes one plain selector if that covers the route. Otherwise it
+// writes lines, and numbers what no line can name. Only the most common selector
+// of a route with more slots than lines allow is written plainly.
+func (r Resolver) adoptSelectors(route *Route, proposals []proposal, everySlot bool) (added []annotation) {
+	uses, common := map[string]int{}, proposals[0].selector
+	for _, p := range proposals {
+		if uses[p.selector]++; uses[p.selector] > uses[common] {
+			common = p.selector
 		}
 	}
-	if len(terms) == 0 {
-		return "", fmt.Errorf("Service %s has no stable label: give it one, such as app.kubernetes.io/name", service.Name)
+	if everySlot && (len(uses) == 1 || len(proposals) > maxSelectors) {
+		added = append(added, newAnnotation(optionNames[matchLabels], common))
+		proposals = slices.DeleteFunc(slices.Clone(proposals), func(p proposal) bool { return p.selector == common })
 	}
-	for len(rivals) > 0 {
-		extra := slices.IndexFunc(rivals[0].Labels, func(label Label) bool {
-			_, shared := service.label(label.Key)
-			return !shared && trustIn(label) != unstable
-		})
-		if extra < 0 {
-			return "", fmt.Errorf("no selector of stable labels can tell Services %s and %s apart: give one of them a label of its own", service.Name, rivals[0].Name)
+	var lines strings.Builder
+	for _, p := range proposals {
+		if key := route.ownLineKey(p.slot); key != "" && !r.Classic {
+			fmt.Fprintf(&lines, "%s: %s\n", key, p.selector)
+		} else {
+			added = append(added, newAnnotation(optionNames[matchLabels]+"-"+p.slot.ID, p.selector))
 		}
-		key := rivals[0].Labels[extra].Key
-		add(term{text: "!" + key, key: key, negated: true})
 	}
-	return strings.Join(terms, ", "), nil
+	if lines.Len() > 0 {
+		added = append(added, newAnnotation(route.Kind.vocabulary().lines, lines.String()))
+	}
+	return added
 }
 
-// How likely a label is to survive the Service's re-creation.
-const (
-	clusterAPI = iota
-	recommended
-	plain
-	unstable
-)
-
-var (
-	unstableKey = regexp.MustCompile(`(?i)(^|[-_./])(hash|version|revision|generation|uid|chart|commit|sha|build|timestamp|managed-by|heritage)($|[-_])`)
-	// A version, a long number or digest, or the random suffix that Kubernetes makes.
-	unstableValue = regexp.MustCompile(`^v\d+$|\d+\.\d+|(^|[-_.])([0-9a-f]{7,}|[bcdfghjklmnpqrstvwxz2456789]{5,10})($|[-_.])`)
-)
-
-func trustIn(label Label) int {
-	switch label.Key {
-	case "cluster.x-k8s.io/cluster-name", "cluster.x-k8s.io/tenant-service-namespace", "cluster.x-k8s.io/tenant-service-name":
-		return clusterAPI
+// ownLineKey returns the shortest key that names the slot and no other, or "".
+func (r *Route) ownLineKey(slot *Slot) string {
+	for _, key := range slices.Backward(r.lineKeys(slot)) {
+		shared := slices.ContainsFunc(r.Slots, func(other Slot) bool { return other.ID != slot.ID && slices.Contains(r.lineKeys(&other), key) })
+		if key != "" && !shared && !strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' }) {
+			return key
+		}
 	}
-	switch {
-	case unstableKey.MatchString(label.Key), strings.ContainsAny(unstableValue.FindString(label.Value), "0123456789"):
-		return unstable
-	case strings.HasPrefix(label.Key, "app.kubernetes.io/"):
-		return recommended
-	default:
-		return plain
+	return ""
+}
+
+// adoptOptions gives a tenant cluster's Services newest and ready. The rest get
+// unique, which stays with today's Service should a look-alike appear.
+func (r Resolver) adoptOptions(proposals []proposal) (added []annotation) {
+	set := func(opt option, suffix, text string) {
+		added = append(added, newAnnotation(optionNames[opt]+suffix, text))
 	}
+	followTenant := func(suffix string) {
+		if set(strategy, suffix, string(newest)); !r.Classic {
+			set(matchEndpoints, suffix, "ready")
+		}
+	}
+	onlyTenants := !slices.ContainsFunc(proposals, func(p proposal) bool { return !p.tenant })
+	if onlyTenants {
+		followTenant("")
+	} else {
+		set(strategy, "", string(onlyOne))
+	}
+	for _, p := range proposals {
+		if p.tenant && !onlyTenants {
+			followTenant("-" + p.slot.ID)
+		}
+	}
+	if name := proposals[0].name; name != "" && !slices.ContainsFunc(proposals, func(p proposal) bool { return p.name != name }) {
+		set(matchName, "", name)
+		return added
+	}
+	for _, p := range proposals {
+		if p.name != "" {
+			set(matchName, "-"+p.slot.ID, p.name)
+		}
+	}
+	return added
+}
+
+// Release is the reverse of Adopt. It returns the keys of the annotations to
+// remove, or an error if the route needs them to reach a Service.
+func (r Resolver) Release(route *Route, catalog Catalog) (keys []string, err error) {
+	if !route.Annotated() {
+		return nil, errors.New("it is not annotated")
+	}
+	bridges := route.BridgeNames()
+	for i := range route.Slots {
+		switch slot := &route.Slots[i]; {
+		case slot.fixed != "":
+		case slices.Contains(bridges, slot.Backends[0].Name):
+			return nil, fmt.Errorf("%s names a bridge, which nothing would keep right: give it a Service of its own namespace first", slot.ID)
+		case slices.ContainsFunc(slot.Backends, func(b Backend) bool { return b.Namespace == "" && catalog.Named(route.Namespace, b) == nil }):
+			return nil, fmt.Errorf("%s names %s, which does not exist: repair it first", slot.ID, slot.Backends)
+		}
+	}
+	for _, a := range route.annotations {
+		if _, _, known := a.split(); known || strings.HasPrefix(a.key, "match") {
+			keys = append(keys, r.fullKey(a.key))
+		}
+	}
+	return append(keys, r.TimestampKey()), nil
 }

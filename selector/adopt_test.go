@@ -2,6 +2,7 @@ package selector
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,5 +44,42 @@ func TestAdoptPrefersStableLabels(t *testing.T) {
 			continue
 		}
 		assert.Equal(t, map[string]string{"myorg.io/backend-match-labels": want, "myorg.io/backend-strategy": "unique"}, adoption.Annotations)
+	}
+}
+
+func TestAdoptWritesLinesAndOptions(t *testing.T) {
+	const tenant = "cluster.x-k8s.io/cluster-name=c, cluster.x-k8s.io/tenant-service-name=s, cluster.x-k8s.io/tenant-service-namespace=n"
+	r := Resolver{Prefix: DefaultPrefix}
+	var services []*Service
+	for name, list := range map[string]string{"api": "app=api", "cart": "app=cart", "web": "app=web", "web-headless": "app=web", "a3f9": tenant} {
+		set, err := labels.ConvertSelectorToLabelsMap(list)
+		require.NoError(t, err)
+		services = append(services, r.FromService(&corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}}))
+	}
+	// A slot is HOST PATH>SERVICE.
+	for slots, want := range map[string]map[string]string{
+		" /api>api| /cart>cart":  {"match-by-path": "/api: app=api\n/cart: app=cart\n", "strategy": "unique"},
+		"a.io />api|b.io />cart": {"match-by-path": "a.io/: app=api\nb.io/: app=cart\n", "strategy": "unique"},
+		" />api|b.io />cart":     {"match-labels-path-0": "app=api", "match-by-path": "b.io/: app=cart\n", "strategy": "unique"},
+		" /api>api| /old>gone":   {"match-by-path": "/api: app=api\n", "strategy": "unique"},
+		" />web":                 {"match-labels": "app=web", "match-name": "web", "strategy": "unique"},
+		" />a3f9":                {"match-labels": tenant, "strategy": "newest", "match-endpoints": "ready"},
+		" />a3f9| /w>web-headless": {
+			"match-by-path": "/: " + tenant + "\n/w: app=web\n", "strategy": "unique",
+			"strategy-path-0": "newest", "match-endpoints-path-0": "ready", "match-name-path-1": "web-headless",
+		},
+	} {
+		route := &Route{Kind: Ingress}
+		for i, text := range strings.Split(slots, "|") {
+			where, name, _ := strings.Cut(text, ">")
+			route.Slots = append(route.Slots, Slot{ID: fmt.Sprint("path-", i), where: where, Port: Port{Number: 80}, Backends: Backends{{Name: name}}})
+		}
+		adoption, err := r.Adopt(route, NewCatalog(services))
+		require.NoError(t, err, slots)
+		got := map[string]string{}
+		for key, value := range adoption.Annotations {
+			got[strings.TrimPrefix(key, "myorg.io/backend-")] = value
+		}
+		assert.Equal(t, want, got, slots)
 	}
 }

@@ -49,7 +49,15 @@ type Verdict struct {
 
 // Explain describes every slot of a stored route, governed or not.
 func (r Resolver) Explain(route *Route, catalog Catalog) []Explanation {
-	decision := r.Decide(route, catalog)
+	return r.ExplainRequest(route, route, catalog)
+}
+
+// ExplainRequest is Explain for a request to write a route. For a CREATE, stored is nil.
+func (r Resolver) ExplainRequest(route, stored *Route, catalog Catalog) []Explanation {
+	var decision Decision
+	if route.Annotated() {
+		decision = r.decide(route, stored, catalog)
+	}
 	explanations := make([]Explanation, len(route.Slots))
 	for i := range route.Slots {
 		slot := &route.Slots[i]
@@ -65,10 +73,12 @@ func (r Resolver) Explain(route *Route, catalog Catalog) []Explanation {
 			}
 		}
 		governed := slices.IndexFunc(decision.Slots, func(d SlotDecision) bool { return d.Slot == slot })
-		owned := slot.Backends
+		owned, behindBridge := slot.Backends, Backends(nil)
 		switch {
 		case slot.fixed != "":
 			e.Note = "never rewritten: " + slot.fixed
+		case !route.Annotated():
+			e.Note = "left alone: the route has no selector"
 		case decision.Invalid != nil:
 			e.Note = "left alone while the annotations are invalid"
 		case governed < 0:
@@ -82,9 +92,18 @@ func (r Resolver) Explain(route *Route, catalog Catalog) []Explanation {
 			if d.NoMatch == "" {
 				e.Choice = d.Want.String()
 			}
+			if owned[0].Name == d.Bridge {
+				for _, service := range d.Chosen {
+					behindBridge = append(behindBridge, Backend{Name: service.Name, Namespace: service.Namespace})
+				}
+			}
 		}
 		if slot.fixed == "" {
 			e.Port, e.StoredExists, e.ReadyEndpoints = slot.Port.String(), !catalog.Lacks(route.Namespace, owned), catalog.readyBehind(route.Namespace, owned)
+		}
+		// A bridge's own endpoints are cluster IPs, which are always ready.
+		if e.StoredExists && behindBridge != nil {
+			e.ReadyEndpoints = catalog.readyBehind(route.Namespace, behindBridge)
 		}
 		explanations[i] = e
 	}

@@ -80,7 +80,8 @@ func (r *Route) validateLines(key string) error {
 		return fmt.Errorf("it has no line: write lines of %s", words.lineForm)
 	}
 	for i, l := range r.parsedLines {
-		named := slices.ContainsFunc(r.Slots, func(s Slot) bool { return s.fixed == "" && slices.Contains(r.lineKeys(&s), l.key) })
+		named := slices.ContainsFunc(r.Slots, func(s Slot) bool { return s.fixed == "" && slices.Contains(r.lineKeys(&s), l.key) }) ||
+			r.partial && !folded.MatchString(l.key)
 		var err error
 		switch {
 		case !l.hasColon:

@@ -71,3 +71,15 @@ func closestOption(name string) (closest string) {
 	}
 	return closest
 }
+
+// Prefixes returns, sorted, those under which an object's annotations hold a selector.
+func Prefixes(annotations map[string]string) (prefixes []string) {
+	for key := range annotations {
+		prefix, name, _ := strings.Cut(key, "/")
+		if name, ok := strings.CutPrefix(name, "backend-"); ok && (strings.HasPrefix(name, optionNames[matchLabels]) || name == byPath || name == byRule) {
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	slices.Sort(prefixes)
+	return slices.Compact(prefixes)
+}

@@ -41,6 +41,8 @@ type Route struct {
 	nearMiss *NearMiss
 	// generated is whether metadata.generateName is set.
 	generated bool
+	// partial is whether there may be more slots than Slots.
+	partial bool
 }
 
 // FromObject reads a route of any Kind. Anything else has no annotations.

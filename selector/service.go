@@ -88,3 +88,8 @@ func (s *Service) Port(want Port) (Port, bool) {
 	}
 	return want, s.ExternalName != "" && len(s.Ports) == 0 && !s.hasOtherPorts
 }
+
+// Selectable reports whether some selector could choose the Service.
+func (s *Service) Selectable() bool {
+	return !s.deleting && s.Bridge == nil && !strings.HasPrefix(s.Name, solverPrefix)
+}

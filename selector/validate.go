@@ -36,10 +36,8 @@ func (r Resolver) validate(route *Route) *InvalidError {
 	if invalid := route.tooMany(matchLabels, "selector annotations", lines); invalid != nil {
 		return invalid
 	}
-	for _, a := range route.annotations {
-		if err := r.validateAnnotation(route, a); err != nil {
-			return &InvalidError{Key: r.fullKey(a.key), message: r.fullKey(a.key) + ": " + err.Error()}
-		}
+	if invalid := r.validateAnnotations(route); invalid != nil {
+		return invalid
 	}
 	if !slices.ContainsFunc(route.Slots, func(slot Slot) bool {
 		s := route.settings(&slot)
@@ -96,6 +94,23 @@ func (r Resolver) validateSlots(route *Route, slots []SlotDecision, generated bo
 	return nil
 }
 
+// CheckValues returns the first fault that shows in an annotation by itself. It is
+// for a part of a route, such as a patch, whose slots are not known.
+func (r Resolver) CheckValues(route *Route) *InvalidError {
+	part := *route
+	part.partial = true
+	return r.validateAnnotations(&part)
+}
+
+func (r Resolver) validateAnnotations(route *Route) *InvalidError {
+	for _, a := range route.annotations {
+		if err := r.validateAnnotation(route, a); err != nil {
+			return &InvalidError{Key: r.fullKey(a.key), message: r.fullKey(a.key) + ": " + err.Error()}
+		}
+	}
+	return nil
+}
+
 func (r Resolver) validateAnnotation(route *Route, a annotation) error {
 	opt, slotID, known := a.split()
 	switch {
@@ -107,7 +122,7 @@ func (r Resolver) validateAnnotation(route *Route, a annotation) error {
 		return fmt.Errorf("unknown annotation: write backend-match-labels, -name, -endpoints or -pin, alone or followed by %s, or backend-%s", words.suffixes, words.lines)
 	case !known:
 		return nil
-	case slotID != "" && !slices.ContainsFunc(route.Slots, func(s Slot) bool { return s.ID == slotID && s.fixed == "" }):
+	case slotID != "" && !route.partial && !slices.ContainsFunc(route.Slots, func(s Slot) bool { return s.ID == slotID && s.fixed == "" }):
 		return fmt.Errorf("%s is not a slot with a Service backend: slots are numbered from 0, in document order", slotID)
 	}
 	switch {

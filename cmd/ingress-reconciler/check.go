@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -19,6 +20,7 @@ import (
 type checkFlags struct {
 	resolver   selector.Resolver
 	paths      []string
+	exclude    []string
 	namespaces []string
 	output     format
 	gateway    []selector.Kind
@@ -35,9 +37,15 @@ func checkCommand() command {
   # Findings exit 3.
   ingress-reconciler check -f deploy/
 
-  helm template ./chart | ingress-reconciler check -f -`,
+  helm template ./chart | ingress-reconciler check -f -
+  kubectl kustomize overlays/prod | ingress-reconciler check -f -`,
 		groups: []flagGroup{group("Options", func(f *pflag.FlagSet) {
 			f.StringArrayVarP(&flags.paths, "filename", "f", nil, "file, folder, or - for standard input (repeatable)")
+			f.Var(checked{"pattern", "", func(pattern string) error {
+				flags.exclude = append(flags.exclude, pattern)
+				_, err := path.Match(pattern, "")
+				return err
+			}}, "exclude", "leave out the files and folders whose path ends like this, as in 'tests/*.yaml' (repeatable)")
 			f.VarP(namespaceList(&flags.namespaces), "namespace", "n", `namespace of objects that name none (default "default")`)
 			resolverFlags(f, &flags.resolver)
 			gatewayFlags(f, &flags.gateway)
@@ -51,6 +59,8 @@ func checkCommand() command {
 type checkReport struct {
 	Findings []finding      `json:"findings"`
 	Routes   []checkedRoute `json:"routes"`
+	// Notes say what was not judged.
+	Notes []string `json:"notes"`
 }
 
 type finding struct {
@@ -73,9 +83,9 @@ func (f *checkFlags) run(_ context.Context, c console, _ []string) (int, error) 
 	if len(f.paths) == 0 || len(f.namespaces) > 1 {
 		return exitUsage, errors.New("give at least one -f, and at most one -n")
 	}
-	input := &manifest.Set{Namespace: append(f.namespaces, "default")[0]}
-	for _, path := range f.paths {
-		if err := input.Read(path, c.in); err != nil {
+	input := &manifest.Set{Namespace: append(f.namespaces, "default")[0], Exclude: f.exclude}
+	for _, name := range f.paths {
+		if err := input.Read(name, c.in); err != nil {
 			return exitFailed, err
 		}
 	}
@@ -85,81 +95,133 @@ func (f *checkFlags) run(_ context.Context, c console, _ []string) (int, error) 
 }
 
 func (f *checkFlags) check(input *manifest.Set) checkReport {
-	report := checkReport{Findings: []finding{}, Routes: []checkedRoute{}}
-	for _, fault := range input.Faults {
-		report.Findings = append(report.Findings, finding{fault, "error"})
+	c := checker{checkFlags: f, input: input, catalog: input.Catalog(f.resolver), consents: input.Consents(f.resolver), hasServices: map[string]bool{}}
+	c.report = checkReport{Findings: []finding{}, Routes: []checkedRoute{}}
+	for _, service := range input.Services {
+		c.hasServices[service.Namespace] = !input.Uncertain[service.Namespace]
 	}
-	known := f.index(input)
-	for _, found := range input.Routes {
-		route := f.resolver.FromObject(found.Object)
+	for _, fault := range input.Faults {
+		c.add(finding{fault, "error"})
+	}
+	for _, fault := range input.Warnings {
+		c.add(finding{fault, "warning"})
+	}
+	for _, route := range input.Routes {
+		c.route(route)
+	}
+	slices.SortStableFunc(c.report.Findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	c.report.Notes = slices.AppendSeq([]string{}, maps.Keys(input.Notes))
+	slices.Sort(c.report.Notes)
+	return c.report
+}
+
+// checker judges routes against the part of a cluster that the input describes.
+type checker struct {
+	*checkFlags
+	input       *manifest.Set
+	catalog     selector.Catalog
+	consents    map[string]*selector.Consent
+	hasServices map[string]bool
+
+	report checkReport
+	counts [2]int
+}
+
+// add limits errors and warnings apart, so that no warning can hide an error.
+func (c *checker) add(found finding) {
+	count := &c.counts[slices.Index([]string{"error", "warning"}, found.Severity)]
+	if *count++; *count > manifest.MaxFindings {
+		c.input.Note(fmt.Sprintf("only the first %d %ss are shown", manifest.MaxFindings, found.Severity))
+	} else {
+		c.report.Findings = append(c.report.Findings, found)
+	}
+}
+
+func (c *checker) route(found manifest.Route) {
+	route := c.resolver.FromObject(found.Object)
+	add := func(severity, key, message string) {
+		c.add(finding{manifest.Fault{Position: found.At(key), Message: fmt.Sprintf("%s %s/%s: %s", route.Kind, route.Namespace, route.Name, message)}, severity})
+	}
+	misses := c.resolver.NearMisses(found.Object.GetAnnotations())
+	for _, miss := range misses {
+		add("warning", miss.Key, miss.String())
+	}
+	checked := checkedRoute{Position: found.At(""), Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Backends: []reconcile.Backend{}}
+	switch {
+	case route.Annotated() && route.Kind != selector.Ingress && !slices.Contains(c.gateway, route.Kind):
+		add("warning", "", "it was not checked: pass --gateway-routes="+kindNames([]selector.Kind{route.Kind})+" if the cluster has it")
+		return
+	case found.Unrendered != "":
+		if invalid := c.resolver.CheckValues(&route); invalid != nil {
+			add("error", invalid.Key, invalid.Error())
+		}
+		if !route.Annotated() && !found.Mentions(c.resolver.Prefix+"/backend-") {
+			return
+		}
+		c.input.Note(found.Unrendered)
+	default:
+		admission := c.resolver.Admit(&route, nil, c.catalog)
+		if _, reason := c.resolver.Unselected(&route, admission.Decision, c.catalog); reason != "" && len(misses) == 0 && admission.Refusal == "" {
+			add("warning", "", reason)
+		}
 		if !route.Annotated() {
-			continue
+			return
 		}
-		admission := f.resolver.Admit(&route, nil, known.catalog)
-		add := func(severity, message string) {
-			message = fmt.Sprintf("%s %s/%s: %s", route.Kind, route.Namespace, route.Name, message)
-			report.Findings = append(report.Findings, finding{manifest.Fault{Position: found.At(admission.Key), Message: message}, severity})
-		}
-		checked := checkedRoute{found.At(""), route.Kind, route.Namespace, route.Name, known.resolves(&route, admission.Slots), []reconcile.Backend{}}
-		switch {
-		case route.Kind != selector.Ingress && !slices.Contains(f.gateway, route.Kind):
-			add("warning", "it was not checked: pass --gateway-routes="+kindNames([]selector.Kind{route.Kind})+" if the cluster has it")
-			continue
-		case admission.Invalid != nil, admission.Refusal != "" && checked.Resolved:
-			add("error", admission.Refusal)
-		case admission.Warning != "":
-			add("warning", admission.Warning)
+		checked.Resolved = c.resolves(&route, admission.Slots)
+		if severity, message := c.verdict(&route, admission, checked.Resolved); message != "" {
+			add(severity, admission.Key, message)
 		}
 		if checked.Resolved {
 			checked.Backends = reconcile.Backends(admission.Decision)
 		}
-		report.Routes = append(report.Routes, checked)
 	}
-	slices.SortStableFunc(report.Findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
-	return report
+	c.report.Routes = append(c.report.Routes, checked)
 }
 
-// inputIndex is the part of a cluster that the input describes.
-type inputIndex struct {
-	catalog selector.Catalog
-	// consents has an entry, which may be nil, for each Namespace.
-	consents    map[string]*selector.Consent
-	hasServices map[string]bool
-}
-
-// index lets the last object of a name win, as an apply would.
-func (f *checkFlags) index(input *manifest.Set) inputIndex {
-	known := inputIndex{consents: map[string]*selector.Consent{}, hasServices: map[string]bool{}}
-	services := map[[2]string]*selector.Service{}
-	for _, service := range input.Services {
-		services[[2]string{service.Namespace, service.Name}], known.hasServices[service.Namespace] = f.resolver.FromService(service), true
+// verdict returns what admission would say or, failing that, what it would do in silence.
+func (c *checker) verdict(route *selector.Route, admission selector.Admission, resolved bool) (severity, message string) {
+	switch {
+	case admission.Invalid != nil, admission.Refusal != "" && resolved:
+		return "error", admission.Refusal
+	case admission.Warning != "":
+		return "warning", admission.Warning
 	}
-	for _, namespace := range input.Namespaces {
-		known.consents[namespace.Name] = f.resolver.FromNamespace(namespace)
+	for _, d := range admission.Slots {
+		written := d.Slot.Backends[0]
+		if resolved && !d.Pinned() && d.Stale() && written.Name != selector.Placeholder && c.catalog.Named(route.Namespace, written) != nil &&
+			!slices.ContainsFunc(d.Chosen, func(s *selector.Service) bool { return s.Name == written.Name }) {
+			return "warning", fmt.Sprintf(`%s: it names the real Service %s, which the selector would replace by %s: give the slot its own selector, or "-" to keep the name`, d.Slot.ID, written.Name, d.Want)
+		}
 	}
-	given := slices.DeleteFunc(slices.Collect(maps.Values(known.consents)), func(c *selector.Consent) bool { return c == nil })
-	known.catalog = selector.NewCatalog(slices.Collect(maps.Values(services)), given...)
-	return known
+	return "", ""
 }
 
 // resolves reports whether a missing match means something: the input must have
 // Services wherever the route looks, or a Namespace that does not consent.
-func (i inputIndex) resolves(route *selector.Route, slots []selector.SlotDecision) bool {
+func (c *checker) resolves(route *selector.Route, slots []selector.SlotDecision) bool {
 	if len(slots) == 0 {
-		return i.hasServices[route.Namespace]
+		return c.hasServices[route.Namespace]
 	}
 	return !slices.ContainsFunc(slots, func(d selector.SlotDecision) bool {
-		if consent, defined := i.consents[d.From]; d.From != route.Namespace && !consent.Allows(route.Namespace) {
+		if consent, defined := c.consents[d.From]; d.From != route.Namespace && !consent.Allows(route.Namespace) {
 			return !defined
 		}
-		return !i.hasServices[d.From]
+		return !c.hasServices[d.From]
 	})
 }
 
-func (r checkReport) render(w io.Writer) {
+func (r checkReport) render(s *screen) {
 	for _, found := range r.Findings {
-		fmt.Fprintln(w, printable(fmt.Sprintf("%s:%d: %s: %s", found.File, found.Line, found.Severity, found.Message)))
+		for i, line := range wrap(printable(fmt.Sprintf("%s: %s: %s", found.Position, found.Severity, found.Message)), s.width-2) {
+			if i > 0 {
+				line = "  " + line
+			}
+			fmt.Fprintln(s, strings.Replace(line, " "+found.Severity+":", " "+s.paint(found.Severity)+":", 1))
+		}
+	}
+	for _, note := range r.Notes {
+		s.text("note: " + note)
 	}
 	resolved := len(slices.DeleteFunc(slices.Clone(r.Routes), func(i checkedRoute) bool { return !i.Resolved }))
-	fmt.Fprintf(w, "annotated routes: %d, held against Services in the input: %d, findings: %d\n", len(r.Routes), resolved, len(r.Findings))
+	s.text(fmt.Sprintf("annotated routes: %d, held against Services in the input: %d, findings: %d", len(r.Routes), resolved, len(r.Findings)))
 }

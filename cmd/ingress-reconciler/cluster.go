@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -28,12 +29,24 @@ func (c *clusterFlags) group() flagGroup {
 	})
 }
 
-func (c *clusterFlags) config() (*rest.Config, error) {
+func (c *clusterFlags) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = c.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.context}).ClientConfig()
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.context})
+}
+
+// namespace is the context's. A kubeconfig that cannot be read fails in config.
+func (c *clusterFlags) namespace() string {
+	namespace, _, _ := c.loader().Namespace()
+	return cmp.Or(namespace, "default")
+}
+
+var errNoCluster = errors.New("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run inside a pod")
+
+func (c *clusterFlags) config() (*rest.Config, error) {
+	config, err := c.loader().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run inside a pod")
+		return nil, errNoCluster
 	} else if err != nil {
 		return nil, fmt.Errorf("read the kubeconfig: %w", err)
 	}

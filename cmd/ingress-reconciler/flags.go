@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/myorg/ingress-reconciler/reconcile"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -33,15 +35,18 @@ func envName(flag string) string {
 	return envPrefix + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-func (c command) path() string { return strings.TrimSpace("ingress-reconciler " + c.name) }
-
-// parse reads the flags, then the environment for those that were not given.
-func (c command) parse(args []string, getenv func(string) string) ([]string, error) {
+func (c command) flagSet() *pflag.FlagSet {
 	all := pflag.NewFlagSet(c.path(), pflag.ContinueOnError)
 	all.SetOutput(io.Discard)
 	for _, g := range c.groups {
 		all.AddFlagSet(g.FlagSet)
 	}
+	return all
+}
+
+// parse reads the flags, then the environment for those that were not given.
+func (c command) parse(args []string, getenv func(string) string) ([]string, error) {
+	all := c.flagSet()
 	err := all.Parse(args)
 	all.VisitAll(func(flag *pflag.Flag) {
 		// Scripts often keep a version number in INGRESS_RECONCILER_VERSION.
@@ -56,28 +61,12 @@ func (c command) parse(args []string, getenv func(string) string) ([]string, err
 	switch {
 	case err != nil:
 		return nil, err
-	case all.NArg() > c.operands:
-		return nil, fmt.Errorf("unexpected argument %q", all.Arg(c.operands))
-	case all.NArg() < c.operands:
+	case all.NArg() > c.maxOperands:
+		return nil, fmt.Errorf("unexpected argument %q", all.Arg(c.maxOperands))
+	case all.NArg() < c.minOperands:
 		return nil, fmt.Errorf("usage: %s %s", c.path(), c.usage)
 	}
 	return all.Args(), nil
-}
-
-func (c command) help() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\nUsage:\n  %s %s\n\nExamples:%s\n", c.summary, c.path(), c.usage, c.examples)
-	if c.name == "" {
-		text.WriteString("\nCommands:\n")
-		for _, sub := range subcommands() {
-			fmt.Fprintf(&text, "  %-9s%s\n", sub.name, sub.summary)
-		}
-	}
-	for _, g := range c.groups {
-		fmt.Fprintf(&text, "\n%s:\n%s", g.title, g.FlagUsagesWrapped(110))
-	}
-	fmt.Fprintf(&text, "\nEvery flag can also be set as %s<FLAG>, such as %s.\n", envPrefix, envName("annotation-prefix"))
-	return text.String()
 }
 
 // checked is a flag whose setter refuses bad values, so that they are usage errors.
@@ -120,6 +109,17 @@ func namespaceFlags(f *pflag.FlagSet, only, excluded *[]string) {
 	f.Var(namespaceList(excluded), "exclude-namespace", "leave out this namespace (repeatable)")
 }
 
+func filterFlags(f *pflag.FlagSet, scope *reconcile.Scope) {
+	f.VarP(checked{"selector", "", func(text string) error {
+		parsed, err := labels.Parse(text)
+		if err == nil {
+			scope.Labels = parsed.String()
+		}
+		return err
+	}}, "selector", "l", "cover only routes with these labels")
+	f.StringVar(&scope.IngressClass, "ingress-class", "", "cover only Ingresses of this class")
+}
+
 func resolverFlags(f *pflag.FlagSet, resolver *selector.Resolver) {
 	resolver.Prefix = selector.DefaultPrefix
 	f.Var(checked{"domain", resolver.Prefix, func(text string) error {
@@ -139,8 +139,9 @@ func gatewayFlags(f *pflag.FlagSet, kinds *[]selector.Kind) {
 			kind, known := selector.ParseKind(strings.TrimSpace(name))
 			if !known && text != "none" || kind == selector.Ingress {
 				return fmt.Errorf("%q is not one of %s, or none", name, kindNames(selector.AllKinds()[1:]))
-			} else if known {
-				*kinds = append(*kinds, kind)
+			}
+			if *kinds = append(*kinds, kind); !known {
+				*kinds = nil
 			}
 		}
 		return nil
@@ -154,6 +155,19 @@ func gatewayFlags(f *pflag.FlagSet, kinds *[]selector.Kind) {
 		}
 		return err
 	})
+}
+
+func dryRunFlag(f *pflag.FlagSet, target *reconcile.DryRun, usage string) {
+	f.VarPF(checked{"server|client", "", func(text string) error {
+		mode, ok := map[string]reconcile.DryRun{
+			"server": reconcile.DryRunServer, "true": reconcile.DryRunServer, "client": reconcile.DryRunClient,
+			"none": reconcile.DryRunNone, "false": reconcile.DryRunNone,
+		}[text]
+		if *target = mode; !ok {
+			return errors.New("choose server or client")
+		}
+		return nil
+	}}, "dry-run", "", usage).NoOptDefVal = "server"
 }
 
 func kindWords(kinds []selector.Kind) (words []string) {

@@ -1,14 +1,13 @@
 package main
 
 import (
+	"context"
 	"io"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/lmittmann/tint"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 	"k8s.io/klog/v2"
 )
 
@@ -22,18 +21,15 @@ func (l *logFlags) flags(f *pflag.FlagSet) {
 	f.Var(oneOf(&l.format, "auto", "text", "json"), "log-format", "auto is text on a terminal, else json")
 }
 
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-func (l *logFlags) logger(w io.Writer) *slog.Logger {
+// logger writes to a terminal if that is set. With tableFollows, text logs leave
+// out what the table is about to show.
+func (l *logFlags) logger(w io.Writer, terminal, tableFollows bool) *slog.Logger {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(l.level))
 	var handler slog.Handler = slog.NewJSONHandler(controlEscaper{w}, &slog.HandlerOptions{Level: level})
-	if terminal := isTerminal(w); l.format == "text" || l.format == "auto" && terminal {
+	if l.format == "text" || l.format == "auto" && terminal {
 		handler = tint.NewTextHandler(w, &tint.Options{
-			Level: level, TimeFormat: time.TimeOnly, NoColor: !terminal || os.Getenv("NO_COLOR") != "",
+			Level: level, TimeFormat: time.TimeOnly, NoColor: !terminal || !wantsColor(),
 			// tint lets colour codes in values through.
 			ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 				if kind := attr.Value.Kind(); attr.Key != slog.LevelKey && (kind == slog.KindString || kind == slog.KindAny) {
@@ -42,9 +38,22 @@ func (l *logFlags) logger(w io.Writer) *slog.Logger {
 				return attr
 			},
 		})
+		if terminal && tableFollows && level > slog.LevelDebug {
+			handler = withoutResults{handler}
+		}
 	}
 	if level == slog.LevelDebug {
 		klog.SetSlogLogger(slog.New(handler))
 	}
 	return slog.New(handler)
+}
+
+// withoutResults drops the line that is logged for each route.
+type withoutResults struct{ slog.Handler }
+
+func (h withoutResults) Handle(ctx context.Context, record slog.Record) error {
+	if record.Message == "Evaluated route" {
+		return nil
+	}
+	return h.Handler.Handle(ctx, record)
 }

@@ -9,11 +9,10 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
@@ -40,22 +39,30 @@ type console struct {
 type command struct {
 	name, usage, summary, examples string
 	groups                         []flagGroup
-	// operands is the number of arguments that are not flags.
-	operands int
+	// These bound the number of arguments that are not flags.
+	minOperands, maxOperands int
 	// run returns the exit code. An error is printed on one line.
 	run func(ctx context.Context, c console, operands []string) (int, error)
 }
 
 func subcommands() []command {
-	return []command{explainCommand(), checkCommand(), doctorCommand(), adoptCommand(), policyCommand()}
+	return []command{
+		statusCommand(), explainCommand(), pinCommand(), unpinCommand(), doctorCommand(), checkCommand(), adoptCommand(),
+		policyCommand(), versionCommand(), completionCommand(), helpCommand(),
+	}
+}
+
+func findCommand(name string) (command, bool) {
+	all := subcommands()
+	if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 {
+		return all[i], true
+	}
+	return runCommand(), false
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, stop)
 	ballast := tuneCollector()
-	code := execute(ctx, console{os.Stdin, os.Stdout, os.Stderr, os.Getenv}, os.Args[1:])
+	code := execute(context.Background(), console{os.Stdin, os.Stdout, os.Stderr, os.Getenv}, os.Args[1:])
 	runtime.KeepAlive(ballast)
 	os.Exit(code)
 }
@@ -72,19 +79,13 @@ func tuneCollector() (ballast []byte) {
 }
 
 func execute(ctx context.Context, c console, args []string) int {
-	cmd := runCommand()
-	for _, sub := range subcommands() {
-		if len(args) > 0 && args[0] == sub.name {
-			cmd, args = sub, args[1:]
-			break
-		}
-	}
+	cmd, args := chooseCommand(args)
 	// client-go logs errors that it also returns.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	code := exitUsage
 	operands, err := cmd.parse(args, c.getenv)
 	if errors.Is(err, pflag.ErrHelp) {
-		fmt.Fprint(c.out, cmd.help())
+		fmt.Fprint(c.out, cmd.help(c.out))
 		return exitDone
 	}
 	if err == nil {
@@ -100,10 +101,37 @@ func execute(ctx context.Context, c console, args []string) int {
 	return code
 }
 
-// buildVersion falls back on the module version, which `go install` records.
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
+// chooseCommand takes the command's name out of the arguments. Flags may come before
+// it. A command that reaches no cluster drops the cluster flags among those, so that
+// an alias with --context works for every command.
+func chooseCommand(args []string) (command, []string) {
+	root, clusterOnly := runCommand(), new(clusterFlags).group()
+	known := root.flagSet()
+	var flags, clusterless []string
+	for rest := args; len(rest) > 0; {
+		if !strings.HasPrefix(rest[0], "-") {
+			cmd, found := findCommand(rest[0])
+			switch {
+			case !found:
+				return root, args
+			case cmd.flagSet().Lookup("kubeconfig") == nil:
+				return cmd, append(clusterless, rest[1:]...)
+			default:
+				return cmd, append(flags, rest[1:]...)
+			}
+		}
+		name, _, hasValue := strings.Cut(strings.TrimLeft(rest[0], "-"), "=")
+		flag, length := known.Lookup(name), 1
+		if len(name) == 1 {
+			flag = known.ShorthandLookup(name)
+		}
+		if flag != nil && flag.NoOptDefVal == "" && !hasValue {
+			length = min(2, len(rest))
+		}
+		if flags = append(flags, rest[:length]...); clusterOnly.Lookup(name) == nil {
+			clusterless = append(clusterless, rest[:length]...)
+		}
+		rest = rest[length:]
 	}
-	return version
+	return root, args
 }

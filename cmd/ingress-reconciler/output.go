@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/pflag"
 
@@ -22,11 +20,13 @@ type format string
 const (
 	tableFormat format = "table"
 	jsonFormat  format = "json"
+	wideFormat  format = "wide"
+	yamlFormat  format = "yaml"
 )
 
-func (o *format) flag(f *pflag.FlagSet) {
+func (o *format) flag(f *pflag.FlagSet, more ...string) {
 	*o = tableFormat
-	f.VarP(oneOf(o, string(tableFormat), string(jsonFormat)), "output", "o", "format of the report")
+	f.VarP(oneOf(o, append([]string{string(tableFormat), string(jsonFormat)}, more...)...), "output", "o", "format of the report")
 }
 
 // printable escapes whatever a terminal would act on or hide.
@@ -40,18 +40,6 @@ func printable(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// table aligns cells, each of which it makes printable.
-type table struct{ *tabwriter.Writer }
-
-func newTable(w io.Writer) table { return table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
-
-func (t table) row(cells ...string) {
-	for i := range cells {
-		cells[i] = printable(cells[i])
-	}
-	fmt.Fprintln(t, strings.Join(cells, "\t"))
 }
 
 func printJSON[T any](w io.Writer, document T) error {
@@ -76,8 +64,8 @@ func (e controlEscaper) Write(text []byte) (int, error) {
 
 // emit prints the document as JSON, or else has render write it for people. The
 // exit code is the given one unless printing fails.
-func emit[T any](w io.Writer, output format, code int, document T, render func(io.Writer)) (int, error) {
-	out := bufio.NewWriter(w)
+func emit[T any](w io.Writer, output format, code int, document T, render func(*screen)) (int, error) {
+	out := newScreen(w)
 	var err error
 	if output == jsonFormat {
 		err = printJSON(out, document)
@@ -110,25 +98,27 @@ func printReport(w io.Writer, output format, report reconcile.Report) error {
 			Results []reconcile.Result        `json:"results"`
 		}{summary, report.Results})
 	}
-	out := bufio.NewWriter(w)
+	out := newScreen(w)
 	if summary[reconcile.Current] < len(report.Results) {
-		rows := newTable(out)
-		rows.row("NAMESPACE", "NAME", "KIND", "OUTCOME", "REASON")
+		rows := [][]string{{"NAMESPACE", "NAME", "KIND", "OUTCOME", "REASON"}}
 		for _, result := range report.Results {
 			if result.Outcome != reconcile.Current {
-				rows.row(result.Namespace, result.Name, string(result.Kind), string(result.Outcome), result.Reason)
+				rows = append(rows, []string{result.Namespace, result.Name, string(result.Kind), string(result.Outcome), result.Reason})
 			}
 		}
-		_ = rows.Flush() // out keeps the error.
+		out.table(rows, 3)
 	}
-	fmt.Fprintf(out, "%d annotated", len(report.Results))
-	separator := ":"
-	for _, outcome := range reconcile.Outcomes() {
-		if summary[outcome] > 0 {
-			fmt.Fprintf(out, "%s %d %s", separator, summary[outcome], outcome)
-			separator = ","
+	out.text(tally(len(report.Results), "annotated", reconcile.Outcomes(), summary))
+	return out.Flush()
+}
+
+// tally gives a total, then the counts that are not zero.
+func tally[T ~string](total int, noun string, order []T, counts map[T]int) string {
+	text, separator := fmt.Sprint(total, " ", noun), ":"
+	for _, name := range order {
+		if counts[name] > 0 {
+			text, separator = fmt.Sprintf("%s%s %d %s", text, separator, counts[name], name), ","
 		}
 	}
-	fmt.Fprintln(out)
-	return out.Flush()
+	return text
 }

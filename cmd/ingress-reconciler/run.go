@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/myorg/ingress-reconciler/reconcile"
 )
@@ -17,19 +19,24 @@ import (
 // runFlags are the flags of the binary without a subcommand.
 type runFlags struct {
 	options         reconcile.Options
+	scope           flagGroup
 	cluster         clusterFlags
 	push            pushFlags
 	watch           watchFlags
 	log             logFlags
 	output          format
 	strict, version bool
+	// missing lists the namespaces of -n that do not exist.
+	missing []string
 }
 
-func runCommand() command {
-	r := &runFlags{}
+func runCommand() command { return new(runFlags).command() }
+
+func (r *runFlags) command() command {
+	r.scope = group("Scope", func(f *pflag.FlagSet) { scopeFlags(f, &r.options) })
 	return command{
 		usage:   "[flags]",
-		summary: "Find the Ingresses whose backend no longer fits their label selector, and have Kyverno repair them.",
+		summary: "Find the routes whose backend no longer fits their label selector, and have Kyverno repair them.",
 		examples: `
   # Repair the whole cluster once.
   ingress-reconciler
@@ -43,7 +50,7 @@ func runCommand() command {
   # Fail a pipeline on anything stale or broken.
   ingress-reconciler --dry-run --strict -o json`,
 		groups: []flagGroup{
-			group("Scope", func(f *pflag.FlagSet) { scopeFlags(f, &r.options) }),
+			r.scope,
 			group("Run", r.passFlags),
 			r.watch.group(),
 			r.cluster.group(),
@@ -60,30 +67,14 @@ func runCommand() command {
 
 func scopeFlags(f *pflag.FlagSet, options *reconcile.Options) {
 	namespaceFlags(f, &options.Namespaces, &options.Excluded)
-	f.VarP(checked{"selector", "", func(text string) error {
-		parsed, err := labels.Parse(text)
-		if err == nil {
-			options.Labels = parsed.String()
-		}
-		return err
-	}}, "selector", "l", "cover only routes with these labels")
-	f.StringVar(&options.IngressClass, "ingress-class", "", "cover only Ingresses of this class")
+	filterFlags(f, &options.Scope)
 	resolverFlags(f, &options.Resolver)
 	gatewayFlags(f, &options.GatewayRoutes)
 }
 
 func (r *runFlags) passFlags(f *pflag.FlagSet) {
-	f.VarPF(checked{"server|client", "", func(text string) error {
-		mode, ok := map[string]reconcile.DryRun{
-			"server": reconcile.DryRunServer, "true": reconcile.DryRunServer, "client": reconcile.DryRunClient,
-			"none": reconcile.DryRunNone, "false": reconcile.DryRunNone,
-		}[text]
-		if r.options.DryRun = mode; !ok {
-			return errors.New("choose server or client")
-		}
-		return nil
-	}}, "dry-run", "", "write and push nothing; server asks Kyverno, client does not").NoOptDefVal = "server"
-	f.BoolVar(&r.strict, "strict", false, "exit 3 if anything is left stale, deferred or with a problem")
+	dryRunFlag(f, &r.options.DryRun, "write and push nothing; server asks Kyverno, client does not")
+	f.BoolVar(&r.strict, "strict", false, "exit 3 if anything is left stale, deferred, dangling or with a problem")
 	f.Var(checked{"int", "", func(text string) (err error) {
 		if r.options.Concurrency, err = strconv.Atoi(text); err != nil || r.options.Concurrency < 1 {
 			return errors.New("write a number that is at least 1")
@@ -111,24 +102,36 @@ func (r *runFlags) validate() error {
 
 func (r *runFlags) run(ctx context.Context, c console, _ []string) (int, error) {
 	if r.version {
-		fmt.Fprintln(c.out, "ingress-reconciler", buildVersion())
-		return exitDone, nil
+		return printVersion(ctx, c, nil)
 	}
 	if err := r.validate(); err != nil {
 		return exitUsage, err
 	}
-	pusher, err := r.push.pusher(r.options, c.getenv)
-	if err != nil {
+	if _, err := r.push.pusher(r.options, c.getenv); err != nil {
 		return exitUsage, err
 	}
+	// Only a run has work to finish. A second signal ends it at once, as the first does any other command.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
 	var status *statusLine
 	stderr := c.err
 	if isTerminal(c.err) {
 		status = newStatusLine(c.err)
 		stderr, r.options.Progress = status, status.progress
 	}
-	log := r.log.logger(stderr)
+	log := r.log.logger(stderr, status != nil, isTerminal(c.out) && r.output == tableFormat && !r.watch.enabled())
 	r.options.Log = log
+	// Routes show only that a feature is in use, which is too little to start writing bridges or other kinds.
+	if _, note := followInstall(ctx, c, &r.cluster, r.scope, &r.options, follow{namespaces: true, inferred: r.options.DryRun != reconcile.DryRunNone}); note != "" {
+		log.Info("Following the install", "flags", note)
+	}
+	// The scope is part of the group that metrics are pushed to.
+	pusher, err := r.push.pusher(r.options, c.getenv)
+	if err != nil {
+		return exitUsage, err
+	}
 	publish := func(ctx context.Context, report reconcile.Report) error {
 		if pusher == nil || r.options.DryRun != reconcile.DryRunNone {
 			return nil
@@ -136,7 +139,7 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) (int, error) 
 		return pusher.Push(ctx, report)
 	}
 
-	report, err := r.reconcile(ctx, publish)
+	report, err := r.reconcile(ctx, c, publish)
 	if err != nil {
 		// Like any other failed run, this one is pushed.
 		report = reconcile.Report{Started: time.Now(), Err: err, Partial: true}
@@ -154,10 +157,17 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) (int, error) 
 type publisher func(context.Context, reconcile.Report) error
 
 // reconcile returns an error if it could not begin.
-func (r *runFlags) reconcile(ctx context.Context, publish publisher) (reconcile.Report, error) {
+func (r *runFlags) reconcile(ctx context.Context, c console, publish publisher) (reconcile.Report, error) {
 	reconciler, err := r.cluster.reconciler(r.options)
 	if err != nil {
 		return reconcile.Report{}, err
+	}
+	// A pod's roles do not let it read namespaces, so there the request would be wasted.
+	if !c.inPod() || r.strict {
+		r.missing = reconciler.MissingNamespaces(ctx)
+	}
+	for _, name := range r.missing {
+		r.options.Log.Warn("No such namespace", "namespace", name)
 	}
 	if r.watch.enabled() {
 		return r.watch.run(ctx, reconciler, publish, r.options.Log)
@@ -169,7 +179,7 @@ func (r *runFlags) exitCode(report reconcile.Report, err error) int {
 	switch {
 	case err != nil || report.Errors() > 0:
 		return exitFailed
-	case r.strict && slices.ContainsFunc(report.Results, needsAttention):
+	case r.strict && (len(r.missing) > 0 || slices.ContainsFunc(report.Results, needsAttention)):
 		return exitStrict
 	default:
 		return exitDone
@@ -178,5 +188,5 @@ func (r *runFlags) exitCode(report reconcile.Report, err error) int {
 
 // needsAttention is what --strict fails on.
 func needsAttention(result reconcile.Result) bool {
-	return result.Outcome.Problem() || result.Outcome == reconcile.Stale || result.Outcome == reconcile.Deferred || result.Dangling > 0
+	return result.Outcome.Problem() || result.Outcome == reconcile.Stale || result.Outcome == reconcile.Deferred || result.Dangling > 0 || result.OtherPrefix
 }

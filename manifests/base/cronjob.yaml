@@ -3,6 +3,8 @@ kind: CronJob
 metadata:
   name: ingress-reconciler
   namespace: ingress-reconciler
+  labels:
+    app.kubernetes.io/name: ingress-reconciler
 spec:
   schedule: "* * * * *"
   concurrencyPolicy: Forbid
@@ -15,6 +17,8 @@ spec:
       # plus a minute to start and to push.
       activeDeadlineSeconds: 180
       backoffLimit: 1
+      # kube-prometheus-stack alerts for as long as a failed Job exists.
+      ttlSecondsAfterFinished: 3600
       # Wrong usage does not get better with a retry.
       podFailurePolicy:
         rules:
@@ -28,10 +32,9 @@ spec:
           restartPolicy: Never
           serviceAccountName: ingress-reconciler
           enableServiceLinks: false
+          # The image has a user of its own, and OpenShift assigns another.
           securityContext:
             runAsNonRoot: true
-            runAsUser: 65532
-            runAsGroup: 65532
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: ingress-reconciler

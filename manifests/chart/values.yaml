@@ -8,17 +8,22 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# schedule: a CronJob that makes one pass.
-# watch: a CronJob that then follows changes for watchForSeconds.
+# watch: Jobs that each follow changes for watchForSeconds, back to back. Recommended.
 # deployment: a Deployment that follows changes until it is stopped.
+# schedule: a CronJob that makes one pass.
 mode: schedule
+# For mode schedule only.
 schedule: "* * * * *"
 timeZone: ""
 # Suspends the CronJob, or scales the Deployment to zero.
 suspend: false
 timeoutSeconds: 120
+# Below 60, it leaves gaps.
 watchForSeconds: 300
+# How long a finished Job is kept.
+ttlSecondsAfterFinished: 3600
 extraArgs: []
+extraEnv: []
 
 # These go to the binary and the policies alike.
 annotationPrefix: myorg.io
@@ -56,13 +61,33 @@ pushgateway:
 # A PrometheusRule, and a ConfigMap for Grafana's dashboard sidecar.
 monitoring:
   enabled: false
-  # Labels by which your Prometheus selects rules.
+  # Labels by which your Prometheus selects rules and PodMonitors. kube-prometheus-stack
+  # wants its own release's name, as in {release: kube-prometheus-stack}.
   labels: {}
+  # Your copy of docs/runbook.md, for the links in the alerts and the dashboard.
+  runbookUrl: ""
+  # Scrapes the Deployment. Use this or the Pushgateway.
+  podMonitor:
+    enabled: false
 
 networkPolicy:
   enabled: false
   # The ports of the API server and the Pushgateway.
   egressPorts: [443, 6443, 9091]
+
+serviceAccount:
+  create: true
+  # Defaults to the name of the workload.
+  name: ""
+  annotations: {}
+
+# Labels for every object, and for the pods.
+commonLabels: {}
+podLabels: {}
+podAnnotations: {}
+# These are laid over the settings of the restricted Pod Security Standard.
+podSecurityContext: {}
+securityContext: {}
 
 resources:
   requests: {cpu: 50m, memory: 96Mi}

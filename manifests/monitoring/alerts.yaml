@@ -1,31 +1,69 @@
-# A Pushgateway keeps a group for ever, so most alerts also require that it was
-# pushed in the last 15 minutes. Otherwise one run by hand could page for good.
+# A Pushgateway keeps a group for ever. These alerts count only a group that is still
+# being pushed to: its timestamp has changed in the last 15 minutes. An alert about a
+# route has the route's namespace as its namespace label, for routing to its team.
 groups:
   - name: ingress-reconciler
     rules:
       - alert: IngressReconcilerDanglingBackend
         expr: >-
-          reconciliation_dangling_backends > 0
-          and (time() - reconciliation_last_run_timestamp_seconds < 900)
+          max without (scope, instance, pod) (reconciliation_ingress_dangling
+          and ignoring (ingress_namespace, ingress, kind, outcome) changes(reconciliation_last_run_timestamp_seconds[15m]) > 0)
         for: 5m
-        labels: {severity: critical}
+        labels: {severity: critical, namespace: "{{ $labels.ingress_namespace }}"}
         annotations:
-          summary: An Ingress names a Service that does not exist.
+          summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} names a Service that does not exist."
           runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerdanglingbackend
+      - alert: IngressReconcilerRouteProblem
+        expr: >-
+          max without (scope, instance, pod) (reconciliation_ingress_problem{outcome=~"unresolved|unready|invalid|refused"}
+          and ignoring (ingress_namespace, ingress, kind, outcome) changes(reconciliation_last_run_timestamp_seconds[15m]) > 0)
+        for: 10m
+        labels: {severity: warning, namespace: "{{ $labels.ingress_namespace }}"}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} is {{ $labels.outcome }}."
+          runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerrouteproblem
+      - alert: IngressReconcilerWaitingTooLong
+        expr: >-
+          max without (scope, instance, pod) (reconciliation_ingress_waiting
+          and ignoring (ingress_namespace, ingress, kind, outcome) changes(reconciliation_last_run_timestamp_seconds[15m]) > 0)
+        for: 1h
+        labels: {severity: warning, namespace: "{{ $labels.ingress_namespace }}"}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} has been waiting for its Service for an hour."
+          runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerwaitingtoolong
+      - alert: IngressReconcilerAmbiguousBackend
+        expr: >-
+          max without (scope, instance, pod) (reconciliation_ingress_ambiguous
+          and ignoring (ingress_namespace, ingress, kind, outcome) changes(reconciliation_last_run_timestamp_seconds[15m]) > 0)
+        for: 1h
+        labels: {severity: warning, namespace: "{{ $labels.ingress_namespace }}"}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} matches several Services, and has no strategy."
+          runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerambiguousbackend
+      - alert: IngressReconcilerPinnedTooLong
+        expr: >-
+          max without (scope, instance, pod) (reconciliation_ingress_pinned
+          and ignoring (ingress_namespace, ingress, kind, outcome) changes(reconciliation_last_run_timestamp_seconds[15m]) > 0)
+        for: 1d
+        labels: {severity: warning, namespace: "{{ $labels.ingress_namespace }}"}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} has been pinned for a day."
+          runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerpinnedtoolong
       - alert: IngressReconcilerRunsFailing
         expr: >-
           reconciliation_last_run_success == 0
-          and (time() - reconciliation_last_run_timestamp_seconds < 900)
+          and changes(reconciliation_last_run_timestamp_seconds[15m]) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: Every run has failed for ten minutes.
           runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerrunsfailing
-      # A group with only a few passes comes from runs by hand, and is never due again.
+      # A success in any scope counts, since a change of scope leaves the old group behind.
+      # A job with only a few passes comes from runs by hand, and is never due again.
       - alert: IngressReconcilerNoRecentSuccess
         expr: >-
-          reconciliation_total > 5
-          unless (time() - reconciliation_last_success_timestamp_seconds < 900)
+          max without (scope, instance, pod) (reconciliation_total) > 5
+          unless time() - max without (scope, instance, pod) (reconciliation_last_success_timestamp_seconds) < 900
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -42,7 +80,7 @@ groups:
       - alert: IngressReconcilerPolicyNotInForce
         expr: >-
           reconciliation_ingresses{outcome="not-mutated"} > 0
-          and ignoring (outcome) (time() - reconciliation_last_run_timestamp_seconds < 900)
+          and ignoring (outcome) changes(reconciliation_last_run_timestamp_seconds[15m]) > 0
         for: 3m
         labels: {severity: critical}
         annotations:
@@ -52,25 +90,17 @@ groups:
       - alert: IngressReconcilerSlowRepair
         expr: >-
           max_over_time(reconciliation_repair_latency_seconds[10m]) > 30
-          and (time() - reconciliation_last_run_timestamp_seconds < 900)
+          and changes(reconciliation_last_run_timestamp_seconds[15m]) > 0
         for: 0m
         labels: {severity: info}
         annotations:
           summary: A repair took more than 30 seconds.
           runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerslowrepair
-      - alert: IngressReconcilerWaitingTooLong
-        expr: >-
-          reconciliation_ingresses{outcome="waiting"} > 0
-          and ignoring (outcome) (time() - reconciliation_last_run_timestamp_seconds < 900)
-        for: 1h
-        labels: {severity: warning}
-        annotations:
-          summary: An Ingress has been waiting for its Service for an hour.
-          runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerwaitingtoolong
+      # Kyverno 1.18 has these histograms, and not yet the counters of results.
       - alert: IngressReconcilerPolicyErrors
         expr: >-
-          sum by (policy_name) (rate(kyverno_mutating_policy_results_total{policy_name=~"ingress-reconciler-.*", result="error"}[5m])
-          or rate(kyverno_validating_policy_results_total{policy_name=~"ingress-reconciler-.*", result="error"}[5m])
+          sum by (policy_name) (rate(kyverno_mutating_policy_execution_duration_seconds_count{policy_name=~"ingress-reconciler-.*", result="error"}[5m])
+          or rate(kyverno_validating_policy_execution_duration_seconds_count{policy_name=~"ingress-reconciler-.*", result="error"}[5m])
           or rate(kyverno_policy_results_total{policy_name=~"ingress-reconciler-.*", rule_result="error"}[5m])) > 0
         for: 10m
         labels: {severity: warning}

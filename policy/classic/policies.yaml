@@ -19,6 +19,7 @@ spec:
   webhookConfiguration:
     timeoutSeconds: 10
     matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -435,6 +436,7 @@ spec:
   webhookConfiguration:
     timeoutSeconds: 10
     matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -890,6 +892,7 @@ spec:
   webhookConfiguration:
     timeoutSeconds: 10
     matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&

@@ -3,19 +3,21 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -38,6 +40,8 @@ type Check struct {
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
 	Cure   string `json:"cure"`
+	// Command is the shell command that Cure ends with, if it has one.
+	Command string `json:"command,omitempty"`
 }
 
 // Options describe the runs that the installation should support.
@@ -50,11 +54,31 @@ type Options struct {
 	Watch, HTTPRoutes bool
 	// Pusher is nil if no Pushgateway is set.
 	Pusher *metrics.Pusher
+	// ParseRun reads a workload's arguments and environment. Without it, the
+	// workload is not checked.
+	ParseRun func(install.Workload) (Run, error)
+	// Visitor says that the user is not the one who makes runs, so that a right
+	// which it lacks is only a warning.
+	Visitor bool
+	// Program, Kubeconfig and Context go into the commands of cures.
+	Program, Kubeconfig, Context string
+}
+
+// Run is what a workload has the binary do.
+type Run struct {
+	reconcile.Options
+	Watch, Pushes bool
 }
 
 type doctor struct {
 	Options
 	client *kube.Client
+	reader *install.Reader
+	// installed has the options of the policies, unless installedErr says why not.
+	installed    install.Policy
+	installedErr error
+	workloads    []workload
+	workloadsErr error
 }
 
 // Examine makes every check. If the API server cannot be reached, that is the
@@ -63,23 +87,24 @@ func Examine(ctx context.Context, connect func() (*rest.Config, error), options 
 	d := &doctor{Options: options}
 	checks := []Check{d.apiServer(ctx, connect).named("API server")}
 	if checks[0].Status == OK {
-		flavor, policies := d.policies(ctx)
-		checks = append(checks,
-			d.permissions(ctx).named("permissions"),
-			d.kyverno(ctx, flavor).named("Kyverno"),
-			policies.named("policies"),
-			d.admission(ctx, selector.Ingress).named("admission"),
-			d.skippedNamespaces(ctx).named("skipped namespaces"),
-		)
-		if d.HTTPRoutes {
-			checks = append(checks, d.admission(ctx, selector.HTTPRoute).named("HTTPRoute admission"))
+		d.installed, d.installedErr = d.reader.Policies(ctx)
+		d.readWorkloads(ctx)
+		checks = append(checks, d.permissions(ctx).named("permissions"), d.kyverno(ctx).named("Kyverno"), d.policies(ctx).named("policies"))
+		if d.flavor() == policy.Classic {
+			checks = append(checks, classicEnds.named("flavor"))
 		}
-		if cached := d.cachedNamespaces(ctx); cached != nil {
-			checks = append(checks, d.caches(ctx, cached).named("cached lookups"))
+		checks = append(checks, d.admissions(ctx)...)
+		if len(d.installed.Cached) > 0 {
+			checks = append(checks, d.caches(ctx).named("cached lookups"))
 		}
+		checks = append(checks, d.workloadChecks(ctx)...)
 	}
 	return append(checks, d.pushgateway(ctx).named("Pushgateway"))
 }
+
+func (d *doctor) kinds() []selector.Kind { return selector.KindsWith(d.HTTPRoutes, d.GatewayRoutes) }
+
+func (d *doctor) flavor() policy.Flavor { return cmp.Or(d.Flavor, d.installed.Flavor, policy.CEL) }
 
 func (c Check) named(name string) Check {
 	c.Name, c.Detail = name, strings.Join(strings.Fields(c.Detail), " ")
@@ -97,18 +122,21 @@ func unable(err error) Check {
 	return Check{Status: Failed, Detail: err.Error(), Cure: "check the API server, and try again"}
 }
 
-// scope lists the namespaces to ask about, where "" stands for all.
-func (d *doctor) scope() []string {
-	if len(d.Namespaces) == 0 {
+// orAll lists the namespaces to ask about, where "" stands for all.
+func orAll(namespaces []string) []string {
+	if len(namespaces) == 0 {
 		return []string{""}
 	}
-	return d.Namespaces
+	return namespaces
 }
 
 func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, error)) Check {
 	config, err := connect()
 	if err == nil {
 		d.client, err = kube.New(config, true, slog.New(slog.DiscardHandler))
+	}
+	if err == nil {
+		d.reader, err = install.NewReader(config)
 	}
 	var version struct{ GitVersion string }
 	if err == nil {
@@ -120,57 +148,25 @@ func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, er
 	return Check{Status: OK, Detail: "Kubernetes " + version.GitVersion + " at " + config.Host}
 }
 
-// annotated returns the routes in scope that are, and whose namespace the filter keeps.
-func (d *doctor) annotated(ctx context.Context, kind selector.Kind, keep func(namespace string) bool) (all []kube.Object, err error) {
-	for _, namespace := range d.scope() {
-		items, _, err := kube.Source[kube.Object]{
-			Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace},
-			New: kind.New,
-			Keep: func(route kube.Object) kube.Object {
-				if route.GetDeletionTimestamp() == nil && new(d.FromObject(route)).Annotated() && keep(route.GetNamespace()) {
-					return route
-				}
-				return nil
-			},
-		}.List(ctx, d.client)
-		if err != nil {
-			return nil, err
-		}
-		for _, namespace := range slices.Sorted(maps.Keys(items)) {
-			for _, name := range slices.Sorted(maps.Keys(items[namespace])) {
-				all = append(all, items[namespace][name])
-			}
-		}
-	}
-	return all, nil
-}
-
-func (d *doctor) skipped(namespace string) bool {
-	return reconcile.KyvernoSkips(namespace) && !slices.Contains(d.Namespaces, namespace)
-}
-
-func (d *doctor) skippedNamespaces(ctx context.Context) Check {
-	for _, kind := range selector.Kinds(d.HTTPRoutes) {
-		switch found, err := d.annotated(ctx, kind, d.skipped); {
-		case err != nil:
-			return unable(err)
-		case len(found) > 0:
-			return Check{
-				Status: Failed,
-				Detail: fmt.Sprintf("Kyverno skips the namespace of %d annotated routes of kind %s, such as %s/%s", len(found), kind, found[0].GetNamespace(), found[0].GetName()),
-				Cure:   "move them, or take the namespace out of Kyverno's filters and name it with -n",
-			}
-		}
-	}
-	return Check{Status: OK, Detail: "no annotated route is in a namespace that Kyverno skips"}
-}
-
+// pushgateway allows a success to be as old as the alerts do, or as the schedule needs.
 func (d *doctor) pushgateway(ctx context.Context) Check {
 	if d.Pusher == nil {
+		if slices.ContainsFunc(d.workloads, func(w workload) bool { return w.run.Pushes }) {
+			return Check{Status: Skipped, Detail: "the workload pushes metrics, but --pushgateway-url is not set here", Cure: "set it to an address that you can reach, as through kubectl port-forward"}
+		}
 		return Check{Status: Skipped, Detail: "--pushgateway-url is not set"}
 	}
-	if err := d.Pusher.Probe(ctx); err != nil {
+	const cure = "read the workload's log, and check its --pushgateway-url, its credentials and any NetworkPolicy"
+	switch last, err := d.Pusher.LastSuccess(ctx); {
+	case err != nil:
 		return Check{Status: Failed, Detail: err.Error(), Cure: "check --pushgateway-url, the credentials and any NetworkPolicy"}
+	case last.IsZero():
+		return Check{Status: Warning, Detail: "it can be read, but no run has pushed a success to this group", Cure: cure}
+	case time.Since(last) > 15*time.Minute && !slices.ContainsFunc(d.workloads, func(w workload) bool { return w.CronJob != nil && !w.overdue(last) }):
+		return Check{Status: Failed, Detail: "the last success that it holds was " + ago(last), Cure: cure}
+	default:
+		return Check{Status: OK, Detail: "the last success that it holds was " + ago(last)}
 	}
-	return Check{Status: OK, Detail: "it can be read; no push was tried"}
 }
+
+func ago(then time.Time) string { return duration.HumanDuration(time.Since(then)) + " ago" }

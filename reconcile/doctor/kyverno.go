@@ -13,14 +13,19 @@ import (
 )
 
 var (
-	minimumKyverno = map[policy.Flavor]string{policy.CEL: "1.17", policy.Classic: "1.13"}
+	minimumKyverno = map[policy.Flavor]string{policy.CEL: "1.18", policy.Classic: "1.13"}
 	kyvernoImage   = regexp.MustCompile(`(?:^|/)kyverno(?::([^@/]+))?(?:@.*)?$`)
 )
 
 const safeKyverno = "1.19.2"
 
+var classicEnds = Check{
+	Status: Warning, Detail: "classic is made of ClusterPolicies, which Kyverno has deprecated and plans to remove in 1.20",
+	Cure: "move to the cel flavour, on Kyverno 1.18 or later, before you upgrade to 1.20",
+}
+
 // kyverno reads the version from the image: the version label is the chart's.
-func (d *doctor) kyverno(ctx context.Context, flavor policy.Flavor) Check {
+func (d *doctor) kyverno(ctx context.Context) Check {
 	type deployments struct {
 		Items []struct {
 			Spec struct{ Template corev1.PodTemplateSpec }
@@ -33,14 +38,14 @@ func (d *doctor) kyverno(ctx context.Context, flavor policy.Flavor) Check {
 	for _, deployment := range list.Items {
 		for _, container := range deployment.Spec.Template.Spec.Containers {
 			if match := kyvernoImage.FindStringSubmatch(container.Image); match != nil {
-				return judgeKyverno(match[1], flavor)
+				return checkVersion(match[1], d.flavor())
 			}
 		}
 	}
 	return Check{Status: Warning, Detail: "found no Deployment of Kyverno's admission controller, so its version is unknown", Cure: "install Kyverno " + safeKyverno + " or later, unless it runs under another name"}
 }
 
-func judgeKyverno(tag string, flavor policy.Flavor) Check {
+func checkVersion(tag string, flavor policy.Flavor) Check {
 	switch found, err := version.ParseGeneric(tag); {
 	case err != nil:
 		return Check{Status: Warning, Detail: fmt.Sprintf("the image tag %q is not a version", tag), Cure: "make sure that it is " + safeKyverno + " or later"}

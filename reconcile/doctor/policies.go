@@ -1,114 +1,86 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// installedPolicy has the status fields of both flavours.
-type installedPolicy struct {
-	Metadata metav1.ObjectMeta
-	Status   struct {
-		Conditions      []metav1.Condition
-		ConditionStatus struct{ Ready bool }
+func (d *doctor) policies(ctx context.Context) Check {
+	if d.installedErr == nil {
+		if check := d.flagsAgree(); check.Status != OK {
+			return check
+		}
 	}
-}
-
-func (p installedPolicy) ready() bool {
-	return p.Status.ConditionStatus.Ready || slices.ContainsFunc(p.Status.Conditions, func(c metav1.Condition) bool {
-		return c.Type == "Ready" && c.Status == metav1.ConditionTrue
-	})
-}
-
-func (p installedPolicy) setting(name string) string {
-	return p.Metadata.Annotations["ingress-reconciler/"+name]
-}
-
-// policyRefs lists the mutating policy first.
-func policyRefs(flavor policy.Flavor, kind selector.Kind) []kube.Ref {
-	name, mutating, validating := policy.Name(kind), kube.MutatingPolicies, kube.ValidatingPolicies
-	if flavor == policy.Classic {
-		name, mutating, validating = name+"-classic", kube.ClusterPolicies, kube.ClusterPolicies
-	}
-	return []kube.Ref{{Resource: mutating, Name: name + "-resolve"}, {Resource: validating, Name: name + "-validate"}, {Resource: validating, Name: name + "-warn"}}
-}
-
-// policies also returns the flavour that it checked: the one that was asked for,
-// else classic if only that is installed, else cel.
-func (d *doctor) policies(ctx context.Context) (policy.Flavor, Check) {
-	flavor := cmp.Or(d.Flavor, policy.CEL)
-	if d.Flavor == "" && !d.installed(ctx, policy.CEL) && d.installed(ctx, policy.Classic) {
-		flavor = policy.Classic
-	}
-	for _, kind := range selector.Kinds(d.HTTPRoutes) {
-		for _, ref := range policyRefs(flavor, kind) {
-			if check := d.policy(ctx, ref, flavor, kind == selector.Ingress && d.Bridges); check.Status != OK {
-				return flavor, check
+	// The Gateway kinds share one set.
+	for _, kind := range d.kinds()[:min(2, len(d.kinds()))] {
+		for _, role := range install.Roles() {
+			if check := d.policy(ctx, kind, role); check.Status != OK {
+				return check
 			}
 		}
 	}
-	return flavor, Check{Status: OK, Detail: fmt.Sprintf("%s, ready, with prefix %s and revision %s", flavor, d.Prefix, policy.Revision())}
+	return Check{Status: OK, Detail: fmt.Sprintf("%s, ready, with prefix %s and revision %s", d.flavor(), d.Prefix, d.flavor().Revision())}
 }
 
-func (d *doctor) policy(ctx context.Context, ref kube.Ref, flavor policy.Flavor, bridges bool) Check {
-	flags := "--flavor " + string(flavor)
-	if d.Bridges || d.HTTPRoutes {
-		flags = fmt.Sprintf("--bridges=%t --httproutes=%t", d.Bridges, d.HTTPRoutes)
+// flagsAgree never advises changing the policies to suit a flag: routes depend on them as they are.
+func (d *doctor) flagsAgree() Check {
+	differs := func(flag, detail string) Check {
+		return Check{Status: Failed, Detail: detail, Cure: "leave out " + flag + ": doctor takes it from the installed policies"}
 	}
-	cure := fmt.Sprintf("apply the policies again, with any other options that you use: ingress-reconciler policy %s --annotation-prefix %s | kubectl apply -f -", flags, d.Prefix)
-	switch found, err := kube.GetJSON[installedPolicy](ctx, d.client, ref, ""); {
-	case apierrors.IsNotFound(err):
-		return Check{Status: Failed, Detail: ref.Name + " is not installed", Cure: cure}
-	case err != nil:
-		return unable(err)
-	case found.setting("annotation-prefix") != d.Prefix:
-		return Check{Status: Failed, Detail: fmt.Sprintf("%s has the prefix %q, and this binary %q", ref.Name, found.setting("annotation-prefix"), d.Prefix), Cure: "set --annotation-prefix, or " + cure}
-	case (found.setting("bridges") != "") != bridges:
-		return Check{Status: Failed, Detail: fmt.Sprintf("%s has --bridges=%t, and this binary --bridges=%t", ref.Name, !bridges, bridges), Cure: "give doctor and the runs the same flag, or " + cure}
-	case found.setting("revision") != policy.Revision():
-		return Check{Status: Failed, Detail: fmt.Sprintf("%s has revision %q, and this binary %q", ref.Name, found.setting("revision"), policy.Revision()), Cure: cure}
-	case !found.ready():
-		return Check{Status: Failed, Detail: ref.Name + " is not ready", Cure: "check that Kyverno runs, and read: kubectl describe " + ref.String()}
+	switch in := d.installed; {
+	case in.Flavor != d.flavor():
+		return differs("--flavor", fmt.Sprintf("ingress-reconciler-%s-resolve is not installed, and the %s policies are", d.flavor(), in.Flavor))
+	case in.Prefix != d.Prefix:
+		return differs("--annotation-prefix", fmt.Sprintf("%s has the prefix %q, and this binary %q", in.Name, in.Prefix, d.Prefix))
+	case in.Bridges != d.Bridges:
+		return differs("--bridges", fmt.Sprintf("%s has --bridges=%t, and this binary --bridges=%t", in.Name, in.Bridges, d.Bridges))
 	default:
 		return Check{Status: OK}
 	}
 }
 
-func (d *doctor) mutator(ctx context.Context, flavor policy.Flavor) (installedPolicy, error) {
-	return kube.GetJSON[installedPolicy](ctx, d.client, policyRefs(flavor, selector.Ingress)[0], "")
-}
-
-func (d *doctor) installed(ctx context.Context, flavor policy.Flavor) bool {
-	_, err := d.mutator(ctx, flavor)
-	return err == nil
-}
-
-// cachedNamespaces is nil if the policies have no cache, or cannot be read.
-func (d *doctor) cachedNamespaces(ctx context.Context) []string {
-	if found, _ := d.mutator(ctx, policy.CEL); found.setting("cached") != "" {
-		return strings.Split(found.setting("cached"), ",")
+func (d *doctor) policy(ctx context.Context, kind selector.Kind, role string) Check {
+	found, err := d.reader.Policy(ctx, d.flavor(), kind, role)
+	failed := func(detail string) Check {
+		return Check{Status: Failed, Detail: found.Name + " " + detail}.cure("install the policies again", d.reinstall())
 	}
-	return nil
+	uncovered := slices.DeleteFunc(d.kinds()[1:], func(k selector.Kind) bool { return kind == selector.Ingress || slices.Contains(found.GatewayRoutes, k) })
+	switch {
+	case errors.Is(err, install.ErrNotFound):
+		return failed("is not installed")
+	case err != nil:
+		return unable(err)
+	case found.Prefix != d.Prefix:
+		return failed(fmt.Sprintf("has the prefix %q, and the other policies %q", found.Prefix, d.Prefix))
+	case len(uncovered) > 0:
+		return failed("does not cover " + kindList(uncovered))
+	case found.Revision != d.flavor().Revision():
+		return Check{Status: Failed, Detail: fmt.Sprintf("%s has revision %q, and this binary %q", found.Name, found.Revision, d.flavor().Revision())}.
+			cure("run the doctor of the installed version or, to move to this binary's version, install its policies", d.reinstall())
+	case !found.Ready:
+		return Check{Status: Failed, Detail: found.Name + " is not ready"}.cure("check that Kyverno runs, and read", d.kubectl(strings.Fields("describe "+found.Ref)...))
+	default:
+		return Check{Status: OK}
+	}
 }
 
-func (d *doctor) caches(ctx context.Context, namespaces []string) Check {
-	for _, namespace := range namespaces {
+func (d *doctor) caches(ctx context.Context) Check {
+	for _, namespace := range d.installed.Cached {
 		switch _, err := kube.GetJSON[struct{}](ctx, d.client, kube.Ref{Resource: kube.Caches, Name: "ingress-reconciler-" + namespace}, ""); {
 		case apierrors.IsNotFound(err):
-			return Check{Status: Warning, Detail: "namespace " + namespace + " has no GlobalContextEntry, so every lookup there is live", Cure: "apply the policies again"}
+			return Check{Status: Warning, Detail: "namespace " + namespace + " has no GlobalContextEntry, so every lookup there is live"}.cure("install the policies again", d.reinstall())
 		case err != nil:
 			return unable(err)
 		}
 	}
-	return Check{Status: OK, Detail: "there is a GlobalContextEntry for " + strings.Join(namespaces, ", ")}
+	return Check{Status: OK, Detail: "there is a GlobalContextEntry for " + strings.Join(d.installed.Cached, ", ")}
 }

@@ -2,8 +2,6 @@
 package metrics
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,12 +16,6 @@ const (
 	durationName    = "reconciliation_duration_seconds"
 	lastRunName     = "reconciliation_last_run_timestamp_seconds"
 	lastSuccessName = "reconciliation_last_success_timestamp_seconds"
-)
-
-// One tenant's mistakes must neither flood Prometheus nor hide another's.
-const (
-	maxProblemsPerNamespace = 20
-	maxProblems             = 500
 )
 
 // history is what carries over from one run to the next.
@@ -92,34 +84,8 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 		registry.MustRegister(outcomes)
 		gauge("reconciliation_ambiguous_backends", "Slots with several candidates and no strategy.", float64(ambiguous))
 	}
-	registry.MustRegister(problems(report))
+	registry.MustRegister(append(conditions(report), problems(report))...)
 	return registry
-}
-
-var problemLabels = []string{"ingress_namespace", "ingress", "kind", "outcome"}
-
-func problems(report reconcile.Report) *prometheus.GaugeVec {
-	type ranked struct {
-		*reconcile.Result
-		rank int
-	}
-	var kept []ranked
-	counts := map[string]int{}
-	for i := range report.Results {
-		if result := &report.Results[i]; result.Outcome.Problem() && counts[result.Namespace] < maxProblemsPerNamespace {
-			kept = append(kept, ranked{result, counts[result.Namespace]})
-			counts[result.Namespace]++
-		}
-	}
-	// Every namespace's first problem comes before any namespace's second.
-	slices.SortStableFunc(kept, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
-	series := prometheus.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "reconciliation_ingress_problem", Help: "1 for each route that has a problem.",
-	}, problemLabels)
-	for _, result := range kept[:min(len(kept), maxProblems)] {
-		series.WithLabelValues(result.Namespace, result.Name, string(result.Kind), string(result.Outcome)).Set(1)
-	}
-	return series
 }
 
 func worstLatency(report reconcile.Report, since time.Time) (worst time.Duration) {

@@ -64,7 +64,7 @@ func NewPusher(gateway Gateway) (*Pusher, error) {
 
 	group := map[string]string{"job": gateway.Job}
 	for name, value := range gateway.Labels {
-		if !labelName.MatchString(name) || name == "job" || name == "scope" || slices.Contains(problemLabels, name) {
+		if !labelName.MatchString(name) || name == "job" || name == "scope" || name == "outcome" || slices.Contains(routeLabels, name) {
 			return nil, fmt.Errorf("%q cannot be a push label: it is reserved, or not a Prometheus label name", name)
 		}
 		group[name] = value
@@ -131,8 +131,17 @@ func (p *Pusher) load(ctx context.Context) error {
 
 // Probe checks that the Pushgateway can be read, and pushes nothing.
 func (p *Pusher) Probe(ctx context.Context) error {
-	_, err := p.lastValues(ctx)
+	_, err := p.LastSuccess(ctx)
 	return err
+}
+
+// LastSuccess returns when a run of the group last succeeded, or the zero time.
+func (p *Pusher) LastSuccess(ctx context.Context) (time.Time, error) {
+	last, err := p.lastValues(ctx)
+	if last[lastSuccessName] == 0 {
+		return time.Time{}, err
+	}
+	return time.UnixMilli(int64(last[lastSuccessName] * 1000)), nil
 }
 
 func (p *Pusher) lastValues(ctx context.Context) (last map[string]float64, err error) {

@@ -51,8 +51,15 @@ func (s *Stack) InstallReconciler(ctx context.Context, buildFlags ...string) (r 
 	return r, s.AwaitAccess(ctx, reconcilerUser, authorizationv1.ResourceAttributes{Verb: "list", Resource: "services"}, true)
 }
 
-// Command returns a run of the binary that inherits nothing from the environment.
+// Command returns a run of the binary as in a pod, where only flags count.
 func (r Reconciler) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := r.ByHand(ctx, args...)
+	cmd.Env = append(cmd.Env, "KUBERNETES_SERVICE_HOST=127.0.0.1")
+	return cmd
+}
+
+// ByHand returns a run of the binary outside a pod. It inherits nothing from the environment.
+func (r Reconciler) ByHand(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, r.Path, args...)
 	cmd.Env = []string{"KUBECONFIG=" + r.Kubeconfig}
 	cmd.SysProcAttr = childAttributes()

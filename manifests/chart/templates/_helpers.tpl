@@ -29,9 +29,21 @@ app.kubernetes.io/name: {{ .Chart.Name }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
+{{- /* This takes the root, and labels to add. None can replace those of the selector. */ -}}
+{{- define "reconciler.labels" -}}
+{{- $root := index . 0 -}}
+{{- merge (include "reconciler.selector" $root | fromYaml) (index . 1 | default dict) ($root.Values.commonLabels | default dict) | toYaml -}}
+{{- end -}}
+
+{{- /* This takes the same. */ -}}
 {{- define "reconciler.metadata" -}}
-name: {{ include "reconciler.name" . }}
-namespace: {{ .Release.Namespace | quote }}
+name: {{ include "reconciler.name" (index . 0) }}
+namespace: {{ (index . 0).Release.Namespace | quote }}
 labels:
-  {{- include "reconciler.selector" . | nindent 2 }}
+  {{- include "reconciler.labels" . | nindent 2 }}
+{{- end -}}
+
+{{- /* After helm upgrade --reuse-values, a value that is new to the chart is missing. */ -}}
+{{- define "reconciler.serviceAccount" -}}
+{{- (.Values.serviceAccount).name | default (include "reconciler.name" .) | quote -}}
 {{- end -}}

@@ -1,16 +1,11 @@
-{{- define "reconciler.args" -}}
-- --timeout={{ int .Values.timeoutSeconds }}s
+{{- /* The flags that runs and doctor share. */ -}}
+{{- define "reconciler.flags" -}}
 - --annotation-prefix={{ .Values.annotationPrefix }}
 {{- if .Values.bridges }}
 - --bridges
 {{- end }}
 {{- with include "reconciler.gatewayResources" . }}
 - --gateway-routes={{ . }}
-{{- end }}
-{{- if eq (include "reconciler.mode" .) "watch" }}
-- --watch-for={{ int .Values.watchForSeconds }}s
-{{- else if eq .Values.mode "deployment" }}
-- --watch
 {{- end }}
 {{- range .Values.namespaces }}
 - --namespace={{ . }}
@@ -31,65 +26,80 @@
 {{- end }}
 {{- end }}
 {{- end }}
+{{- end -}}
+
+{{- define "reconciler.args" -}}
+- --timeout={{ int .Values.timeoutSeconds }}s
+{{ include "reconciler.flags" . }}
+{{- if eq (include "reconciler.mode" .) "watch" }}
+- --watch-for={{ int .Values.watchForSeconds }}s
+{{- else if eq .Values.mode "deployment" }}
+- --watch
+{{- end }}
 {{- range .Values.extraArgs }}
 - {{ quote . }}
 {{- end }}
 {{- end -}}
 
-{{- define "reconciler.pod" -}}
-{{- $secret := .Values.pushgateway.secret -}}
+{{- define "reconciler.podTemplate" -}}
+metadata:
+  labels:
+    {{- include "reconciler.labels" (list . .Values.podLabels) | nindent 4 }}
+  {{- with .Values.podAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+spec:
+  {{- include "reconciler.podSpec" (list . (include "reconciler.args" .) (eq .Values.mode "deployment")) | nindent 2 }}
+{{- end -}}
+
+{{- /* This takes the root, the arguments, and whether the pod serves until it is stopped. */ -}}
+{{- define "reconciler.podSpec" -}}
+{{- $root := index . 0 }}{{ $args := index . 1 }}{{ $serves := index . 2 }}{{ $values := $root.Values -}}
+{{- $secret := $values.pushgateway.secret -}}
 {{- if ne (empty $secret.name) (empty (or $secret.usernameKey $secret.passwordKey $secret.tokenKey $secret.caKey)) }}
 {{- fail "pushgateway.secret needs both a name and at least one key" }}
 {{- end -}}
-metadata:
-  labels:
-    {{- include "reconciler.selector" . | nindent 4 }}
-spec:
-  restartPolicy: {{ ternary "Always" "Never" (eq .Values.mode "deployment") }}
-  serviceAccountName: {{ include "reconciler.name" . }}
-  enableServiceLinks: false
-  securityContext:
-    runAsNonRoot: true
-    runAsUser: 65532
-    runAsGroup: 65532
-    seccompProfile: {type: RuntimeDefault}
-  {{- range $field, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
-  {{- if $value }}
-  {{ $field }}: {{ toJson $value }}
-  {{- end }}
-  {{- end }}
-  containers:
-    - name: ingress-reconciler
-      {{- with .Values.image }}
-      image: {{ print .repository (ternary (print ":" (.tag | default $.Chart.AppVersion)) (print "@" .digest) (empty .digest)) | quote }}
-      imagePullPolicy: {{ .pullPolicy }}
-      {{- end }}
-      args:
-        {{- include "reconciler.args" . | nindent 8 }}
-      resources: {{ toJson .Values.resources }}
-      securityContext:
-        allowPrivilegeEscalation: false
-        readOnlyRootFilesystem: true
-        capabilities: {drop: [ALL]}
-      {{- if eq .Values.mode "deployment" }}
-      ports:
-        - {name: http, containerPort: 8080}
-      livenessProbe:
-        httpGet: {path: /healthz, port: http}
-      readinessProbe:
-        httpGet: {path: /readyz, port: http}
-      {{- end }}
-      {{- with $secret.usernameKey }}
-      env:
-        - name: INGRESS_RECONCILER_PUSHGATEWAY_USERNAME
-          valueFrom:
-            secretKeyRef: {name: {{ quote $secret.name }}, key: {{ quote . }}}
-      {{- end }}
-  {{- with $secret.name }}
-      volumeMounts:
-        - {name: pushgateway, mountPath: /etc/pushgateway, readOnly: true}
-  volumes:
-    - name: pushgateway
-      secret: {secretName: {{ quote . }}}
-  {{- end }}
+{{- $env := $values.extraEnv | default list -}}
+{{- with $secret.usernameKey -}}
+{{- $env = prepend $env (dict "name" "INGRESS_RECONCILER_PUSHGATEWAY_USERNAME" "valueFrom" (dict "secretKeyRef" (dict "name" $secret.name "key" .))) -}}
+{{- end -}}
+{{- $podContext := fromYaml "{runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}" -}}
+{{- $context := fromYaml "{allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}" -}}
+restartPolicy: {{ ternary "Always" "Never" $serves }}
+serviceAccountName: {{ include "reconciler.serviceAccount" $root }}
+enableServiceLinks: false
+securityContext: {{ mergeOverwrite $podContext ($values.podSecurityContext | default dict) | toJson }}
+{{- range $field, $value := pick $values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+{{- if $value }}
+{{ $field }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+containers:
+  - name: ingress-reconciler
+    {{- with $values.image }}
+    image: {{ print .repository (ternary (print ":" (.tag | default $root.Chart.AppVersion)) (print "@" .digest) (empty .digest)) | quote }}
+    imagePullPolicy: {{ .pullPolicy }}
+    {{- end }}
+    args:
+      {{- $args | nindent 6 }}
+    resources: {{ toJson $values.resources }}
+    securityContext: {{ mergeOverwrite $context ($values.securityContext | default dict) | toJson }}
+    {{- if $serves }}
+    ports:
+      - {name: http, containerPort: 8080}
+    livenessProbe:
+      httpGet: {path: /healthz, port: http}
+    readinessProbe:
+      httpGet: {path: /readyz, port: http}
+    {{- end }}
+    {{- with $env }}
+    env: {{ toJson . }}
+    {{- end }}
+{{- with $secret.name }}
+    volumeMounts:
+      - {name: pushgateway, mountPath: /etc/pushgateway, readOnly: true}
+volumes:
+  - name: pushgateway
+    secret: {secretName: {{ quote . }}}
+{{- end }}
 {{- end -}}

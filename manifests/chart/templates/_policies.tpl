@@ -1524,6 +1524,7 @@ In an expression of the cel flavour the prefix stands at most once, as the first
 quoted text, which is where the prefix component of Kustomize replaces it.
 */ -}}
 {{- define "policy.conditions" }}
+    # It has a key that starts with {{ .Prefix }}/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -1593,6 +1594,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: {{ .Name }}-placeholder-guard
+{{- template "policy.labels" }}
 spec:
   # A guard that cannot be evaluated should not block traffic changes by itself.
   failurePolicy: Ignore

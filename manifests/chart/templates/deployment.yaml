@@ -2,12 +2,12 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "reconciler.metadata" . | nindent 2 }}
+  {{- include "reconciler.metadata" (list . nil) | nindent 2 }}
 spec:
   replicas: {{ ternary 0 1 .Values.suspend }}
   selector:
     matchLabels:
       {{- include "reconciler.selector" . | nindent 6 }}
   template:
-    {{- include "reconciler.pod" . | nindent 4 }}
+    {{- include "reconciler.podTemplate" . | nindent 4 }}
 {{- end }}

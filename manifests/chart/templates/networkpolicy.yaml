@@ -2,7 +2,7 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  {{- include "reconciler.metadata" . | nindent 2 }}
+  {{- include "reconciler.metadata" (list . nil) | nindent 2 }}
 spec:
   podSelector:
     matchLabels:
@@ -12,9 +12,9 @@ spec:
     # Probes and /metrics, where the binary runs as a Deployment.
     - ports: [{port: 8080}]
   egress:
-    # The API server has no pod labels to select, so these go by port: DNS, the
-    # API server and the Pushgateway.
-    - ports: [{port: 53, protocol: UDP}, {port: 53}]
+    # The API server has no pod labels to select, so these go by port: DNS (5353 on
+    # OpenShift), the API server and the Pushgateway.
+    - ports: [{port: 53, protocol: UDP}, {port: 53}, {port: 5353, protocol: UDP}, {port: 5353}]
     - ports:
         {{- range .Values.networkPolicy.egressPorts }}
         - port: {{ int . }}

@@ -11,16 +11,26 @@
 {{- if $gateway }}
 {{- $targets = append $targets (merge (dict "Name" "ingress-reconciler-httproute" "Resources" $gateway "Gateway" true "Variant" "gateway") $shared) }}
 {{- end }}
+{{- $text := "" }}
 {{- if and $policy.install $policy.cacheNamespaces }}
-{{- include "policy.cache" $shared }}
+{{- $text = include "policy.cache" $shared }}
 {{- end }}
 {{- range $target := $targets }}
 {{- $_ := set $target "FromCache" (merge (dict "Source" "Cached") $target) }}
 {{- if $policy.install }}
-{{- include "policy.rbac" $target }}
-{{- include (print "policy." $policy.flavor) $target }}
+{{- $text = print $text (include "policy.rbac" $target) (include (print "policy." $policy.flavor) $target) }}
 {{- end }}
 {{- if $policy.placeholderGuard }}
-{{- include "policy.guard" $target }}
+{{- $text = print $text (include "policy.guard" $target) }}
 {{- end }}
+{{- end }}
+{{- if .Values.commonLabels }}
+{{- range splitList "\n---\n" $text | rest }}
+{{- $object := fromYaml (print . "\n") }}
+{{- $_ := set $object.metadata "labels" (merge ($object.metadata.labels | default dict) $.Values.commonLabels) }}
+---
+{{ toYaml $object }}
+{{- end }}
+{{- else }}
+{{ $text }}
 {{- end }}

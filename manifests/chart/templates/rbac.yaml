@@ -1,13 +1,24 @@
+{{- $account := .Values.serviceAccount | default dict }}
+{{- if dig "create" true $account }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "reconciler.metadata" . | nindent 2 }}
+  name: {{ include "reconciler.serviceAccount" . }}
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "reconciler.labels" (list . nil) | nindent 4 }}
+  {{- with $account.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+{{- else if not $account.name }}
+{{- fail "serviceAccount.name is needed if serviceAccount.create is false" }}
+{{- end }}
 {{- $name := include "reconciler.name" . }}
 {{- $watch := ternary "" ", watch" (eq (include "reconciler.mode" .) "schedule") }}
 {{- $gateway := include "reconciler.gatewayResources" . }}
 {{- range $namespace := .Values.namespaces | default (list "") }}
 {{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
-{{- $metadata := merge (dict "name" $name) (ternary dict (dict "namespace" $namespace) (empty $namespace)) }}
+{{- $metadata := merge (dict "name" $name "labels" ($.Values.commonLabels | default dict)) (ternary dict (dict "namespace" $namespace) (empty $namespace)) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
@@ -41,5 +52,5 @@ kind: {{ $kind }}Binding
 metadata: {{ toJson $metadata }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote $.Release.Namespace }}}
+  - {kind: ServiceAccount, name: {{ include "reconciler.serviceAccount" $ }}, namespace: {{ quote $.Release.Namespace }}}
 {{- end }}

@@ -1,6 +1,11 @@
 # Round-robin and other namespaces for Ingresses. It needs the cel policies.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+components:
+  - ../../parts/needs-cel
+  - ../../parts/before-namespaced
+  # A freed cluster IP must leave a bridge at once.
+  - ../../parts/watching
 resources:
   - rbac.yaml
 configMapGenerator:
@@ -12,9 +17,3 @@ configMapGenerator:
 patches:
   - path: policy/policies.yaml
   - path: policy/rbac.yaml
-  # A freed cluster IP must leave a bridge at once, so the CronJob watches. This
-  # repeats the watch component, which Kustomize cannot include twice.
-  - target: {kind: CronJob, name: ingress-reconciler}
-    patch: |-
-      - {op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/args/-, value: --watch-for=5m}
-      - {op: replace, path: /spec/jobTemplate/spec/activeDeadlineSeconds, value: 480}

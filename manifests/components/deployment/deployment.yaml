@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: ingress-reconciler
   namespace: ingress-reconciler
+  labels:
+    app.kubernetes.io/name: ingress-reconciler
 spec:
   # Two at once are safe, so a rollout needs no leader election.
   replicas: 1
@@ -18,8 +20,6 @@ spec:
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: ingress-reconciler

@@ -18,9 +18,9 @@ patches:
       - {op: replace, path: /kind, value: RoleBinding}
       - {op: replace, path: /roleRef/kind, value: Role}
       - {op: add, path: /metadata/namespace, value: team-a}
-  - target: {group: policies.kyverno.io}
+  - target: {kind: "MutatingPolicy|ValidatingPolicy|ValidatingAdmissionPolicy", name: ingress-reconciler-.*}
     patch: |-
       - {op: add, path: /spec/matchConditions/-, value: {name: in-chosen-namespace, expression: "request.namespace == 'team-a'"}}
-  - target: {kind: ClusterPolicy}
+  - target: {kind: ClusterPolicy, name: ingress-reconciler-classic-.*}
     patch: |-
       - {op: add, path: /spec/webhookConfiguration/matchConditions/-, value: {name: in-chosen-namespace, expression: "request.namespace == 'team-a'"}}

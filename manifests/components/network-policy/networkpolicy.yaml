@@ -12,7 +12,7 @@ spec:
     # Probes and /metrics, where the binary runs as a Deployment.
     - ports: [{port: 8080}]
   egress:
-    # The API server has no pod labels to select, so these go by port: DNS, the
-    # API server and the Pushgateway.
-    - ports: [{port: 53, protocol: UDP}, {port: 53}]
+    # The API server has no pod labels to select, so these go by port: DNS (5353 on
+    # OpenShift), the API server and the Pushgateway.
+    - ports: [{port: 53, protocol: UDP}, {port: 53}, {port: 5353, protocol: UDP}, {port: 5353}]
     - ports: [{port: 443}, {port: 6443}, {port: 9091}]

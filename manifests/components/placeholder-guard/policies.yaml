@@ -4,6 +4,9 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: ingress-reconciler-placeholder-guard
+  labels:
+    app.kubernetes.io/name: ingress-reconciler
+    app.kubernetes.io/component: policy
 spec:
   # A guard that cannot be evaluated should not block traffic changes by itself.
   failurePolicy: Ignore
@@ -11,6 +14,7 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -48,6 +52,9 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: ingress-reconciler-httproute-placeholder-guard
+  labels:
+    app.kubernetes.io/name: ingress-reconciler
+    app.kubernetes.io/component: policy
 spec:
   # A guard that cannot be evaluated should not block traffic changes by itself.
   failurePolicy: Ignore
@@ -55,6 +62,7 @@ spec:
     resourceRules:
       - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes, grpcroutes, tlsroutes, tcproutes], apiVersions: [v1], operations: [UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&

@@ -64,6 +64,14 @@ func ownPolicyFailed(message string) bool {
 	return deniedByOwnPolicy.MatchString(message) && !strings.Contains(message, "limit exceeded")
 }
 
+// Brief returns an error's message on one line. The classic policies quote a whole
+// expression before they say why a lookup failed, and that part is left out.
+func Brief(err error) string {
+	return classicLookup.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1: $2")
+}
+
+var classicLookup = regexp.MustCompile(`^(.*?-classic-\w+" denied the request): .*(failed to GET resource with raw url.*)$`)
+
 // The API server gives these cases no status reason of their own. Each pattern
 // is anchored before any text that a tenant's policy could supply.
 var (

@@ -25,13 +25,16 @@ var (
 	Namespaces     = Resource{"/api/v1", "namespaces"}
 	EndpointSlices = Resource{"/apis/discovery.k8s.io/v1", "endpointslices"}
 
-	Version            = Resource{"/", "version"}
-	AccessReviews      = Resource{"/apis/authorization.k8s.io/v1", "selfsubjectaccessreviews"}
-	Deployments        = Resource{"/apis/apps/v1", "deployments"}
-	MutatingPolicies   = Resource{"/apis/policies.kyverno.io/v1", "mutatingpolicies"}
-	ValidatingPolicies = Resource{"/apis/policies.kyverno.io/v1", "validatingpolicies"}
-	ClusterPolicies    = Resource{"/apis/kyverno.io/v1", "clusterpolicies"}
-	Caches             = Resource{"/apis/kyverno.io/v2beta1", "globalcontextentries"}
+	Version              = Resource{"/", "version"}
+	AccessReviews        = Resource{"/apis/authorization.k8s.io/v1", "selfsubjectaccessreviews"}
+	SubjectAccessReviews = Resource{"/apis/authorization.k8s.io/v1", "subjectaccessreviews"}
+	ConfigMaps           = Resource{"/api/v1", "configmaps"}
+	CronJobs             = Resource{"/apis/batch/v1", "cronjobs"}
+	Deployments          = Resource{"/apis/apps/v1", "deployments"}
+	MutatingPolicies     = Resource{"/apis/policies.kyverno.io/v1", "mutatingpolicies"}
+	ValidatingPolicies   = Resource{"/apis/policies.kyverno.io/v1", "validatingpolicies"}
+	ClusterPolicies      = Resource{"/apis/kyverno.io/v1", "clusterpolicies"}
+	Caches               = Resource{"/apis/kyverno.io/v2beta1", "globalcontextentries"}
 )
 
 // GroupVersion returns the resource's API. The core group's name is empty.

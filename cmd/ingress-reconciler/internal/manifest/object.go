@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/unicode/norm"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -20,16 +21,6 @@ import (
 
 	"github.com/myorg/ingress-reconciler/selector"
 )
-
-// Route is a route of any kind, and where it stands.
-type Route struct {
-	Object      metav1.Object
-	start       Position
-	annotations map[string]Position
-}
-
-// At returns where an annotation stands, or else where the route starts.
-func (r Route) At(annotation string) Position { return cmp.Or(r.annotations[annotation], r.start) }
 
 // object takes in an object or a list of them. The items of a typed list get
 // their apiVersion and kind from it.
@@ -45,25 +36,30 @@ func (f *file) object(node *yaml.Node, apiVersion, kind string) {
 		f.object(items, apiVersion, itemKind)
 	case f.repeats(node, kind):
 	case kind == "Service" && apiVersion == "v1":
-		if service := (&corev1.Service{}); f.decode(node, kind, service) {
-			f.Services = append(f.Services, service)
-		}
-	// The Gateway API still serves HTTPRoute as v1beta1.
-	case isRoute(kind) && (apiVersion == selector.Kind(kind).Resource().GroupVersion().String() ||
-		kind == string(selector.HTTPRoute) && apiVersion == gatewayv1.GroupName+"/v1beta1"):
-		f.route(node, kind, selector.Kind(kind).New())
+		f.service(node)
+	case isRoute(kind) && servesRoute(apiVersion, selector.Kind(kind)):
+		f.route(node, selector.Kind(kind))
 	case kind == "Namespace" && apiVersion == "v1":
-		if namespace := (&corev1.Namespace{}); f.decode(node, kind, namespace) {
+		if namespace := (&corev1.Namespace{}); f.kustomization == "" && !hasVariable(node) && f.decode(node, kind, namespace) {
 			f.Namespaces = append(f.Namespaces, namespace)
+		}
+	case kind == "EndpointSlice" && apiVersion == discoveryv1.SchemeGroupVersion.String():
+		if slice := (&discoveryv1.EndpointSlice{}); f.kustomization == "" && !hasVariable(node) && f.decode(node, kind, slice) {
+			f.endpoints = with(f.endpoints, slice.Namespace, append(f.endpoints[slice.Namespace], selector.FromEndpointSlice(slice)))
 		}
 	case meantOurs(apiVersion, kind):
 		f.fault(f.at(node), fmt.Sprintf("Kubernetes serves no kind %q at apiVersion %q: an Ingress is networking.k8s.io/v1, a Gateway route gateway.networking.k8s.io/v1, and a Service v1", kind, apiVersion))
-	case kind == "" && child(node, "metadata", "annotations") != nil && child(node, "spec", "rules") != nil:
+	case kind == "" && f.kustomization == "" && child(node, "metadata", "annotations") != nil && child(node, "spec", "rules") != nil:
 		f.fault(f.at(node), "this looks like an Ingress or an HTTPRoute, but has no kind")
 	}
 }
 
 func isRoute(kind string) bool { return slices.Contains(selector.AllKinds(), selector.Kind(kind)) }
+
+// servesRoute allows a Gateway kind its earlier versions, which have the same references.
+func servesRoute(apiVersion string, kind selector.Kind) bool {
+	return apiVersion == kind.Resource().GroupVersion().String() || kind != selector.Ingress && strings.HasPrefix(apiVersion, gatewayv1.GroupName+"/v1")
+}
 
 // meantOurs recognises an outdated or mistyped route or Service, which must not
 // pass as some other kind. Other API groups have kinds of these names too.
@@ -95,23 +91,50 @@ func (f *file) repeats(object *yaml.Node, kind string) bool {
 	return false
 }
 
-func (f *file) route(node *yaml.Node, kind string, object metav1.Object) {
-	if !f.decode(node, kind, object) {
-		return
-	}
-	route := Route{object, f.at(node), map[string]Position{}}
-	for name := range object.GetAnnotations() {
-		if key, _ := lookup(child(node, "metadata", "annotations"), name); key != nil {
-			route.annotations[name] = f.at(key)
+// service leaves out one whose labels may change before it is applied. One whose
+// ports are not known yet gets any port, as an external name without ports has.
+func (f *file) service(node *yaml.Node) {
+	service := &corev1.Service{}
+	switch namespace := cmp.Or(textOf(child(node, "metadata", "namespace")), f.Namespace); {
+	case f.isTemplate() && isTemplated(node):
+		f.passOverTemplate(true)
+	case f.kustomization != "" || hasVariable(child(node, "metadata", "labels")) || hasVariable(child(node, "metadata", "name")):
+		f.Uncertain = with(f.Uncertain, namespace, true)
+	case hasVariable(child(node, "spec", "ports")):
+		if f.decode(only(node, "metadata"), "Service", service) {
+			service.Spec.ExternalName, service.Spec.Type = "unknown", corev1.ServiceTypeExternalName
+			f.Services = append(f.Services, service)
 		}
+	case f.decode(withoutVariables(node), "Service", service):
+		f.Services = append(f.Services, service)
 	}
-	f.Routes = append(f.Routes, route)
+}
+
+func (f *file) route(node *yaml.Node, kind selector.Kind) {
+	route := Route{Object: kind.New(), start: f.at(node), annotations: f.keyLines(child(node, "metadata", "annotations"))}
+	switch {
+	case f.kustomization != "":
+		route.Unrendered = fmt.Sprintf("%s is a Kustomize folder, so only the values of annotations were judged: check the rest with kubectl kustomize %[1]s | ingress-reconciler check -f -", f.kustomization)
+	case choiceHasVariable(node):
+		route.Unrendered = f.name + " has a ${VARIABLE} that a choice depends on, so only the other annotations were judged: check the rest with flux envsubst < " + f.name + " | ingress-reconciler check -f -"
+	}
+	if route.Unrendered != "" {
+		node = only(withoutVariables(node), "metadata")
+	}
+	if f.decode(node, string(kind), route.Object) {
+		f.Routes = append(f.Routes, route)
+	}
 }
 
 // decode converts as kubectl does, to which an unquoted yes is a boolean. Strict
 // decoding suits Ingress, whose API is frozen, and not the others, which still grow.
 func (f *file) decode(node *yaml.Node, kind string, into metav1.Object) bool {
 	subject := strings.TrimSpace(kind+" "+textOf(child(node, "metadata", "name"))) + ": "
+	values, _ := measure(node)
+	if f.values += min(values, maxObjectValues); values > maxObjectValues || f.values > maxValues {
+		f.fault(f.at(node), fmt.Sprintf("%sthe limit is %d values in an object, and %d in all routes and Services: check less at a time", subject, maxObjectValues, maxValues))
+		return false
+	}
 	text, err := yaml.Marshal(node)
 	if err == nil {
 		text, err = kyaml.YAMLToJSON(text)
@@ -129,7 +152,7 @@ func (f *file) decode(node *yaml.Node, kind string, into metav1.Object) bool {
 	if err == nil && kind == "Ingress" && len(unknown) > 0 {
 		err = unknown[0]
 	}
-	if err == nil && into.GetName()+into.GetGenerateName() == "" {
+	if err == nil && into.GetName()+into.GetGenerateName() == "" && f.kustomization == "" {
 		err = errors.New("metadata.name is missing")
 	}
 	if err != nil {
@@ -147,8 +170,9 @@ func (f *file) onlyStrings(node *yaml.Node, subject string, object []byte) bool 
 	}
 	// Whatever else is wrong, the typed decoding says.
 	_ = json.Unmarshal(object, &loose)
-	faults := len(f.Faults)
+	fine := true
 	for field, values := range map[string]map[string]json.RawMessage{"annotations": loose.Metadata.Annotations, "labels": loose.Metadata.Labels} {
+		lines := f.keyLines(child(node, "metadata", field))
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			cause := "is read as " + string(values[name]) + ", not as a string: put it in quotes"
 			switch values[name][0] {
@@ -159,9 +183,9 @@ func (f *file) onlyStrings(node *yaml.Node, subject string, object []byte) bool 
 			case '[':
 				cause = "is a list, and must be one string, as in app=web,tier=api"
 			}
-			key, _ := lookup(child(node, "metadata", field), name)
-			f.fault(f.at(cmp.Or(key, node)), subject+name+" "+cause)
+			fine = false
+			f.fault(Position{f.name, cmp.Or(lines[name], f.at(node).Line)}, subject+name+" "+cause)
 		}
 	}
-	return len(f.Faults) == faults
+	return fine
 }

@@ -28,6 +28,7 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -713,6 +714,7 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -1299,6 +1301,7 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&

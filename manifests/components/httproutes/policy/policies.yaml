@@ -27,6 +27,7 @@ spec:
     resourceRules:
       - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -728,6 +729,7 @@ spec:
     resourceRules:
       - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
@@ -1318,6 +1320,7 @@ spec:
     resourceRules:
       - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
+    # It has a key that starts with myorg.io/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&

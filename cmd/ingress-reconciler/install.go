@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/install"
+)
+
+// inPod is true where only flags count: a Job must not change its ways with the policies.
+func (c console) inPod() bool { return c.getenv("KUBERNETES_SERVICE_HOST") != "" }
+
+// note tells the user something beside the output.
+func (c console) note(text string) {
+	s := newScreen(c.err)
+	s.text(text)
+	_ = s.Flush() // There is nowhere left to report to.
+}
+
+func (c console) noteInstall(note string) {
+	if note != "" {
+		c.note("Using " + note + ".")
+	}
+}
+
+// follow says how much of the install a command takes.
+type follow struct {
+	// namespaces is off for the commands that must show what the install leaves out.
+	namespaces bool
+	// inferred lets the routes give the kinds and bridges, as well as the prefix.
+	inferred bool
+}
+
+// followInstall sets the options that no flag or variable has given to those of the
+// install. It returns the install, and a note of what that changed and where it is from.
+func followInstall(ctx context.Context, c console, cluster *clusterFlags, flags flagGroup, o *reconcile.Options, what follow) (found policy.Options, note string) {
+	if c.inPod() {
+		return found, ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	found, source := cluster.readInstall(ctx, o.Namespaces, what.inferred, what.inferred || !flags.Changed("annotation-prefix"))
+	if source == "" {
+		return found, ""
+	}
+	var taken []string
+	take := func(flag, value string) bool {
+		if value == "" || flags.Changed(flag) {
+			return false
+		}
+		taken = append(taken, strings.TrimSuffix("--"+flag+"="+value, "=true"))
+		return true
+	}
+	if found.Prefix != o.Prefix && take("annotation-prefix", found.Prefix) {
+		o.Prefix = found.Prefix
+	}
+	if found.Bridges && take("bridges", "true") {
+		o.Bridges = true
+	}
+	if !flags.Changed("httproutes") && take("gateway-routes", kindNames(found.Kinds()[1:])) {
+		o.GatewayRoutes = found.Kinds()[1:]
+	}
+	if what.namespaces && len(o.Namespaces) == 0 {
+		if take("exclude-namespace", strings.Join(found.Excluded, ",")) {
+			o.Excluded = found.Excluded
+		}
+		if take("namespace", strings.Join(found.Namespaces, ",")) {
+			o.Namespaces = found.Namespaces
+		}
+	}
+	if o.Classic = found.Flavor == policy.Classic; len(taken) == 0 {
+		return found, ""
+	}
+	return found, strings.Join(taken, " ") + " from " + source
+}
+
+// readInstall goes by the policies, else by the workload, else by the routes. The
+// source is empty if none tells. A cluster that does not answer is left for the
+// command to report.
+func (c *clusterFlags) readInstall(ctx context.Context, namespaces []string, inferAll, useRoutes bool) (_ policy.Options, source string) {
+	reader, err := c.installReader()
+	if err != nil {
+		return policy.Options{}, ""
+	}
+	installed, err := reader.Policies(ctx)
+	switch {
+	case err == nil && installed.Prefix != "":
+		return installed.Options, "the installed policies"
+	case errors.Is(err, install.ErrNotFound):
+		if w := c.workloadFlags(ctx); w != nil {
+			return policy.Options{Resolver: w.options.Resolver, GatewayRoutes: w.options.GatewayRoutes}, "the installed workload"
+		}
+	case !apierrors.IsForbidden(err):
+		return policy.Options{}, ""
+	}
+	if !useRoutes {
+		return policy.Options{}, ""
+	}
+	inferred, err := reader.FromRoutes(ctx, namespaces)
+	if err != nil {
+		return policy.Options{}, ""
+	}
+	if !inferAll {
+		inferred.Bridges, inferred.GatewayRoutes = false, nil
+	}
+	return inferred, "the routes that you can see"
+}
+
+func (c *clusterFlags) installReader() (*install.Reader, error) {
+	config, err := c.config()
+	if err != nil {
+		return nil, err
+	}
+	return install.NewReader(config)
+}
+
+// workloadFlags returns those of the cluster's one workload, or nil.
+func (c *clusterFlags) workloadFlags(ctx context.Context) *runFlags {
+	reader, err := c.installReader()
+	if err != nil {
+		return nil
+	}
+	workloads, err := reader.Workloads(ctx)
+	if err != nil || len(workloads) != 1 || workloads[0].Unread != nil {
+		return nil
+	}
+	if r, err := parseWorkload(workloads[0]); err == nil {
+		return r
+	}
+	return nil
+}
+
+func parseWorkload(w install.Workload) (*runFlags, error) {
+	r := &runFlags{}
+	if _, err := r.command().parse(w.Args, func(name string) string { return w.Env[name] }); err != nil {
+		return r, err
+	}
+	return r, r.validate()
+}

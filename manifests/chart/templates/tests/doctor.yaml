@@ -1,0 +1,13 @@
+# helm test runs doctor with the workload's own options and rights.
+apiVersion: v1
+kind: Pod
+metadata:
+  name: {{ include "reconciler.name" . }}-test
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "reconciler.labels" (list . .Values.podLabels) | nindent 4 }}
+  annotations:
+    {{- merge (dict "helm.sh/hook" "test") (.Values.podAnnotations | default dict) | toYaml | nindent 4 }}
+spec:
+  {{- $args := printf "- doctor\n- --watch=%t\n%s" (ne (include "reconciler.mode" .) "schedule") (include "reconciler.flags" .) }}
+  {{- include "reconciler.podSpec" (list . $args false) | nindent 2 }}

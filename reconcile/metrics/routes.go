@@ -1,0 +1,75 @@
+package metrics
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/myorg/ingress-reconciler/reconcile"
+)
+
+// One tenant's mistakes must neither flood Prometheus nor hide another's. The limits
+// apply to each metric that names routes.
+const (
+	maxRoutesPerNamespace = 20
+	maxRoutes             = 500
+)
+
+var routeLabels = []string{"ingress_namespace", "ingress", "kind"}
+
+// someRoutes returns the results that the filter keeps, within the limits. Every
+// namespace's first comes before any namespace's second.
+func someRoutes(report reconcile.Report, keep func(*reconcile.Result) bool) []rankedResult {
+	var kept []rankedResult
+	counts := map[string]int{}
+	for i := range report.Results {
+		if result := &report.Results[i]; keep(result) && counts[result.Namespace] < maxRoutesPerNamespace {
+			kept = append(kept, rankedResult{result, counts[result.Namespace]})
+			counts[result.Namespace]++
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b rankedResult) int { return cmp.Compare(a.rank, b.rank) })
+	return kept[:min(len(kept), maxRoutes)]
+}
+
+type rankedResult struct {
+	*reconcile.Result
+	rank int
+}
+
+func problems(report reconcile.Report) prometheus.Collector {
+	series := prometheus.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "reconciliation_ingress_problem", Help: "1 for each route that has a problem.",
+	}, slices.Concat(routeLabels, []string{"outcome"}))
+	for _, r := range someRoutes(report, func(r *reconcile.Result) bool { return r.Outcome.Problem() }) {
+		series.WithLabelValues(r.Namespace, r.Name, string(r.Kind), string(r.Outcome)).Set(1)
+	}
+	return series
+}
+
+// conditions names the routes that alerts are about, whatever their outcome.
+func conditions(report reconcile.Report) (all []prometheus.Collector) {
+	count := func(holds bool) int {
+		if holds {
+			return 1
+		}
+		return 0
+	}
+	for _, metric := range []struct {
+		name, help string
+		value      func(*reconcile.Result) int
+	}{
+		{"dangling", "Slots of a route that name a missing Service.", func(r *reconcile.Result) int { return r.Dangling }},
+		{"ambiguous", "Slots of a route with several candidates and no strategy.", func(r *reconcile.Result) int { return r.Ambiguous }},
+		{"pinned", "1 for each route with a pin.", func(r *reconcile.Result) int { return count(r.Pinned) }},
+		{"waiting", "1 for each route that waits for a Service.", func(r *reconcile.Result) int { return count(r.Outcome == reconcile.Waiting) }},
+	} {
+		series := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "reconciliation_ingress_" + metric.name, Help: metric.help}, routeLabels)
+		for _, r := range someRoutes(report, func(r *reconcile.Result) bool { return metric.value(r) > 0 }) {
+			series.WithLabelValues(r.Namespace, r.Name, string(r.Kind)).Set(float64(metric.value(r.Result)))
+		}
+		all = append(all, series)
+	}
+	return all
+}

@@ -1,0 +1,177 @@
+package reconcile_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/myorg/ingress-reconciler/e2e/conformance"
+	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// endpoints gives a Service that many ready ones.
+func (c *cluster) endpoints(id string, ready int) {
+	c.put("endpointslices", id, &discoveryv1.EndpointSlice{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{discoveryv1.LabelServiceName: keyOf("", id).name}}, Endpoints: make([]discoveryv1.Endpoint, ready),
+	})
+}
+
+func TestSlicesAreReadOnlyIfARouteAsks(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.stale("a", 2)
+		c.watch(0)
+		advance(time.Minute)
+		assert.Empty(c, c.requests("list endpointslices", "watch endpointslices"))
+		c.ingress("a/web0", "new", "app=web", "match-endpoints", "ready")
+		advance(time.Minute)
+		assert.NotEmpty(c, c.requests("watch endpointslices"))
+	})
+}
+
+func TestWatchFollowsReadinessAndNothingElseAboutEndpoints(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.service("a/blue", "app=web")
+		c.service("a/green", "app=web")
+		c.endpoints("a/green", 1)
+		c.ingress("a/web0", "green", "app=web", "match-endpoints", "ready", "strategy", "first")
+		w := c.watch(0)
+		for _, step := range []struct {
+			service string
+			ready   int
+			backend string
+			writes  []string
+		}{
+			{"a/green", 3, "green", nil},
+			{"a/blue", 1, "blue", []string{stamp, newEvent}},
+			{"a/blue", 2, "blue", nil},
+			{"a/green", 0, "blue", nil},
+			{"a/blue", 0, "blue", []string{newEvent}},
+		} {
+			c.endpoints(step.service, step.ready)
+			advance(5 * time.Second)
+			assert.Equal(c, step.backend, c.backend("a/web0"))
+			assert.Equal(c, step.writes, c.writes(), step)
+		}
+		assert.Equal(c, counts{reconcile.Unready: 1}, outcomes(w.latest()))
+		assert.Zero(c, w.latest().Errors())
+		assert.Equal(c, 1, c.events()["BackendUnready"])
+	})
+}
+
+func TestDeadRoutesAreNeverHealthy(t *testing.T) {
+	withKey := func(key string) func(*cluster) {
+		return func(c *cluster) {
+			ingress := conformance.Case{}.Object(conformance.Route{Paths: []conformance.Path{{}}})
+			ingress.SetAnnotations(map[string]string{key: "app=web"})
+			c.put("ingresses", "a/web0", ingress)
+		}
+	}
+	for says, test := range map[string]struct {
+		store   func(*cluster)
+		outcome reconcile.Outcome
+		event   string
+	}{
+		"myorg.io/backend-labels looks like a misspelling":   {withKey("myorg.io/backend-labels"), reconcile.Unresolved, "BackendUnresolved"},
+		"acme.com/backend-match-labels has another prefix":   {withKey("acme.com/backend-match-labels"), reconcile.Unresolved, "BackendUnresolved"},
+		"path-0: it names placeholder, which does not exist": {func(c *cluster) { c.ingress("a/web0", "placeholder", "app=web", "match-labels-path-0", "-") }, reconcile.Unresolved, "BackendUnresolved"},
+		"has lost its backend gone":                          {func(c *cluster) { c.ingress("a/web0", "gone", "app=none", "on-no-match", "wait") }, reconcile.Waiting, "BackendLost"},
+		"pinned to Service gone, which does not exist":       {func(c *cluster) { c.ingress("a/web0", "gone", "app=web", "match-pin", "gone") }, reconcile.Unresolved, "BackendUnresolved"},
+	} {
+		inCluster(t, func(c *cluster) {
+			c.service("a/web", "app=web")
+			test.store(c)
+			report := c.pass()
+			require.Equal(c, counts{test.outcome: 1}, outcomes(report), says)
+			assert.Contains(c, report.Results[0].Reason, says)
+			assert.Equal(c, 1, dangling(report), says)
+			assert.Equal(c, map[string]int{test.event: 1}, c.events(), says)
+		})
+	}
+}
+
+func TestLiveRouteUnderAnotherPrefixIsReported(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.stale("a", 1)
+		c.options.Prefix = "acme.com"
+		report := c.pass()
+		require.Equal(c, counts{reconcile.Skipped: 1}, outcomes(report))
+		assert.True(c, report.Results[0].OtherPrefix)
+		assert.Contains(c, report.Results[0].Reason, "have the prefix myorg.io, and this run has acme.com")
+		assert.Empty(c, c.writes())
+	})
+}
+
+func TestRepairAwayFromACandidateWarns(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.current("a", 1)
+		c.service("a/a-look-alike", "app=web")
+		assert.Equal(c, 1, c.pass().Results[0].Ambiguous)
+		assert.Equal(c, 1, c.events()["BackendAmbiguous"])
+	})
+}
+
+func (c *cluster) inspect(name string) reconcile.Inspection {
+	found, err := c.reconciler().Inspect(c.Context(), selector.Ingress, "a", name)
+	require.NoError(c, err)
+	return found
+}
+
+func TestPinHoldsUntilUnpinned(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.current("a", 1)
+		c.service("a/spare", "app=other")
+		_, err := c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "typo")
+		require.ErrorContains(c, err, "Service typo does not exist")
+
+		changes, err := c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "spare")
+		require.NoError(c, err)
+		assert.Equal(c, []reconcile.PinChange{{Slot: "path-0", From: "v0", To: "spare", Pin: "spare"}}, changes)
+		c.replaceService("a/v0", "a/v1", "app=web")
+		assert.Equal(c, counts{reconcile.Pinned: 1}, outcomes(c.pass()))
+
+		changes, err = c.reconciler().Unpin(c.Context(), c.inspect("web0"), "")
+		require.NoError(c, err)
+		assert.Equal(c, []reconcile.PinChange{{Slot: "path-0", From: "spare", To: "v1"}}, changes)
+
+		c.usePolicy(false)
+		_, err = c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "spare")
+		assert.ErrorContains(c, err, "the Kyverno policy is not in force")
+	})
+}
+
+func TestSlotStatesTellADeadBackendFromAnOverlap(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		for name, labels := range map[string]string{"blue": "app=web", "green": "app=web", "idle": "app=idle", "other": "app=other"} {
+			if c.service("a/"+name, labels); name != "idle" {
+				c.endpoints("a/"+name, 2)
+			}
+		}
+		for want, route := range map[string][]string{
+			"current false":   {"blue", "app=web"},
+			"overlap false":   {"green", "app=web"},
+			"stale true":      {"other", "app=web"},
+			"dead true":       {"gone", "app=web"},
+			"unready true":    {"idle", "app=idle"},
+			"unresolved true": {"other", "app=none"},
+			"invalid true":    {"other", "app in ("},
+			"waiting false":   {"placeholder", "app=none", "on-no-match", "wait"},
+			"pinned false":    {"other", "app=web", "match-pin", "other"},
+			"fixed false":     {"other", "-"},
+		} {
+			c.ingress("a/web", route[0], route[1], route[2:]...)
+			state := c.inspect("web").Slots[0].State
+			assert.Equal(c, want, fmt.Sprint(state, " ", state.Problem()))
+		}
+		c.ingress("a/web", "other", "-")
+		c.injectOn("list endpointslices", fail(errForbidden))
+		assert.Equal(c, reconcile.SlotStatus{Slot: "path-0", Where: "/", Service: "other", State: reconcile.SlotFixed}, c.inspect("web").Slots[0])
+		c.injectOn("list services", fail(errForbidden))
+		assert.Equal(c, reconcile.SlotUnknown, c.inspect("web").Slots[0].State)
+	})
+}

@@ -1,0 +1,102 @@
+package selector
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// proposal is how to select the Service that a slot names.
+type proposal struct {
+	slot     *Slot
+	selector string
+	// name is set if labels alone cannot tell the Service from another.
+	name string
+	// tenant is whether the selector is the three labels of a tenant cluster's Service.
+	tenant bool
+}
+
+// propose takes labels from the most trusted kind to the least, until the slot's
+// Service is the only candidate.
+func propose(slot *Slot, namespace string, catalog Catalog) (proposal, error) {
+	if len(slot.Backends) > 1 || slot.Backends[0].Namespace != "" {
+		return proposal{}, errors.New("it names several Services, or one in another namespace")
+	}
+	service := catalog.Service(namespace, slot.Backends[0].Name)
+	if service == nil {
+		return proposal{}, fmt.Errorf("Service %s does not exist", slot.Backends)
+	}
+	d := SlotDecision{Slot: slot}
+	if d.screen(service) != passed {
+		return proposal{}, fmt.Errorf("Service %s %s", service.Name, d.reason(service))
+	}
+	p, terms := proposal{slot: slot}, []string{}
+	rivals := slices.DeleteFunc(slices.Clone(catalog[namespace].all()), func(s *Service) bool { return s == service })
+	add := func(t term) {
+		terms, d.Options.Selector = append(terms, t.text), append(d.Options.Selector, t)
+		rivals = slices.DeleteFunc(rivals, func(s *Service) bool { return d.screen(s) != passed })
+	}
+	for trust := clusterAPI; trust < unstable && !p.tenant && (len(terms) == 0 || len(rivals) > 0); trust++ {
+		for _, label := range service.Labels {
+			if trustIn(label) == trust {
+				add(term{text: label.Key + "=" + label.Value, key: label.Key, values: []string{label.Value}})
+			}
+		}
+		p.tenant = trust == clusterAPI && len(terms) == 3
+	}
+	switch {
+	case len(terms) == 0:
+		return proposal{}, fmt.Errorf("Service %s has no stable label: give it one, such as app.kubernetes.io/name", service.Name)
+	case p.tenant && len(rivals) > 0 && catalog[namespace].ready == nil:
+		return proposal{}, fmt.Errorf("Services %s and %s have the same labels, and it is unknown which is ready", service.Name, rivals[0].Name)
+	}
+	for len(rivals) > 0 && !p.tenant && p.name == "" {
+		rival := rivals[0]
+		extra := slices.IndexFunc(rival.Labels, func(label Label) bool {
+			_, shared := service.label(label.Key)
+			return !shared && trustIn(label) != unstable
+		})
+		switch {
+		case extra >= 0:
+			add(term{text: "!" + rival.Labels[extra].Key, key: rival.Labels[extra].Key, negated: true})
+		// Names such as web and web-headless are written by people, and last.
+		case strings.HasPrefix(rival.Name, service.Name+"-"), strings.HasPrefix(service.Name, rival.Name+"-"):
+			p.name = service.Name
+		default:
+			return proposal{}, fmt.Errorf("no selector of stable labels can tell Services %s and %s apart: give one of them a label of its own", service.Name, rival.Name)
+		}
+	}
+	p.selector = strings.Join(terms, ", ")
+	return p, nil
+}
+
+// How likely a label is to survive the Service's re-creation.
+const (
+	clusterAPI = iota
+	recommended
+	plain
+	unstable
+)
+
+var (
+	unstableKey = regexp.MustCompile(`(?i)(^|[-_./])(hash|version|revision|generation|uid|chart|commit|sha|build|timestamp|managed-by|heritage)($|[-_])`)
+	// A version, a long number or digest, or the random suffix that Kubernetes makes.
+	unstableValue = regexp.MustCompile(`^v\d+$|\d+\.\d+|(^|[-_.])([0-9a-f]{7,}|[bcdfghjklmnpqrstvwxz2456789]{5,10})($|[-_.])`)
+)
+
+func trustIn(label Label) int {
+	switch label.Key {
+	case "cluster.x-k8s.io/cluster-name", "cluster.x-k8s.io/tenant-service-namespace", "cluster.x-k8s.io/tenant-service-name":
+		return clusterAPI
+	}
+	switch {
+	case unstableKey.MatchString(label.Key), strings.ContainsAny(unstableValue.FindString(label.Value), "0123456789"):
+		return unstable
+	case strings.HasPrefix(label.Key, "app.kubernetes.io/"):
+		return recommended
+	default:
+		return plain
+	}
+}
