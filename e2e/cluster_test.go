@@ -20,7 +20,10 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-var dryCreate = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+var (
+	dryCreate = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+	dryUpdate = metav1.UpdateOptions{DryRun: dryCreate.DryRun}
+)
 
 // installed describes the policies in force. A test that changes them by other
 // means than usePolicies empties it.

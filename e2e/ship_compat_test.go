@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/policy"
 )
 
 // lastRelease is the commit that this one has to stay compatible with.
@@ -147,4 +149,59 @@ func TestShipWhatTheReleaseStoredAndPrintedStillHolds(t *testing.T) {
 	assert.Subset(t, keys(reconciler), releasedKeys)
 	assert.Subset(t, slices.Collect(maps.Keys(pushed(t))), slices.Collect(maps.Keys(releasedSeries)))
 	assert.Equal(t, releasedSeries["total"]+1, pushed(t)["total"])
+}
+
+func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
+	dir, _ := release(t)
+	options := stack.Policies(policy.CEL)
+	options.Bridges, options.HTTPRoutes = true, true
+	components := []string{"bridges", "httproutes", "placeholder-guard", "monitoring", "network-policy"}
+	for name, way := range map[string]struct{ install, upgrade func(*testing.T) string }{
+		"Helm": {
+			func(t *testing.T) string {
+				return installChart(t, dir, "--set=bridges=true,httproutes=true,policy.placeholderGuard=true,monitoring.enabled=true")
+			},
+			func(t *testing.T) string {
+				// This brings none of the new chart's defaults.
+				helm(t, "upgrade", "ingress-reconciler", inRoot("manifests", "chart"), "-n", "ingress-reconciler", "--reuse-values")
+				return helm(t, "get", "manifest", "ingress-reconciler", "-n", "ingress-reconciler")
+			},
+		},
+		"Kustomize": {
+			func(t *testing.T) string { return applyOverlay(t, dir, components...) },
+			func(t *testing.T) string { return applyOverlay(t, stack.Root(), components...) },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cleanSlate(t)
+			ns := newNamespace(t)
+			old := way.install(t)
+			require.NoError(t, errors.Join(cluster.AggregateRoles(t.Context()), cluster.AwaitPolicies(t.Context(), options)))
+			ns.addService("shop", "app=shop")
+			ns.create(stack.Ingress("shop", "app=shop"))
+			ns.create(annotate(stack.Ingress("spread", "app=shop"), "strategy", "round-robin"))
+			ns.createRoute(stack.HTTPRoute("shop", "app=shop"))
+			pass := func(rendered, binary string) *execution {
+				cmd := commandOf(t, podOf(t, rendered))
+				cmd.Path, cmd.Args = binary, append(cmd.Args, "--watch-for=0", "--strict", "-o", "json", "-n", ns.name)
+				return start(t, cmd).wait(0)
+			}
+			pass(old, filepath.Join(dir, "ingress-reconciler"))
+			stored := func() string {
+				return kubectl(t, "get", "ingresses,httproutes,services,endpointslices", "-n", ns.name, "-o", "yaml")
+			}
+			before := stored()
+
+			rendered := way.upgrade(t)
+			require.NoError(t, cluster.AggregateRoles(t.Context()))
+			for _, check := range []string{"policies", "admission", "workload options", "workload permissions"} {
+				diagnose(t, check, "ok: ")
+			}
+			result := pass(rendered, reconciler.Path)
+			assert.Equal(t, 3, result.Summary["current"])
+			assert.Empty(t, result.writes())
+			assert.Equal(t, before, stored())
+			assert.True(t, *podOf(t, rendered).Spec.SecurityContext.RunAsNonRoot)
+		})
+	}
 }

@@ -51,6 +51,13 @@ func TestShipHelmUpgradeAfterARepair(t *testing.T) {
 	ns.requireRoute("/", "web-2")
 	deploy("/new")
 	ns.requireRoute("/new", "web-2")
+
+	ns.addService("spare", "app=spare")
+	asAdmin(t, 0, "pin", ns.name+"/web", "--to=spare")
+	deploy("/newer")
+	ns.requireRoute("/newer", "spare")
+	asAdmin(t, 0, "unpin", ns.name+"/web")
+	ns.requireRoute("/newer", "web-2")
 }
 
 func TestShipServerSideApplyShowsNoDriftAfterARepair(t *testing.T) {
@@ -82,7 +89,7 @@ func TestShipGuardKeepsResolvedNamesWithoutKyverno(t *testing.T) {
 	late.Annotations[stack.Key("on-no-match")] = "wait"
 	ns.create(late)
 	update := func() error {
-		_, err := cluster.Client.NetworkingV1().Ingresses(ns.name).Update(t.Context(), stack.Ingress("web", "app=web"), metav1.UpdateOptions{DryRun: dryCreate.DryRun})
+		_, err := cluster.Client.NetworkingV1().Ingresses(ns.name).Update(t.Context(), stack.Ingress("web", "app=web"), dryUpdate)
 		return err
 	}
 	ns.createRoute(stack.HTTPRoute("web", "app=web"))
@@ -96,12 +103,18 @@ func TestShipGuardKeepsResolvedNamesWithoutKyverno(t *testing.T) {
 	eventually(t, "the guard's refusals", func() bool { return update() != nil && updateRoute() != nil })
 	require.ErrorContains(t, updateRoute(), `replace a resolved backend with "placeholder"`)
 	require.ErrorContains(t, update(), `replace a resolved backend with "placeholder"`)
+	uid := ns.get("web").UID
+	forced := paste(t, ".", fmt.Sprintf("! kubectl apply --force -n %s -f %s 2>&1", ns.name, writeFile(t, "web.yaml", fromGit(t, "/"))))
+	assert.Contains(t, forced, "Forbidden")
+	assert.Equal(t, uid, ns.get("web").UID, "--force must not re-create it")
 	ns.patch("web", `{"metadata":{"labels":{"a":"b"}}}`)
 	ns.patch("late", `{"metadata":{"labels":{"a":"b"}}}`)
 
 	usePolicies(t, stack.AllPolicies())
 	assert.NoError(t, update())
 	assert.NoError(t, updateRoute())
+	_, err = cluster.Client.NetworkingV1().Ingresses(ns.name).Update(t.Context(), annotate(stack.Ingress("web", "app=web"), "match-labels-path-0", "-"), metav1.UpdateOptions{})
+	assert.ErrorContains(t, err, "real name for a slot that has no selector or has -")
 }
 
 func TestShipExamples(t *testing.T) {
@@ -122,6 +135,9 @@ func TestShipExamples(t *testing.T) {
 	}
 	assert.Equal(t, want, backends())
 
+	for _, name := range []string{"checkout-blue", "checkout-green", want["relay"][0]} {
+		ns.setEndpoints(name, "r")
+	}
 	kubectl(t, "label", "-n", ns.name, "service/checkout-green", "live=true")
 	assert.Empty(t, run(t, 0, "--strict").writes())
 	kubectl(t, "label", "-n", ns.name, "service/checkout-blue", "live-")
@@ -173,4 +189,39 @@ func TestShipKyvernoOnlyExample(t *testing.T) {
 		t.Logf("one replacement among %d Ingresses: repaired after %s, with %d Ingress writes", count, delay.Round(time.Millisecond), len(writes))
 	}
 	assert.Equal(t, plain, ns.get("plain"))
+}
+
+func TestShipIngressFromAGenerateRuleNeedsWait(t *testing.T) {
+	ns := setUp(t)
+	ns.addService("web-1", "app=web")
+	controller, err := cluster.StartBackgroundController(t.Context())
+	require.NoError(t, err)
+	defer controller.Kill()
+	apply(t, `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: generates, labels: {rbac.kyverno.io/aggregate-to-background-controller: "true", rbac.kyverno.io/aggregate-to-admission-controller: "true"}}
+rules: [{apiGroups: [networking.k8s.io], resources: [ingresses], verbs: ["*"]}]`)
+	rule := fmt.Appendf(nil, `
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: generates}
+spec:
+  rules:
+    - name: ingress
+      match: {any: [{resources: {kinds: [ConfigMap], namespaces: [%s]}}]}
+      generate:
+        {apiVersion: networking.k8s.io/v1, kind: Ingress, name: waits, namespace: %[1]s, data: {
+          metadata: {annotations: {myorg.io/backend-match-labels: app=web, myorg.io/backend-on-no-match: wait}},
+          spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: placeholder, port: {number: 80}}}}]}}]}}}`, ns.name)
+	require.NoError(t, stack.Await(t.Context(), func(ctx context.Context) error { return cluster.Apply(ctx, rule) }))
+	defer func() { require.NoError(t, cluster.Delete(t.Context(), rule)) }()
+	tries := 0
+	eventually(t, "the generated Ingress", func() bool {
+		tries++
+		kubectl(t, "create", "configmap", "-n", ns.name, fmt.Sprint("trigger-", tries))
+		return kubectl(t, "get", "ingresses", "-n", ns.name, "-o", "name") != ""
+	})
+	assert.Equal(t, "placeholder", ns.backend("waits"), "Kyverno does not mutate what it generates")
+	assert.Equal(t, map[string]string{"waits": "repaired"}, run(t, 0).outcomes())
 }

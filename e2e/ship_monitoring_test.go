@@ -38,10 +38,12 @@ func TestShipDashboardQueriesReturnData(t *testing.T) {
 	ns.addStale("web")
 	ns.addUnresolved("db")
 	run(t, 0, pushFlags(t)...)
+	// A push by hand, whose group is never pushed to again.
+	run(t, 0, pushFlags(t, "-n", ns.name)...)
 
 	address, _ := stack.FreeAddress()
 	config := writeFile(t, "prometheus.yaml", fmt.Sprintf(`
-global: {scrape_interval: 1s}
+global: {scrape_interval: 1s, evaluation_interval: 1s}
 rule_files: [%q]
 scrape_configs:
   - {job_name: pushgateway, honor_labels: true, static_configs: [{targets: [%q]}]}`,
@@ -53,21 +55,30 @@ scrape_configs:
 	defer prometheus.Kill()
 
 	var dashboard struct {
-		Panels []struct{ Targets []struct{ Expr string } }
+		Panels []struct {
+			Description string
+			Targets     []struct{ Expr string }
+		}
 	}
 	require.NoError(t, json.Unmarshal([]byte(readFile(t, inRoot("manifests", "monitoring", "dashboard.json"))), &dashboard))
 	require.NotEmpty(t, dashboard.Panels)
-	var queries []string
+	answer := func(query string) string {
+		query = strings.NewReplacer("$job", t.Name(), "$scope", ".*", "$cluster", ".*").Replace(query)
+		reply, err := stack.Fetch(t.Context(), http.DefaultClient, "http://"+address+"/api/v1/query?query="+url.QueryEscape(query))
+		require.NoError(t, err, reply)
+		return reply
+	}
 	for _, panel := range dashboard.Panels {
+		assert.NotEmpty(t, panel.Description)
 		for _, target := range panel.Targets {
-			queries = append(queries, strings.NewReplacer("$job", t.Name(), "$scope", ".*").Replace(target.Expr))
+			eventually(t, "data for "+target.Expr, func() bool {
+				run(t, 0, pushFlags(t)...)
+				return strings.Contains(answer(target.Expr), `"value":`)
+			})
 		}
 	}
-	for _, query := range queries {
-		eventually(t, "data for "+query, func() bool {
-			reply, err := stack.Fetch(t.Context(), http.DefaultClient, "http://"+address+"/api/v1/query?query="+url.QueryEscape(query))
-			require.NoError(t, err, reply)
-			return strings.Contains(reply, `"value":`)
-		})
-	}
+	assert.Contains(t, answer(dashboard.Panels[0].Targets[0].Expr), `,"1"]`, "the dangling backend must count once")
+	eventually(t, "an alert that names the route", func() bool {
+		return strings.Contains(answer(`count(ALERTS{job="$job", alertname="IngressReconcilerDanglingBackend", ingress="db", namespace="`+ns.name+`"})`), `,"1"]`)
+	})
 }

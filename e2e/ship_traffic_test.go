@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
@@ -112,9 +114,11 @@ spec: {from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: tea
 		repair(t)
 		awaitAnswer(t, "billing", "billing")
 	})
+	t.Run("rollouts", func(t *testing.T) { testRollouts(t, ns) })
+	t.Run("Gateway kinds", func(t *testing.T) { testGatewayKinds(t, ns) })
 }
 
-const traefikAddress = "127.0.0.1:8000"
+const traefikAddress, traefikTLS, traefikTCP = "127.0.0.1:8000", "127.0.0.1:8443", "127.0.0.1:9000"
 
 func startTraefik(t *testing.T, ns namespace) {
 	apply(t, `
@@ -127,11 +131,13 @@ func startTraefik(t *testing.T, ns namespace) {
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: {name: traefik, namespace: `+ns.name+`}
-spec: {gatewayClassName: traefik, listeners: [{name: web, protocol: HTTP, port: 8000}]}`)
+spec: {gatewayClassName: traefik, listeners: [
+  {name: web, protocol: HTTP, port: 8000}, {name: tls, protocol: TLS, port: 8443, tls: {mode: Passthrough}}, {name: tcp, protocol: TCP, port: 9000}]}`)
 	path, err := exec.LookPath("traefik")
 	require.NoError(t, err)
 	traefik, err := cluster.Launch(t.Context(), path, []string{
 		"--entrypoints.web.address=" + traefikAddress, "--global.checknewversion=false", "--providers.providersthrottleduration=100ms",
+		"--entrypoints.tls.address=" + traefikTLS, "--entrypoints.tcp.address=" + traefikTCP, "--providers.kubernetesgateway.experimentalchannel",
 		"--providers.kubernetesingress.allowexternalnameservices", "--providers.kubernetesgateway", "--providers.kubernetesingressnginx",
 	}, []string{"KUBECONFIG=" + cluster.Kubeconfig}, stack.Listens(traefikAddress))
 	require.NoError(t, err)
@@ -146,15 +152,19 @@ spec: {gatewayClassName: traefik, listeners: [{name: web, protocol: HTTP, port: 
 // Service's name, on its cluster IP, which is also its one endpoint. It stops
 // with t, because a deleted Service's IP is handed out again.
 func (n namespace) serve(t *testing.T, name string) (stop func()) {
-	address := n.service(name).Spec.ClusterIP
-	apply(t, fmt.Sprintf(`
-apiVersion: discovery.k8s.io/v1
-kind: EndpointSlice
-metadata: {name: %s, namespace: %s, labels: {kubernetes.io/service-name: %[1]s}}
-addressType: IPv4
-ports: [{name: http, port: 80}]
-endpoints: [{addresses: [%[3]s], conditions: {ready: true, serving: true}}]`, name, n.name, address))
-	return answerOn(t, address+":80", name)
+	n.declarePod(t, name, true, true)
+	return answerOn(t, n.service(name).Spec.ClusterIP+":80", name)
+}
+
+// declarePod gives a Service its cluster IP as its one endpoint. One that serves and is not ready is draining.
+func (n namespace) declarePod(t *testing.T, name string, ready, serving bool) {
+	slice := stack.EndpointSlice(name, "r")
+	slice.Endpoints[0].Addresses[0] = n.service(name).Spec.ClusterIP
+	slice.Endpoints[0].Conditions = discoveryv1.EndpointConditions{Ready: &ready, Serving: &serving, Terminating: new(serving && !ready)}
+	require.NoError(t, cluster.SetEndpoints(t.Context(), n.name, slice))
+	t.Cleanup(func() {
+		_ = cluster.Client.DiscoveryV1().EndpointSlices(n.name).Delete(cleanupContext(t), name, metav1.DeleteOptions{})
+	})
 }
 
 func answerOn(t *testing.T, address, text string) (stop func()) {
@@ -167,17 +177,20 @@ func answerOn(t *testing.T, address, text string) (stop func()) {
 	return stop
 }
 
-// ask returns who answered a request through Traefik, or else the status code.
-func ask(t *testing.T, host string) string {
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+traefikAddress, nil)
-	require.NoError(t, err)
+// ask returns who answered a request through Traefik, or else the status code or the error.
+func ask(ctx context.Context, host string) string {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+traefikAddress, nil)
+	if err != nil {
+		return err.Error()
+	}
 	request.Host = host + ".example.com"
 	response, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
+	if err != nil {
+		return err.Error()
+	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	if response.StatusCode != http.StatusOK {
+	if err != nil || response.StatusCode != http.StatusOK {
 		return fmt.Sprint(response.StatusCode)
 	}
 	return string(body)
@@ -186,7 +199,7 @@ func ask(t *testing.T, host string) string {
 func awaitAnswer(t *testing.T, host, want string) {
 	t.Helper()
 	require.NoError(t, stack.Await(t.Context(), func(context.Context) error {
-		if got := ask(t, host); got != want {
+		if got := ask(t.Context(), host); got != want {
 			return fmt.Errorf("%s answers %s, not %s", host, got, want)
 		}
 		return nil
@@ -202,7 +215,7 @@ func requireShares(t *testing.T, host string, want map[string]float64) {
 	}
 	got := map[string]float64{}
 	for range 1000 {
-		got[ask(t, host)]++
+		got[ask(t.Context(), host)]++
 	}
 	for name := range got {
 		got[name] /= 10
@@ -216,7 +229,7 @@ func TestShipGarbageCollectorRemovesTheBridgeOfADeletedIngress(t *testing.T) {
 	ns.addService("a", "app=web")
 	ns.create(roundRobin("web"))
 	run(t, 0, "--bridges")
-	collector, err := cluster.StartGarbageCollector(t.Context())
+	collector, err := cluster.StartControllers(t.Context(), "garbage-collector-controller")
 	require.NoError(t, err)
 	defer collector.Kill()
 	require.Equal(t, 2, ns.bridgeParts())

@@ -174,7 +174,7 @@ func (b *bench) large(ctx context.Context) error {
 
 // realistic has objects as kubectl apply leaves them, and Ingresses of 20 paths.
 func (b *bench) realistic(ctx context.Context) error {
-	if err := b.populateWith(ctx, 0, fleetSize, spread, 0, true); err != nil {
+	if err := b.populateWith(ctx, 0, fleetSize, spread, 0, realisticObjects); err != nil {
 		return err
 	}
 	quiet, err := b.quietPasses(ctx, fleetSize, 5)

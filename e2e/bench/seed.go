@@ -11,6 +11,7 @@ import (
 	"path"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,10 +30,19 @@ import (
 // would need hours for 100,000. So one tenant goes through it as a dry run, for
 // defaults and managed fields, and copies of that go straight into etcd.
 func (b *bench) populate(ctx context.Context, first, end int, place func(int) tenant, generation int) error {
-	return b.populateWith(ctx, first, end, place, generation, false)
+	return b.populateWith(ctx, first, end, place, generation, plainObjects)
 }
 
-func (b *bench) populateWith(ctx context.Context, first, end int, place func(int) tenant, generation int, realistic bool) error {
+// objects says what a tenant's objects are like.
+type objects int
+
+const (
+	plainObjects objects = iota
+	realisticObjects
+	readyObjects
+)
+
+func (b *bench) populateWith(ctx context.Context, first, end int, place func(int) tenant, generation int, like objects) error {
 	err := b.RemovePolicies(ctx)
 	for i := first; i < end && err == nil; i += 100 {
 		err = b.EnsureNamespace(ctx, place(i).namespace)
@@ -47,7 +57,7 @@ func (b *bench) populateWith(ctx context.Context, first, end int, place func(int
 	err = inParallel(first/batch, end/batch, 2, func(n int) error {
 		var puts []put
 		for i := n * batch; i < (n+1)*batch; i++ {
-			puts = append(puts, place(i).puts(service.DeepCopy(), ingress.DeepCopy(), generation, realistic)...)
+			puts = append(puts, place(i).puts(service.DeepCopy(), ingress.DeepCopy(), generation, like)...)
 		}
 		return b.store(ctx, puts)
 	})
@@ -63,7 +73,7 @@ type put struct {
 }
 
 // puts turns another tenant's objects into this one's, with a claim to its address.
-func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, generation int, realistic bool) []put {
+func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, generation int, like objects) []put {
 	offset := t.number + 256
 	ip := netip.AddrFrom4([4]byte{198, byte(18 + offset>>16), byte(offset >> 8), byte(offset)}).String()
 	ownService, ownIngress := t.service(generation), t.ingress(t.serviceName(0))
@@ -71,7 +81,7 @@ func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, gen
 	service.Spec.Selector, service.Spec.Ports[0].TargetPort = ownService.Spec.Selector, ownService.Spec.Ports[0].TargetPort
 	service.Spec.ClusterIP, service.Spec.ClusterIPs = ip, []string{ip}
 	ingress.Name, ingress.Namespace, ingress.Annotations, ingress.Spec = ownIngress.Name, t.namespace, ownIngress.Annotations, ownIngress.Spec
-	if realistic {
+	if like == realisticObjects {
 		paths := &ingress.Spec.Rules[0].HTTP.Paths
 		for i := range 19 {
 			*paths = append(*paths, stack.Path(fmt.Sprint("/api/v1/resource-", i), t.serviceName(0)))
@@ -87,11 +97,15 @@ func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, gen
 		}},
 		Spec: networkingv1.IPAddressSpec{ParentRef: &networkingv1.ParentReference{Resource: "services", Namespace: t.namespace, Name: service.Name}},
 	}
-	return []put{encode("ipaddresses", claim), encode("services/specs", service), encode("ingress", ingress)}
+	var puts []put
+	if like == readyObjects {
+		puts = append(puts, encode("endpointslices", t.askForReadiness(ingress)))
+	}
+	return append(puts, encode("ipaddresses", claim), encode("services/specs", service), encode("ingress", ingress))
 }
 
 var storageCodec = scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme),
-	schema.GroupVersions{corev1.SchemeGroupVersion, networkingv1.SchemeGroupVersion})
+	schema.GroupVersions{corev1.SchemeGroupVersion, networkingv1.SchemeGroupVersion, discoveryv1.SchemeGroupVersion})
 
 func encode(prefix string, object stack.Object) (p put) {
 	object.SetUID(uuid.NewUUID())

@@ -20,7 +20,9 @@ import (
 
 const (
 	namespace = "docs"
-	labels    = "cluster.x-k8s.io/cluster-name=docs-prod,cluster.x-k8s.io/tenant-service-name=relay"
+	labels    = "cluster.x-k8s.io/cluster-name=docs-prod,cluster.x-k8s.io/tenant-service-namespace=web,cluster.x-k8s.io/tenant-service-name=relay"
+	// Creation times count whole seconds, and a tie goes to the lower name.
+	oldService, newService = "a7be42", "a3f9c1"
 )
 
 func main() {
@@ -54,10 +56,10 @@ func run(keep bool) error {
 	}{
 		{`An Ingress with a label selector and the backend "placeholder" is created.`, d.create},
 		{"One whose selector matches nothing is refused.", d.refuse},
-		{"The Service is replaced by one with the same labels.", d.replace},
-		{"ingress-reconciler runs.", d.reconcile},
-		{"A second run writes nothing.", d.reconcile},
-		{"The Pushgateway shows both runs.", d.metrics},
+		{"A newer Service with the same labels appears. It has no ready endpoint, so the route waits.", d.overlap},
+		{"It becomes ready, and a run moves the route.", d.becomeReady},
+		{"The old Service is deleted. Another run writes nothing.", d.retire},
+		{"The Pushgateway shows the runs.", d.metrics},
 	} {
 		fmt.Printf("\n%d. %s\n", i+1, step.title)
 		if err := step.do(ctx); err != nil {
@@ -90,7 +92,9 @@ func (d *demo) addService(ctx context.Context, name string) error {
 }
 
 func (d *demo) addIngress(ctx context.Context, name, selector string) error {
-	_, err := d.cluster.Client.NetworkingV1().Ingresses(namespace).Create(ctx, stack.Ingress(name, selector), metav1.CreateOptions{})
+	ingress := stack.Ingress(name, selector)
+	ingress.Annotations[stack.Key("strategy")], ingress.Annotations[stack.Key("match-endpoints")] = "newest", "ready"
+	_, err := d.cluster.Client.NetworkingV1().Ingresses(namespace).Create(ctx, ingress, metav1.CreateOptions{})
 	return err
 }
 
@@ -108,8 +112,8 @@ func (d *demo) expectBackend(ctx context.Context, want string) error {
 }
 
 func (d *demo) create(ctx context.Context) error {
-	show(stack.Key("match-labels") + ": " + labels)
-	return errors.Join(d.addService(ctx, "a3f9c1"), d.addIngress(ctx, "relay", labels), d.expectBackend(ctx, "a3f9c1"))
+	show(stack.Key("match-labels") + ": " + labels + "\n" + stack.Key("strategy") + ": newest\n" + stack.Key("match-endpoints") + ": ready")
+	return errors.Join(d.addService(ctx, oldService), d.setEndpoints(ctx, oldService, "rr"), d.addIngress(ctx, "relay", labels), d.expectBackend(ctx, oldService))
 }
 
 func (d *demo) refuse(ctx context.Context) error {
@@ -125,16 +129,33 @@ func (d *demo) refuse(ctx context.Context) error {
 	return nil
 }
 
-func (d *demo) replace(ctx context.Context) error {
-	show("service/a3f9c1 deleted, service/a7be42 created. The route is dead:")
-	return errors.Join(d.cluster.Client.CoreV1().Services(namespace).Delete(ctx, "a3f9c1", metav1.DeleteOptions{}),
-		d.addService(ctx, "a7be42"), d.expectBackend(ctx, "a3f9c1"))
+func (d *demo) setEndpoints(ctx context.Context, service, endpoints string) error {
+	return d.cluster.SetEndpoints(ctx, namespace, stack.EndpointSlice(service, endpoints))
 }
 
-func (d *demo) reconcile(ctx context.Context) error {
+func (d *demo) overlap(ctx context.Context) error {
+	return errors.Join(d.addService(ctx, newService), d.setEndpoints(ctx, newService, "nn"), d.reconcile(ctx, oldService), d.command(ctx, "explain", "relay"))
+}
+
+func (d *demo) becomeReady(ctx context.Context) error {
+	return errors.Join(d.setEndpoints(ctx, newService, "rr"), d.command(ctx, "status"), d.reconcile(ctx, newService))
+}
+
+func (d *demo) retire(ctx context.Context) error {
+	return errors.Join(d.cluster.Client.CoreV1().Services(namespace).Delete(ctx, oldService, metav1.DeleteOptions{}), d.reconcile(ctx, newService))
+}
+
+// command shows a subcommand, run by an administrator.
+func (d *demo) command(ctx context.Context, args ...string) error {
+	out, err := d.reconciler.ByHand(ctx, append(args, "-n", namespace, "--kubeconfig", d.cluster.Kubeconfig)...).CombinedOutput()
+	show("$ ingress-reconciler " + strings.Join(args, " ") + "\n" + string(out))
+	return err
+}
+
+func (d *demo) reconcile(ctx context.Context, want string) error {
 	out, err := d.reconciler.Command(ctx, "--log-level=warn", "--pushgateway-url="+d.cluster.PushgatewayURL).CombinedOutput()
-	show(string(out))
-	return errors.Join(err, d.expectBackend(ctx, "a7be42"))
+	show("$ ingress-reconciler\n" + string(out))
+	return errors.Join(err, d.expectBackend(ctx, want))
 }
 
 func (d *demo) metrics(ctx context.Context) error {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -42,6 +44,16 @@ func (s *Stack) Apply(ctx context.Context, documents []byte) error {
 		return err
 	}
 	return s.apply(ctx, objects)
+}
+
+func (s *Stack) applyFolder(ctx context.Context, folder string) error {
+	names, err := filepath.Glob(filepath.Join(folder, "*.yaml"))
+	var documents []byte
+	for _, name := range names {
+		text, readErr := os.ReadFile(name)
+		documents, err = append(append(documents, "\n---\n"...), text...), errors.Join(err, readErr)
+	}
+	return errors.Join(err, s.Apply(ctx, documents))
 }
 
 func (s *Stack) apply(ctx context.Context, objects []*unstructured.Unstructured) error {

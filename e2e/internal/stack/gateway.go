@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,13 +26,7 @@ func (s *Stack) InstallGatewayAPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	names, err := filepath.Glob(filepath.Join(source, "config", "crd", "standard", "*.yaml"))
-	var documents []byte
-	for _, name := range names {
-		text, readErr := os.ReadFile(name)
-		documents, err = append(append(documents, "\n---\n"...), text...), errors.Join(err, readErr)
-	}
-	if err := errors.Join(err, s.Apply(ctx, documents)); err != nil {
+	if err := s.applyFolder(ctx, filepath.Join(source, "config", "crd", "standard")); err != nil {
 		return err
 	}
 	s.hasGatewayAPI = true

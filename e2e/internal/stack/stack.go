@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -95,9 +96,9 @@ func (s *Stack) StartPushgateway(ctx context.Context, args ...string) (*Process,
 	return process, "http://" + address, err
 }
 
-// StartGarbageCollector runs the one controller that deletes objects whose owner is gone.
-func (s *Stack) StartGarbageCollector(ctx context.Context) (*Process, error) {
-	args := []string{"--kubeconfig=" + s.Kubeconfig, "--controllers=garbage-collector-controller", "--secure-port=0", "--leader-elect=false"}
+// StartControllers runs some of kube-controller-manager's controllers.
+func (s *Stack) StartControllers(ctx context.Context, names ...string) (*Process, error) {
+	args := []string{"--kubeconfig=" + s.Kubeconfig, "--controllers=" + strings.Join(names, ","), "--secure-port=0", "--leader-elect=false"}
 	return s.launch(ctx, controllerManager, args, nil, func(context.Context) error { return nil })
 }
 
