@@ -131,7 +131,7 @@ func TestFleetIsAdoptedWithOneCommandAndOneApply(t *testing.T) {
 			ns.create(ingress)
 		}
 	}
-	specs := func() string { return kubectl(t, "get", "ingresses", "-A", "-o", "jsonpath={.items[*].spec}") }
+	specs := func() string { return kubectl(t, "get", "ingresses", "-A", "-o", "jsonpath=specs: {.items[*].spec}") }
 	before := specs()
 	paste(t, t.TempDir(), "ingress-reconciler adopt -A > adopted.yaml; kubectl apply -f adopted.yaml")
 	assert.Equal(t, before, specs())
@@ -154,7 +154,8 @@ var colorCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 // onTerminal returns all that a command shows on a pseudo-terminal.
 func onTerminal(t *testing.T, width int, env string, args ...string) string {
 	cmd := stack.Reconciler{Path: reconciler.Path, Kubeconfig: cluster.Kubeconfig}.ByHand(t.Context(), args...)
-	cmd.Env = append(cmd.Env, env)
+	// A terminal needs a session of its own, in place of a process group.
+	cmd.Env, cmd.SysProcAttr = append(cmd.Env, env), nil
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: uint16(width)})
 	require.NoError(t, err)
 	defer terminal.Close()

@@ -64,7 +64,7 @@ func (r *repository) sync() (message string) {
 	eventually(r.t, "a reconciliation", func() (done bool) {
 		status := kubectl(r.t, "get", "-n", r.name, "kustomization/app", "-o", `jsonpath={.status.lastHandledReconcileAt} {.status.conditions[?(@.type=="Ready")].message}`)
 		message, done = strings.CutPrefix(status, fmt.Sprint(r.syncs, " "))
-		return done && !strings.Contains(message, "in progress") && !strings.Contains(message, "artifact not found")
+		return done && message != "" && !strings.Contains(message, "in progress") && !strings.Contains(message, "artifact not found")
 	})
 	return message
 }

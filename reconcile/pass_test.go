@@ -335,3 +335,15 @@ func TestInspectReadsOneNamespaceAndWritesNothing(t *testing.T) {
 		assert.True(c, apierrors.IsNotFound(err))
 	})
 }
+
+// A route that looks outside -n makes a watch plan its namespace again every few seconds.
+func TestLongPassPlansEachRouteOnce(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.options.Bridges, c.options.Namespaces = true, []string{"a"}
+		c.stale("a", 100)
+		c.ingress("a/far", "old", "app=web", "namespace", "b")
+		c.injectOn("patch ingresses", takes(3*time.Second))
+		assert.Equal(c, counts{reconcile.Repaired: 100, reconcile.Unresolved: 1}, outcomes(c.pass()))
+		assert.Len(c, c.requests("patch ingresses"), 100)
+	})
+}

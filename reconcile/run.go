@@ -57,7 +57,7 @@ func startRun(ctx context.Context, r *Reconciler, watching bool) *run {
 	}
 	run.syncer = &syncer{
 		writer: &writer{options: o, client: r.client, refresher: r.newRefresher(), status: run.status},
-		cache:  newCache(r.inputs), pending: workqueue.NewTypedDelayingQueue[string](), firstPass: map[string]bool{}, dirty: map[string]bool{},
+		cache:  newCache(r.inputs), pending: workqueue.NewTypedDelayingQueue[string](), firstPass: map[string]bool{}, dirty: map[string]bool{}, watching: watching,
 	}
 	run.reader = &reader{client: r.client, cache: run.syncer.cache, status: run.status, log: r.log, endpoints: map[string]*sync.Once{}}
 	for _, scope := range o.listed() {

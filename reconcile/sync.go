@@ -29,6 +29,7 @@ type syncer struct {
 	cache            *cache
 	queue            *queue.Queue
 	requireEndpoints func(namespace string)
+	watching         bool
 
 	pending workqueue.TypedDelayingInterface[string]
 	running sync.WaitGroup
@@ -127,7 +128,8 @@ func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
 			status.forget(key)
 		}
 	}
-	if !expires.IsZero() {
+	// In a pass the cache never changes, so a second plan would undo what the tasks have found.
+	if s.watching && !expires.IsZero() {
 		s.pending.AddAfter(namespace, max(time.Until(expires), time.Second))
 	}
 	return firstPass

@@ -49,6 +49,9 @@ func (c command) help(target io.Writer) string {
 		fmt.Fprintln(s)
 		s.text(fmt.Sprintf("Every flag can also be set as %s<FLAG>, such as %s.", envPrefix, envName("annotation-prefix")))
 	}
+	if c.flagSet().Lookup("pushgateway-url") != nil {
+		s.text(fmt.Sprintf("%s and %s can hold the secrets themselves.", envName("pushgateway-password"), envName("pushgateway-token")))
+	}
 	_ = s.Flush() // A strings.Builder takes every write.
 	return text.String()
 }

@@ -31,8 +31,8 @@ func (p *pushFlags) group() flagGroup {
 		f.StringVar(&tls.CertFile, "pushgateway-cert-file", "", "client certificate")
 		f.StringVar(&tls.KeyFile, "pushgateway-key-file", "", "key of the client certificate")
 		f.StringVar(&g.Transport.Username, "pushgateway-username", "", "user for basic auth")
-		f.StringVar(&p.passwordFile, "pushgateway-password-file", "", "file with the password (or $"+envName("pushgateway-password")+")")
-		f.StringVar(&p.tokenFile, "pushgateway-token-file", "", "file with a bearer token (or $"+envName("pushgateway-token")+")")
+		f.StringVar(&p.passwordFile, "pushgateway-password-file", "", "file with the password")
+		f.StringVar(&p.tokenFile, "pushgateway-token-file", "", "file with a bearer token")
 	})
 }
 

@@ -101,7 +101,8 @@ const (
 )
 
 // table aligns rows, and colours the column of the given number. On a terminal it
-// wraps the last column, and cuts the widest others until they fit.
+// wraps the last column, and cuts the widest others until they fit: first those after
+// the names that the user may have to type.
 func (s *screen) table(rows [][]string, colored int) {
 	if len(rows) == 0 {
 		return
@@ -125,8 +126,14 @@ func (s *screen) table(rows [][]string, colored int) {
 	if below {
 		reserved = -gap
 	}
-	for s.terminal() && indent()+min(reserved, minProse) > s.width && slices.Max(widths[:last]) > 4 {
-		widths[slices.Index(widths, slices.Max(widths[:last]))]--
+	names := 1 + slices.IndexFunc(rows[0][:last], func(heading string) bool { return heading == "NAME" || heading == "ROUTE" })
+	for _, cut := range []struct {
+		widths []int
+		floor  int
+	}{{widths[names:last], 10}, {widths[:last], 4}} {
+		for s.terminal() && indent()+min(reserved, minProse) > s.width && slices.Max(cut.widths) > cut.floor {
+			cut.widths[slices.Index(cut.widths, slices.Max(cut.widths))]--
+		}
 	}
 	for n, row := range rows {
 		line := s.cells(row[:last], widths, colored)

@@ -90,7 +90,7 @@ func (s *statusFlags) run(ctx context.Context, c console, operands []string) (in
 }
 
 func (s *statusFlags) render(out *screen, report statusReport) {
-	rows := [][]string{{"NAMESPACE", "ROUTE", "SLOT", "HOST AND PATH", "SELECTOR", "SERVICE", "READY", "STATE", "STAMPED", "REASON"}}
+	rows := [][]string{{"NAMESPACE", "ROUTE", "SLOT", "HOST/PATH", "SELECTOR", "SERVICE", "READY", "STATE", "STAMPED", "REASON"}}
 	for _, row := range report.Slots {
 		ready, age := "?", "-"
 		if row.ReadyEndpoints != nil {
