@@ -97,7 +97,7 @@ func TestEveryCommandFollowsTheInstall(t *testing.T) {
 	assert.Contains(t, byHand(t, tenant, 1, "status", "-A"), "forbidden")
 
 	assert.Contains(t, asAdmin(t, 3, "--annotation-prefix=myorg.io", "--strict", "--dry-run"), "have the prefix acme.com, and this run has myorg.io")
-	assert.Equal(t, map[string]string{"web": "skipped", "api": "skipped"}, run(t, 3, "--strict").outcomes(), "in a pod, only flags count")
+	assert.Contains(t, run(t, 3, "--strict").stdout.String(), `"otherPrefix"`, "in a pod, only flags count")
 	assert.Contains(t, asAdmin(t, 3, "status", "-n", "nowhere", "--strict"), "namespace nowhere does not exist")
 	assert.Contains(t, asAdmin(t, 3, "-n", "nowhere", "--strict"), "No such namespace")
 }

@@ -10,9 +10,12 @@ import (
 // Report is the one list from which logs, output, metrics and the exit code derive.
 type Report struct {
 	// Results are sorted by namespace, name and kind.
-	Results  []Result
-	Started  time.Time
-	Duration time.Duration
+	Results []Result
+	// OtherPrefix lists, in the same order, the routes that were skipped because their
+	// selectors have another prefix. They do not count as annotated.
+	OtherPrefix []Result
+	Started     time.Time
+	Duration    time.Duration
 	// Err is set if the pass could not list something, or was cut short.
 	Err error
 	// Partial is whether Results may lack routes, because a list failed.

@@ -100,9 +100,9 @@ func TestLiveRouteUnderAnotherPrefixIsReported(t *testing.T) {
 		c.stale("a", 1)
 		c.options.Prefix = "acme.com"
 		report := c.pass()
-		require.Equal(c, counts{reconcile.Skipped: 1}, outcomes(report))
-		assert.True(c, report.Results[0].OtherPrefix)
-		assert.Contains(c, report.Results[0].Reason, "have the prefix myorg.io, and this run has acme.com")
+		assert.Empty(c, report.Results)
+		require.Len(c, report.OtherPrefix, 1)
+		assert.Contains(c, report.OtherPrefix[0].Reason, "have the prefix myorg.io, and this run has acme.com")
 		assert.Empty(c, c.writes())
 	})
 }

@@ -293,6 +293,13 @@ func (s *status) report(repairsSince time.Time) Report {
 		}
 		slices.SortFunc(report.Results[first:], compareResults)
 	}
+	report.Results = slices.DeleteFunc(report.Results, func(result Result) bool {
+		passedOver := result.OtherPrefix && result.Outcome == Skipped
+		if passedOver {
+			report.OtherPrefix = append(report.OtherPrefix, result)
+		}
+		return passedOver
+	})
 	var errs []error
 	for _, err := range s.feedErrors {
 		if err != nil {

@@ -94,16 +94,19 @@ func printReport(w io.Writer, output format, report reconcile.Report) error {
 	summary := report.Summary()
 	if output == jsonFormat {
 		return printJSON(w, struct {
-			Summary map[reconcile.Outcome]int `json:"summary"`
-			Results []reconcile.Result        `json:"results"`
-		}{summary, report.Results})
+			Summary     map[reconcile.Outcome]int `json:"summary"`
+			Results     []reconcile.Result        `json:"results"`
+			OtherPrefix []reconcile.Result        `json:"otherPrefix,omitempty"`
+		}{summary, report.Results, report.OtherPrefix})
 	}
 	out := newScreen(w)
-	if summary[reconcile.Current] < len(report.Results) {
+	if summary[reconcile.Current] < len(report.Results)+len(report.OtherPrefix) {
 		rows := [][]string{{"NAMESPACE", "NAME", "KIND", "OUTCOME", "REASON"}}
-		for _, result := range report.Results {
-			if result.Outcome != reconcile.Current {
-				rows = append(rows, []string{result.Namespace, result.Name, string(result.Kind), string(result.Outcome), result.Reason})
+		for _, results := range [][]reconcile.Result{report.Results, report.OtherPrefix} {
+			for _, result := range results {
+				if result.Outcome != reconcile.Current {
+					rows = append(rows, []string{result.Namespace, result.Name, string(result.Kind), string(result.Outcome), result.Reason})
+				}
 			}
 		}
 		out.table(rows, 3)

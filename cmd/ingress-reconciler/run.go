@@ -179,7 +179,7 @@ func (r *runFlags) exitCode(report reconcile.Report, err error) int {
 	switch {
 	case err != nil || report.Errors() > 0:
 		return exitFailed
-	case r.strict && (len(r.missing) > 0 || slices.ContainsFunc(report.Results, needsAttention)):
+	case r.strict && (len(r.missing)+len(report.OtherPrefix) > 0 || slices.ContainsFunc(report.Results, needsAttention)):
 		return exitStrict
 	default:
 		return exitDone
