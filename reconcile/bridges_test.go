@@ -49,7 +49,7 @@ func TestBridgeIsMadeChangedAndRemovedWithExactlyTheseWrites(t *testing.T) {
 			targets []string
 		}{
 			{func() { c.service("a/x", "app=web"); c.service("a/y", "app=web") }, "leads to x y", []string{"post services a", "post endpointslices a"}, []string{"a/x", "a/y"}},
-			{func() { c.replaceService("a/x", "a/z", "app=web") }, "leads to y z", []string{"patch endpointslices " + bridgeSlice}, []string{"a/y", "a/z"}},
+			{func() { c.replaceService("a/x", "a/z") }, "leads to y z", []string{"patch endpointslices " + bridgeSlice}, []string{"a/y", "a/z"}},
 			{
 				func() { c.ingress("a/web0", bridgeName, "app=web") }, "path-0: " + bridgeName + " -> y, " + bridgeName + ": removed",
 				[]string{"delete services " + bridge, "delete endpointslices " + bridgeSlice, stamp}, nil,
@@ -149,7 +149,7 @@ func TestWatchFollowsConsent(t *testing.T) {
 			}{
 				{func() {}, nil},
 				{func() { c.consent("b", "a") }, []string{"b/x"}},
-				{func() { c.replaceService("b/x", "b/y", "app=web") }, []string{"b/y"}},
+				{func() { c.replaceService("b/x", "b/y") }, []string{"b/y"}},
 				{func() { c.delete("endpointslices", bridgeSlice) }, []string{"b/y"}},
 				{func() { c.consent("b", "") }, nil},
 			} {

@@ -74,7 +74,7 @@ func (c *cluster) injectOn(prefix string, fault func(request) error) {
 func fail(err error) func(request) error { return func(request) error { return err } }
 
 var (
-	errForbidden = apierrors.NewForbidden(schema.GroupResource{Resource: "things"}, "", errors.New(`User "u" cannot`))
+	errForbidden = apierrors.NewForbidden(schema.GroupResource{Resource: "things"}, "", fmt.Errorf("User %q cannot", "u")) //nolint:staticcheck // As the API server words it.
 	errInternal  = apierrors.NewInternalError(errors.New("injected"))
 )
 
@@ -138,9 +138,9 @@ func (c *cluster) service(id, labels string) {
 	c.put("services", id, service)
 }
 
-func (c *cluster) replaceService(from, to, labels string) {
+func (c *cluster) replaceService(from, to string) {
 	c.delete("services", from)
-	c.service(to, labels)
+	c.service(to, "app=web")
 }
 
 func annotations(selector string, options []string) map[string]string {

@@ -19,7 +19,7 @@ const stampTime = 100 * time.Millisecond
 func (c *cluster) requireQuietRepair(within time.Duration) {
 	c.Helper()
 	old := c.backend("quiet/web0")
-	c.replaceService("quiet/"+old, "quiet/"+old+"x", "app=web")
+	c.replaceService("quiet/"+old, "quiet/"+old+"x")
 	advance(within)
 	assert.Equal(c, old+"x", c.backend("quiet/web0"))
 }
@@ -45,7 +45,7 @@ func TestHangingStampsAreFailuresAndHoldUpNoOtherTenantInAWatch(t *testing.T) {
 				c.current("quiet", 1)
 				c.injectOn("patch ingresses loud", hanging)
 				w := c.watch(25 * time.Second)
-				c.replaceService("loud/v0", "loud/v1", "app=web")
+				c.replaceService("loud/v0", "loud/v1")
 				advance(2 * time.Second)
 				assert.Equal(c, 10, dangling(w.latest()))
 				c.requireQuietRepair(time.Second)
@@ -93,7 +93,7 @@ func TestBacklogsHoldUpNoOtherTenant(t *testing.T) {
 		c.injectOn("patch ingresses", takes(stampTime))
 		c.watch(0)
 		for i := range 5 {
-			c.replaceService(fmt.Sprintf("loud%d/v0", i), fmt.Sprintf("loud%d/v1", i), "app=web")
+			c.replaceService(fmt.Sprintf("loud%d/v0", i), fmt.Sprintf("loud%d/v1", i))
 		}
 		for range 6 {
 			c.requireQuietRepair(500 * time.Millisecond)
@@ -127,7 +127,7 @@ func TestChurnCannotUseUpTheCapOfAWatch(t *testing.T) {
 		c.options.MaxPatches = 20
 		w := c.watch(0)
 		for second := 0; second < 170; second += 2 {
-			c.replaceService(fmt.Sprint("loud/v", second), fmt.Sprint("loud/v", second+2), "app=web")
+			c.replaceService(fmt.Sprint("loud/v", second), fmt.Sprint("loud/v", second+2))
 			if second%60 == 30 {
 				c.requireQuietRepair(2 * time.Second)
 				assert.Len(c, c.requests("patch ingresses"), 16)

@@ -107,7 +107,7 @@ func (r *Reconciler) inspect(ctx context.Context, inspector *refresher, object m
 	if found.Catalog = snapshot.catalog; apierrors.IsForbidden(err) || snapshot.forbidden != nil {
 		found.Result, found.Unknown = route.result("", ""), errors.Join(err, snapshot.forbidden)
 		found.Slots = unknownSlots(r.options.Resolver, found.Route, found.Unknown)
-		return found, nil
+		return found, nil //nolint:nilerr // What the user may not read fails nothing.
 	} else if err != nil {
 		return Inspection{}, err
 	}

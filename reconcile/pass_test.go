@@ -215,7 +215,7 @@ func TestServiceThatAppearsAfterTheListIsFound(t *testing.T) {
 func TestReplyIsBelievedOverThePlan(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.stale("a", 1)
-		c.injectOn(stamp, func(request) error { c.replaceService("a/new", "a/newer", "app=web"); return nil })
+		c.injectOn(stamp, func(request) error { c.replaceService("a/new", "a/newer"); return nil })
 		assert.Equal(c, "path-0: old -> newer", c.pass().Results[0].Reason)
 		assert.Equal(c, []string{stamp, newEvent}, c.writes())
 	})

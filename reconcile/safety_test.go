@@ -132,7 +132,7 @@ func TestPinHoldsUntilUnpinned(t *testing.T) {
 		changes, err := c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "spare")
 		require.NoError(c, err)
 		assert.Equal(c, []reconcile.PinChange{{Slot: "path-0", From: "v0", To: "spare", Pin: "spare"}}, changes)
-		c.replaceService("a/v0", "a/v1", "app=web")
+		c.replaceService("a/v0", "a/v1")
 		assert.Equal(c, counts{reconcile.Pinned: 1}, outcomes(c.pass()))
 
 		changes, err = c.reconciler().Unpin(c.Context(), c.inspect("web0"), "")

@@ -105,8 +105,9 @@ func (t *task) repair(ctx context.Context, dryRunFirst bool) (Result, error) {
 }
 
 // refresh replaces the plan by one from a fresh read.
-func (t *task) refresh(ctx context.Context) error {
-	route, fresh, err := t.plan.route, snapshot{}, error(nil)
+func (t *task) refresh(ctx context.Context) (err error) {
+	route := t.plan.route
+	var fresh snapshot
 	if t.options.Bridges && route.Kind == selector.Ingress && (t.plan.incomplete || t.plan.needsBridgeWrites()) {
 		route, fresh, err = t.refresher.refreshWithRoute(ctx, route, t.freshAfter)
 	} else {

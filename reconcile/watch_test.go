@@ -18,7 +18,7 @@ func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
 		c.stale("a", 1)
 		w := c.watch(0)
 		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(w.latest()))
-		c.replaceService("a/new", "a/newer", "app=web")
+		c.replaceService("a/new", "a/newer")
 		advance(2 * time.Second)
 		assert.Equal(c, "path-0: new -> newer", w.latest().Results[0].Reason)
 		assert.Equal(c, []string{stamp, newEvent, stamp, newEvent}, c.writes())
@@ -87,7 +87,7 @@ func TestFeedThatCannotBeListedIsReportedAndRetried(t *testing.T) {
 				c.options.Namespaces, c.options.HTTPRoutes = []string{"a", "quiet"}, true
 				c.injectOn(broken, fail(err))
 				w := c.watch(0)
-				c.replaceService("a/v0", "a/v1", "app=web")
+				c.replaceService("a/v0", "a/v1")
 				c.requireQuietRepair(time.Second)
 				advance(time.Minute)
 				assert.Error(c, w.latest().Err)
@@ -119,7 +119,7 @@ func TestExpiredWatchListsAgain(t *testing.T) {
 		c.current("a", 2)
 		w := c.watch(0)
 		c.locked(func(s *apiServer) { s.record("ERROR", request{}, nil) })
-		c.replaceService("a/v0", "a/v1", "app=web")
+		c.replaceService("a/v0", "a/v1")
 		c.delete("ingresses", "a/web1")
 		advance(10 * time.Second)
 		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(w.stop()))
@@ -130,7 +130,7 @@ func TestEndOfAWatchDefersWhatItHasSeen(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.current("a", 1)
 		w := c.watch(0)
-		c.replaceService("a/v0", "a/v1", "app=web")
+		c.replaceService("a/v0", "a/v1")
 		advance(0)
 		report := w.stop()
 		assert.Equal(c, counts{reconcile.Deferred: 1}, outcomes(report))
@@ -145,7 +145,7 @@ func TestWatchFinishesItsPassHoweverShortItIs(t *testing.T) {
 		c.injectOn("patch ingresses", takes(time.Second))
 		assert.Equal(c, counts{reconcile.Repaired: 50}, outcomes(<-c.watch(time.Second).ended))
 
-		c.replaceService("a/new", "a/newer", "app=web")
+		c.replaceService("a/new", "a/newer")
 		c.options.Timeout = 3500 * time.Millisecond
 		assert.ErrorContains(c, (<-c.watch(time.Second).ended).Err, "ran out of time")
 	})

@@ -146,7 +146,7 @@ func (a *adoptFlags) convert(found reconcile.Inspection, leftOut bool) (one adop
 	case owner != nil:
 		return one, fmt.Errorf("it belongs to %s %s, which would undo a change", owner.Kind, owner.Name)
 	case reconcile.KyvernoSkips(route.Namespace):
-		return one, errors.New("Kyverno skips this namespace by default")
+		return one, errors.New("it is in a namespace that Kyverno skips by default")
 	default:
 		var adopted selector.Adoption
 		if adopted, err = a.adopt(found); err == nil {

@@ -23,8 +23,7 @@ func isTemplated(node *yaml.Node) bool {
 
 // choiceHasVariable reports whether a route has one in a backend or in an annotation about backends.
 func choiceHasVariable(node *yaml.Node) bool {
-	for i := 0; i < len(node.Content); i++ {
-		key := node.Content[i]
+	for i, key := range node.Content {
 		if node.Kind == yaml.MappingNode && i%2 == 0 && strings.Contains(strings.ToLower(key.Value), "backend") && hasVariable(node.Content[i+1]) || choiceHasVariable(key) {
 			return true
 		}
