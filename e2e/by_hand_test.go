@@ -82,7 +82,7 @@ func TestEveryCommandFollowsTheInstall(t *testing.T) {
 			assert.Contains(t, got, "--annotation-prefix=acme.com from "+source)
 		}
 		says(3, "2 annotated: 1 unresolved, 1 current", "--dry-run", "--strict")
-		says(3, `web +web.example.com/ +web-1 +- +dead +- +selector "app=web"`, "status", "--strict")
+		says(3, `web +web.example.com/ +web-1 +- +dead +- +Service web-1 does not exist; selector "app=web"`, "status", "--strict")
 		says(0, `api-1 +`+map[bool]string{true: `\?`, false: "2"}[kubeconfig == tenant]+` +current`, "status", "api")
 		says(3, "web-1, port 80: this Service does not exist", "explain", "web", "--strict")
 		says(0, "left alone: the route has no selector", "explain", "plain")
@@ -141,7 +141,7 @@ func TestFleetIsAdoptedWithOneCommandAndOneApply(t *testing.T) {
 	assert.Contains(t, namespaces[0].get("app1").Annotations["acme.com/backend-match-by-path"], "/api: ")
 
 	namespaces[0].replaceService("app1-api-5d8f", "app1-api-91c3", "app.kubernetes.io/instance=app1,app.kubernetes.io/name=api")
-	assert.Contains(t, asAdmin(t, 3, "adopt", "-A", "--reverse"), "app1: path-1 names app1-api-5d8f, which does not exist")
+	assert.Contains(t, asAdmin(t, 3, "adopt", "-A", "--reverse"), "app1: path-1: Service app1-api-5d8f does not exist")
 	assert.Equal(t, 1, run(t, 0, "--annotation-prefix=acme.com").Summary["repaired"])
 	before = specs()
 	paste(t, t.TempDir(), "ingress-reconciler adopt -A --reverse | kubectl apply -f -")

@@ -224,7 +224,7 @@ func TestCheckAgreesWithAdmission(t *testing.T) {
 			}](t, start(t, cmd).wait(code).stdout.String())
 
 			// These warn of what admission does in silence.
-			silent := regexp.MustCompile("names the real Service|it names placeholder|and is ignored")
+			silent := regexp.MustCompile("names the real Service|it names placeholder|it is pinned to|and is ignored")
 			got.Findings = slices.DeleteFunc(got.Findings, func(f struct{ Message string }) bool { return silent.MatchString(f.Message) })
 			require.Equal(t, actual.Refusal+actual.Warning != "", len(got.Findings) > 0)
 			for _, finding := range got.Findings {

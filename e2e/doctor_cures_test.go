@@ -65,9 +65,16 @@ func TestDoctorsCuresWork(t *testing.T) {
 		// byHand follows a cure that has no command which cures.
 		byHand func(*testing.T)
 	}{
-		{"workload options", "failed: cronjob/ingress-reconciler in namespace ingress-reconciler disagrees with the policies: it needs --annotation-prefix=acme.com", func(*testing.T) {}, nil},
+		{"workload options", "failed: cronjob/ingress-reconciler in namespace ingress-reconciler disagrees with the policies: it needs --annotation-prefix=acme.com", func(t *testing.T) {
+			// A stray route under the workload's prefix must not have the policies changed to suit it.
+			newNamespace(t).create(annotate(plainIngress("stray", "web-0"), "match-labels", "app=web"))
+		}, nil},
 		{"policies", "failed: ingress-reconciler-resolve is not installed", do("delete", "mutatingpolicy/ingress-reconciler-resolve"), nil},
 		{"policies", "failed: ingress-reconciler-resolve is not installed", func(t *testing.T) { require.NoError(t, cluster.RemovePolicies(t.Context())) }, nil},
+		{"workload options", "it has --annotation-prefix=acme.com --bridges=false --gateway-routes=none, and they have --annotation-prefix=myorg.io", func(t *testing.T) {
+			paste(t, ".", "ingress-reconciler policy --exclude-namespace=legacy | kubectl apply -f -")
+			diagnose(t, "prefix", "failed: routes have selectors under another prefix than myorg.io")
+		}, nil},
 		{"policies", `has revision "old"`, do("annotate", "--overwrite", "validatingpolicy/ingress-reconciler-warn", "ingress-reconciler/revision=old"), nil},
 		{"admission", "failed: RBAC forbids Kyverno's lookup", func(t *testing.T) {
 			kubectl(t, "delete", "clusterrole", "-l", "app.kubernetes.io/name=ingress-reconciler,rbac.kyverno.io/aggregate-to-admission-controller")

@@ -120,7 +120,7 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 		{"no Pushgateway", "Pushgateway", "connection refused", 1, nil, []string{"--pushgateway-url=http://" + nowhere}},
 		{"no push yet", "Pushgateway", "warning: it can be read, but no run has pushed", 0, nil, pushFlags(t)},
 		{"no workload", "workload", "warning: no CronJob or Deployment", 0, nil, nil},
-		{"no such namespace", "namespace", "warning: nowhere does not exist", 1, nil, []string{"-n", "nowhere"}},
+		{"no such namespace", "namespace", "warning: nowhere does not exist", 0, nil, []string{"-n", "nowhere"}},
 		{"skipped namespace", "skipped namespaces", "such as kube-system/web", 1, func(t *testing.T) {
 			useNamespace(t, "kube-system").create(stack.Ingress("web", "app=web"))
 		}, nil},

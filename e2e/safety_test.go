@@ -63,6 +63,7 @@ func TestPinSurvivesAnApplyUntilUnpinned(t *testing.T) {
 	ns := setUp(t)
 	ns.addService("web-1", "app=web")
 	ns.addService("spare", "app=spare")
+	ns.setEndpoints("spare", "r")
 	ns.applyFromGit(stack.Ingress("web", "app=web"))
 	route := ns.name + "/web"
 	assert.Contains(t, asAdmin(t, 1, "pin", route, "--to", "typo"), "Service typo does not exist")

@@ -187,6 +187,7 @@ func TestShipChartRefusesWrongValues(t *testing.T) {
 	for set, want := range map[string]string{
 		"shedule=x": "shedule", "mode=cron": "mode", "annotationPrefix=a.io/": "annotationPrefix", "namespaces={a'b}": "namespaces",
 		"image.digest=abc": "digest", "pushgateway.url=http://u:p@h": "url", "pushgateway.secret.tokenKey=t": "needs both a name",
+		"namespaces={a},excludeNamespaces={a}": "is in both", "monitoring.podMonitor.enabled=true": "needs mode deployment",
 		"bridges=true,policy.flavor=classic": "need policy.flavor cel",
 	} {
 		refusal := start(t, helmCommand(t, "template", inRoot("manifests", "chart"), "--set", set)).wait(1)

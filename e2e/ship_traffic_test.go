@@ -133,6 +133,9 @@ kind: Gateway
 metadata: {name: traefik, namespace: `+ns.name+`}
 spec: {gatewayClassName: traefik, listeners: [
   {name: web, protocol: HTTP, port: 8000}, {name: tls, protocol: TLS, port: 8443, tls: {mode: Passthrough}}, {name: tcp, protocol: TCP, port: 9000}]}`)
+	// Traefik 3.7 reads TCPRoutes at this version, which the standard CRD has but does not serve.
+	kubectl(t, "patch", "crd/tcproutes.gateway.networking.k8s.io", "--type=json",
+		`--patch=[{"op": "test", "path": "/spec/versions/1/name", "value": "v1alpha2"}, {"op": "replace", "path": "/spec/versions/1/served", "value": true}]`)
 	path, err := exec.LookPath("traefik")
 	require.NoError(t, err)
 	traefik, err := cluster.Launch(t.Context(), path, []string{

@@ -176,6 +176,8 @@ func (o Options) validate() error {
 }
 
 // Revision is that of the cel flavour.
+//
+// Deprecated: Use Flavor.Revision.
 func Revision() string { return CEL.Revision() }
 
 var yamlComment = regexp.MustCompile(`(?m)^ *#.*\n`)

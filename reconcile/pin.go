@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -22,6 +24,8 @@ type PinChange struct {
 	To   string `json:"to"`
 	// Pin is empty for a slot that is no longer pinned.
 	Pin string `json:"pin"`
+	// Warning says so if the slot now leads to a Service that cannot answer.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Pin pins a slot of an inspected route, or for "" all that have a selector, to a
@@ -42,6 +46,9 @@ func (r *Reconciler) Pin(ctx context.Context, found Inspection, slotID, service 
 func (r *Reconciler) Unpin(ctx context.Context, found Inspection, slotID string) ([]PinChange, error) {
 	if plain := r.options.Prefix + "/backend-match-pin"; slotID != "" && found.Object.GetAnnotations()[plain] != "" {
 		return nil, fmt.Errorf("%s pins every slot: leave out --slot", plain)
+	}
+	if slotID != "" && !slices.ContainsFunc(found.Route.Slots, func(s selector.Slot) bool { return s.ID == slotID }) && len(r.options.PinKeys(found.Route, slotID)) == 0 {
+		return nil, fmt.Errorf("%q is not one of its slots: status -o wide shows them", slotID)
 	}
 	annotations := map[string]*string{}
 	for _, key := range r.options.PinKeys(found.Route, slotID) {
@@ -75,6 +82,9 @@ func (r *Reconciler) annotate(ctx context.Context, found Inspection, annotations
 		change := PinChange{Slot: slot.ID, From: found.Route.Slots[i].Backends.String(), To: slot.Backends.String(), Pin: pinsAfter[slot.ID]}
 		if change.Pin != "" && slot.Backends[0].Name != change.Pin {
 			return nil, fmt.Errorf("the pin was accepted, but %s still names %s: the Kyverno policy is not in force here, so run ingress-reconciler doctor", slot.ID, change.To)
+		}
+		if health := found.Catalog.Health(&after, &slot); health != (selector.Health{}) {
+			change.Warning = cmp.Or(health.Dead, health.Unready)
 		}
 		if change.From != change.To || change.Pin != pinsBefore[slot.ID] {
 			changes = append(changes, change)

@@ -159,7 +159,8 @@ func (p *plan) dangles(d *selector.SlotDecision) bool {
 		return false
 	}
 	emptied := d.Bridge != "" && d.NoMatch != "" && !d.Pinned() && (!d.Waiting() || d.Slot.Backends[0].Name == d.Bridge)
-	return emptied || p.lacks(d, d.Slot.Backends)
+	// Under wait, nothing else would show that its Service has lost the port.
+	return emptied || p.lacks(d, d.Slot.Backends) || d.Waiting() && p.snapshot.catalog.Health(&p.route.Route, d.Slot).Dead != ""
 }
 
 // resultAs describes the route's slots as the plan finds them, under the given outcome.

@@ -1,14 +1,17 @@
 package reconcile_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile"
@@ -81,7 +84,13 @@ func TestDeadRoutesAreNeverHealthy(t *testing.T) {
 		"acme.com/backend-match-labels has another prefix":   {withKey("acme.com/backend-match-labels"), reconcile.Unresolved, "BackendUnresolved"},
 		"path-0: it names placeholder, which does not exist": {func(c *cluster) { c.ingress("a/web0", "placeholder", "app=web", "match-labels-path-0", "-") }, reconcile.Unresolved, "BackendUnresolved"},
 		"has lost its backend gone":                          {func(c *cluster) { c.ingress("a/web0", "gone", "app=none", "on-no-match", "wait") }, reconcile.Waiting, "BackendLost"},
-		"pinned to Service gone, which does not exist":       {func(c *cluster) { c.ingress("a/web0", "gone", "app=web", "match-pin", "gone") }, reconcile.Unresolved, "BackendUnresolved"},
+		"has lost its backend web": {func(c *cluster) {
+			c.ingress("a/web0", "web", "app=web", "on-no-match", "wait")
+			service := c.get("services", "a/web").(*corev1.Service)
+			service.Spec.Ports[0].Port = 8080
+			c.put("services", "a/web", service)
+		}, reconcile.Waiting, "BackendLost"},
+		"pinned to Service gone, which does not exist": {func(c *cluster) { c.ingress("a/web0", "gone", "app=web", "match-pin", "gone") }, reconcile.Unresolved, "BackendUnresolved"},
 	} {
 		inCluster(t, func(c *cluster) {
 			c.service("a/web", "app=web")
@@ -126,15 +135,18 @@ func TestPinHoldsUntilUnpinned(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.current("a", 1)
 		c.service("a/spare", "app=other")
+		c.endpoints("a/v1", 1)
 		_, err := c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "typo")
 		require.ErrorContains(c, err, "Service typo does not exist")
 
 		changes, err := c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "spare")
 		require.NoError(c, err)
-		assert.Equal(c, []reconcile.PinChange{{Slot: "path-0", From: "v0", To: "spare", Pin: "spare"}}, changes)
+		assert.Equal(c, []reconcile.PinChange{{Slot: "path-0", From: "v0", To: "spare", Pin: "spare", Warning: "Service spare has no ready endpoint"}}, changes)
 		c.replaceService("a/v0", "a/v1")
 		assert.Equal(c, counts{reconcile.Pinned: 1}, outcomes(c.pass()))
 
+		_, err = c.reconciler().Unpin(c.Context(), c.inspect("web0"), "path-9")
+		require.ErrorContains(c, err, "is not one of its slots")
 		changes, err = c.reconciler().Unpin(c.Context(), c.inspect("web0"), "")
 		require.NoError(c, err)
 		assert.Equal(c, []reconcile.PinChange{{Slot: "path-0", From: "spare", To: "v1"}}, changes)
@@ -173,5 +185,24 @@ func TestSlotStatesTellADeadBackendFromAnOverlap(t *testing.T) {
 		assert.Equal(c, reconcile.SlotStatus{Slot: "path-0", Where: "/", Service: "other", State: reconcile.SlotFixed}, c.inspect("web").Slots[0])
 		c.injectOn("list services", fail(errForbidden))
 		assert.Equal(c, reconcile.SlotUnknown, c.inspect("web").Slots[0].State)
+	})
+}
+
+func TestEveryReferenceThatGetsTrafficCountsForTheState(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.service("a/web", "app=web")
+		c.endpoints("a/web", 1)
+		c.service("a/idle", "app=idle")
+		for second, want := range map[string]string{
+			`"name": "gone"`: "dead current", `"name": "gone", "weight": 0`: "current current", `"name": "gone", "kind": "Bucket"`: "current current",
+			`"name": "idle"`: "unready current", `"name": "placeholder"`: "dead unresolved",
+		} {
+			route := &gatewayv1.HTTPRoute{}
+			require.NoError(c, json.Unmarshal([]byte(`{"metadata": {"namespace": "a", "annotations": {"myorg.io/backend-match-labels": "app=web"}},
+				"spec": {"rules": [{"backendRefs": [{"name": "web", "port": 80}, {"port": 80, `+second+`}]}]}}`), route))
+			found, err := c.reconciler().InspectObject(c.Context(), route)
+			require.NoError(c, err)
+			assert.Equal(c, want, fmt.Sprint(found.Slots[0].State, " ", found.Result.Outcome), second)
+		}
 	})
 }

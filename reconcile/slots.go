@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ type SlotState string
 // A slot that is in none of these states has the outcome of its route: skipped,
 // invalid, refused, stale, unresolved, waiting, pinned or current.
 const (
-	// SlotDead names a Service that does not exist, and SlotUnready one with no ready endpoint.
+	// SlotDead names a Service that is missing or lacks the port, and SlotUnready one with no ready endpoint.
 	SlotDead    SlotState = "dead"
 	SlotUnready SlotState = "unready"
 	// SlotOverlap names a working candidate, and will move to another.
@@ -51,11 +50,11 @@ func (p *plan) slotStatuses(resolver selector.Resolver, result Result) []SlotSta
 			continue
 		}
 		s := SlotStatus{Slot: e.Slot, Where: e.Where, Service: e.Stored, ReadyEndpoints: e.ReadyEndpoints, State: SlotFixed}
-		// A slot without a selector may lead to a namespace that was not read.
-		dead := !e.StoredExists && !slices.ContainsFunc(slot.Backends, func(b selector.Backend) bool { return b.Namespace != "" })
+		health := p.snapshot.catalog.Health(&p.route.Route, slot)
+		dead := health.Dead != ""
 		if at := slices.IndexFunc(p.decision.Slots, func(d selector.SlotDecision) bool { return d.Slot == slot }); at >= 0 {
 			d := &p.decision.Slots[at]
-			s.Selector, dead = d.Options.SelectorText(), p.dangles(d)
+			s.Selector, dead = d.Options.SelectorText(), p.dangles(d) || dead && !d.Waiting()
 			s.State, s.Reason = p.slotState(d)
 		} else if slices.Contains(p.unselected, slot) {
 			s.Reason = p.whyUnselected
@@ -64,16 +63,24 @@ func (p *plan) slotStatuses(resolver selector.Resolver, result Result) []SlotSta
 			s.State, s.Reason = SlotState(result.Outcome), result.Reason
 		}
 		s.Reason = strings.TrimPrefix(s.Reason, s.Slot+": ")
+		// Behind a bridge, only the count tells.
+		if health.Unready == "" && s.ReadyEndpoints != nil && *s.ReadyEndpoints == 0 {
+			health.Unready = "no Service behind it has a ready endpoint"
+		}
 		switch {
 		case dead:
-			s.State, s.Reason = SlotDead, cmp.Or(s.Reason, "Service "+s.Service+" does not exist")
-		case s.ReadyEndpoints != nil && *s.ReadyEndpoints == 0 && s.State != SlotState(Invalid) && s.State != SlotState(Refused):
-			s.State, s.Reason = SlotUnready, cmp.Or(s.Reason, "Service "+s.Service+" has no ready endpoint")
+			s.State, s.Reason = SlotDead, joinReasons(health.Dead, s.Reason)
+		case health.Unready != "" && s.State != SlotState(Invalid) && s.State != SlotState(Refused):
+			if s.State != SlotUnready {
+				s.State, s.Reason = SlotUnready, joinReasons(health.Unready, s.Reason)
+			}
 		}
 		statuses = append(statuses, s)
 	}
 	return statuses
 }
+
+func joinReasons(first, second string) string { return strings.Trim(first+"; "+second, "; ") }
 
 func (p *plan) slotState(d *selector.SlotDecision) (SlotState, string) {
 	notCandidate := func(b selector.Backend) bool {

@@ -142,8 +142,8 @@ func (r Resolver) Release(route *Route, catalog Catalog) (keys []string, err err
 		case slot.fixed != "":
 		case slices.Contains(bridges, slot.Backends[0].Name):
 			return nil, fmt.Errorf("%s names a bridge, which nothing would keep right: give it a Service of its own namespace first", slot.ID)
-		case slices.ContainsFunc(slot.Backends, func(b Backend) bool { return b.Namespace == "" && catalog.Named(route.Namespace, b) == nil }):
-			return nil, fmt.Errorf("%s names %s, which does not exist: repair it first", slot.ID, slot.Backends)
+		case catalog.Health(route, slot).Dead != "":
+			return nil, fmt.Errorf("%s: %s: repair it first", slot.ID, catalog.Health(route, slot).Dead)
 		}
 	}
 	for _, a := range route.annotations {

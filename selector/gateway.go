@@ -38,8 +38,11 @@ func ruleSlot[R any](own string, position int, name *gatewayv1.SectionName, matc
 		return slot
 	}
 	slot.Port.Number = ptr.Deref(first.Port, 0)
-	for _, r := range refs {
+	for i, r := range refs {
 		ref, filters := split(r)
+		if !isService(ref) {
+			slot.notServices |= 1 << i
+		}
 		backend := Backend{
 			Name: string(ref.Name), Namespace: string(ptr.Deref(ref.Namespace, "")), Weight: ptr.Deref(ref.Weight, 1),
 			odd: !isService(ref) || !ptr.Equal(ref.Port, first.Port) || filters != firstFilters,

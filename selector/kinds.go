@@ -103,6 +103,8 @@ func ParseKind(text string) (Kind, bool) {
 }
 
 // Kinds lists Ingress and, if asked, HTTPRoute.
+//
+// Deprecated: Use KindsWith, which takes every Gateway kind.
 func Kinds(httpRoutes bool) []Kind { return KindsWith(httpRoutes, nil) }
 
 // KindsWith is Kinds with further Gateway kinds, each once and in the order of AllKinds.

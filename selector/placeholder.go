@@ -8,9 +8,9 @@ import (
 // Placeholder is the name that manifests give a backend which is to be selected.
 const Placeholder = "placeholder"
 
-// namesPlaceholder reports whether the slot sends traffic to that name.
-func (r *Route) namesPlaceholder(slot *Slot) bool {
-	return slices.ContainsFunc(slot.Backends, func(b Backend) bool {
+// namesPlaceholder reports whether one of the backends gets traffic under that name.
+func (r *Route) namesPlaceholder(backends Backends) bool {
+	return slices.ContainsFunc(backends, func(b Backend) bool {
 		return b.Name == Placeholder && b.Namespace == "" && (r.Kind == Ingress || b.Weight > 0)
 	})
 }
@@ -23,7 +23,11 @@ func (r Resolver) Unselected(route *Route, decision Decision, catalog Catalog) (
 		return nil, ""
 	}
 	for i := range route.Slots {
-		if slot := &route.Slots[i]; route.namesPlaceholder(slot) && !slices.ContainsFunc(decision.Slots, func(d SlotDecision) bool { return d.Slot == slot }) {
+		slot, owned := &route.Slots[i], 0
+		if at := slices.IndexFunc(decision.Slots, func(d SlotDecision) bool { return d.Slot == slot }); at >= 0 {
+			owned = len(decision.Slots[at].Owned(slot.Backends))
+		}
+		if route.namesPlaceholder(slot.Backends[owned:]) {
 			slots = append(slots, slot)
 		}
 	}

@@ -110,6 +110,8 @@ type Slot struct {
 	fixed string
 	// refs is a rule's backendRefs in full.
 	refs string
+	// notServices has a bit for each of those that is of another kind.
+	notServices uint32
 	// rule and path are its position in the object.
 	rule, path int32
 }

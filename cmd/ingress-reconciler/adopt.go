@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -73,17 +74,18 @@ func (a *adoptFlags) run(ctx context.Context, c console, operands []string) (int
 	}
 	found, err := routes.list(ctx, c, func(route *selector.Route, object metav1.Object) bool {
 		// cert-manager's solver has an Ingress of its own for a minute.
-		return route.Annotated() == a.reverse && len(route.Slots) > 0 && object.GetDeletionTimestamp() == nil
+		hasSelectors := route.Annotated() || len(selector.Prefixes(object.GetAnnotations())) > 0
+		return (a.reverse && hasSelectors || !a.reverse && !route.Annotated()) && len(route.Slots) > 0 && object.GetDeletionTimestamp() == nil
 	})
 	if err != nil {
 		return exitFailed, err
 	}
 	if len(operands) == 1 && !a.reverse && a.output != yamlFormat {
-		return a.printPatch(c, found.routes[0])
+		return a.printPatch(c, routes, found.routes[0])
 	}
 	all, incomplete := []adoption{}, len(found.missing)+len(found.unknown) > 0
 	for _, route := range found.routes {
-		one, err := a.convert(route, routes.leavesOut(route.Route.Namespace))
+		one, err := a.convert(routes, route)
 		if err != nil {
 			one.Problems = append(one.Problems, err.Error())
 		}
@@ -92,25 +94,41 @@ func (a *adoptFlags) run(ctx context.Context, c console, operands []string) (int
 	if len(all) == 0 {
 		c.note("There is no route to convert in this scope.")
 	}
+	if a.reverse && len(all) > 0 {
+		c.note("kubectl apply removes only the annotations that an apply made. Remove others where they came from, and pins with unpin.")
+	}
 	return emit(c.out, a.output, strictIf(incomplete), map[string][]adoption{"routes": all}, func(s *screen) { renderManifests(s, all) })
 }
 
-func (a *adoptFlags) adopt(found reconcile.Inspection) (selector.Adoption, error) {
-	switch {
-	case found.Unknown != nil:
-		return selector.Adoption{}, found.Unknown
-	case found.Result.OtherPrefix:
-		return selector.Adoption{}, errors.New(found.Result.Reason)
+// unreadable says why nothing can be said of a route, or is nil.
+func unreadable(found reconcile.Inspection) error {
+	if found.Result.OtherPrefix {
+		return errors.New(found.Result.Reason)
 	}
-	adopted, err := a.options.Adopt(found.Route, found.Catalog)
-	if reconcile.KyvernoSkips(found.Route.Namespace) {
-		adopted.Problems = append(adopted.Problems, "Kyverno skips namespace "+found.Route.Namespace+" by default")
-	}
-	return adopted, err
+	return found.Unknown
 }
 
-func (a *adoptFlags) printPatch(c console, found reconcile.Inspection) (int, error) {
-	adopted, err := a.adopt(found)
+// obstacle says why annotations on a route would not last or not work, or is empty.
+func obstacle(in routes, found reconcile.Inspection) string {
+	switch owner, namespace := metav1.GetControllerOf(found.Object), found.Route.Namespace; {
+	case in.leavesOut(namespace):
+		return leftOutReason
+	case reconcile.KyvernoSkips(namespace):
+		return "Kyverno skips namespace " + namespace + " by default"
+	case owner != nil:
+		return fmt.Sprintf("it belongs to %s %s, which would undo a change", owner.Kind, owner.Name)
+	default:
+		return ""
+	}
+}
+
+// printPatch prints the annotations even with an obstacle, since they may be for the route's source.
+func (a *adoptFlags) printPatch(c console, in routes, found reconcile.Inspection) (int, error) {
+	adopted, err := a.options.Adopt(found.Route, found.Catalog)
+	if why := obstacle(in, found); why != "" {
+		adopted.Problems = append(adopted.Problems, why)
+	}
+	err = cmp.Or(unreadable(found), err)
 	if err != nil {
 		return exitFailed, fmt.Errorf("adopt %s/%s: %w", found.Route.Namespace, found.Route.Name, err)
 	}
@@ -132,24 +150,20 @@ func (a *adoptFlags) printPatch(c console, found reconcile.Inspection) (int, err
 }
 
 // convert returns the route without a manifest if there is an error.
-func (a *adoptFlags) convert(found reconcile.Inspection, leftOut bool) (one adoption, err error) {
+func (a *adoptFlags) convert(in routes, found reconcile.Inspection) (one adoption, err error) {
 	route, object := found.Route, found.Object
 	one = adoption{Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Adoption: selector.Adoption{Annotations: map[string]string{}, Problems: []string{}}}
 	var removed []string
-	switch owner := metav1.GetControllerOf(object); {
-	case a.reverse && found.Unknown != nil:
-		return one, found.Unknown
+	switch {
+	case unreadable(found) != nil:
+		return one, unreadable(found)
 	case a.reverse:
 		removed, err = a.options.Release(route, found.Catalog)
-	case leftOut:
-		return one, errors.New(leftOutReason)
-	case owner != nil:
-		return one, fmt.Errorf("it belongs to %s %s, which would undo a change", owner.Kind, owner.Name)
-	case reconcile.KyvernoSkips(route.Namespace):
-		return one, errors.New("it is in a namespace that Kyverno skips by default")
+	case obstacle(in, found) != "":
+		return one, errors.New(obstacle(in, found))
 	default:
 		var adopted selector.Adoption
-		if adopted, err = a.adopt(found); err == nil {
+		if adopted, err = a.options.Adopt(route, found.Catalog); err == nil {
 			one.Adoption = adopted
 		}
 	}
@@ -175,7 +189,7 @@ func (a *adoptFlags) convert(found reconcile.Inspection, leftOut bool) (one adop
 func renderManifests(s *screen, all []adoption) {
 	for _, one := range all {
 		for _, problem := range one.Problems {
-			fmt.Fprintln(s, printable(fmt.Sprintf("# Left as it is: %s %s/%s: %s", one.Kind, one.Namespace, one.Name, problem)))
+			fmt.Fprintln(s, printable(fmt.Sprintf("# Not converted: %s %s/%s: %s", one.Kind, one.Namespace, one.Name, problem)))
 		}
 	}
 	for _, one := range all {

@@ -109,6 +109,14 @@ func (f *checkFlags) check(input *manifest.Set) checkReport {
 	for _, route := range input.Routes {
 		c.route(route)
 	}
+	seen := map[[3]string]bool{}
+	for _, route := range c.report.Routes {
+		key := [3]string{string(route.Kind), route.Namespace, route.Name}
+		if route.Resolved && seen[key] {
+			input.Note("a route stands more than once, and all Services were taken together: check each environment by itself")
+		}
+		seen[key] = seen[key] || route.Resolved
+	}
 	slices.SortStableFunc(c.report.Findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	c.report.Notes = slices.AppendSeq([]string{}, maps.Keys(input.Notes))
 	slices.Sort(c.report.Notes)
@@ -183,6 +191,8 @@ func (c *checker) verdict(route *selector.Route, admission selector.Admission, r
 	switch {
 	case admission.Invalid != nil, admission.Refusal != "" && resolved:
 		return "error", admission.Refusal
+	case resolved && deadPin(admission) != "":
+		return "warning", deadPin(admission)
 	case admission.Warning != "":
 		return "warning", admission.Warning
 	}
@@ -194,6 +204,16 @@ func (c *checker) verdict(route *selector.Route, admission selector.Admission, r
 		}
 	}
 	return "", ""
+}
+
+// deadPin describes a pin to a Service that is of no use, which admission lets through.
+func deadPin(admission selector.Admission) string {
+	for _, d := range admission.Slots {
+		if d.Pinned() && d.NoMatch != "" {
+			return d.NoMatch
+		}
+	}
+	return ""
 }
 
 // resolves reports whether a missing match means something: the input must have

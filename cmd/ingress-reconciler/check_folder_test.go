@@ -63,26 +63,29 @@ func TestCheckOnRealRepositories(t *testing.T) {
 			"base/kustomization.yaml": "", "base/all.yaml": web + serviceYAML("web", "web", "80"),
 			"prod/kustomization.yaml": "", "prod/patches/service.yaml": "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: NodePort}}",
 		}, 0, "kubectl kustomize base | ingress-reconciler check -f -"},
-		"a patch of an annotation":    {folder{"kustomization.yaml": "", "patch.yaml": patch + "myorg.io/backend-match-labels-path-3: app=web"}, 0, "findings: 0"},
-		"a patch with lines":          {folder{"kustomization.yaml": "", "patch.yaml": patch + `myorg.io/backend-match-by-path: "/api: app=api"`}, 0, "findings: 0"},
-		"a wrong value in a patch":    {folder{"kustomization.yaml": "", "patch.yaml": patch + "myorg.io/backend-strategy: new"}, 3, "patch.yaml:6: error"},
-		"labels from a kustomization": {folder{"kustomization.yaml": "labels: [{pairs: {app: web}}]", "all.yaml": web + other}, 0, "findings: 0"},
-		"a chart":                     {folder{"app/Chart.yaml": "name: app", "app/templates/web.yaml": ingressYAML("{{ .Values.name }}", selectsWeb)}, 0, "helm template app |"},
-		"a template with no route":    {folder{"cm.yaml": "{{- if .Values.a }}\nkind: ConfigMap\n{{- end }}", "service.yaml": serviceYAML("{{ .Name }}", "web", "80"), "web.yaml": web + other}, 0, "findings: 0"},
-		"a variable in a selector":    {folder{"all.yaml": ingressYAML("placeholder", "myorg.io/backend-match-labels: app=${APP}") + other}, 0, "${VARIABLE}"},
-		"a variable in a label":       {folder{"all.yaml": web + other + serviceYAML("web", "${APP}", "80")}, 0, "findings: 0"},
-		"a variable in the port":      {folder{"all.yaml": strings.Replace(web, "80", "${PORT}", 1) + other}, 0, "findings: 0"},
-		"a variable in another port":  {folder{"all.yaml": web + serviceYAML("web", "web", "80") + serviceYAML("db", "db", `"${PORT}"`)}, 0, "in the input: 1, findings: 0"},
-		"a fault beside a variable":   {folder{"all.yaml": web + serviceYAML("db", "db", `"${PORT}"`)}, 3, "matches no Service"},
-		"a fault after broken YAML":   {folder{"all.yaml": "a: b: c\n---\n" + bad}, 3, "all.yaml:9: error"},
-		"a dangling link":             {folder{"a.yaml": "-> nowhere", "b.yaml": bad}, 3, "findings: 2"},
-		"a linked folder and a loop":  {folder{".store/web.yaml": bad, "apps": "-> .store", "again": "-> .store", "loop": "-> ."}, 3, "findings: 1"},
-		"excluded":                    {folder{"tests/broken/web.yaml": bad, "a/web.bad.yaml": bad}, 0, "findings: 0"},
-		"a misspelt option":           {folder{"a.yaml": ingressYAML("placeholder", selectsWeb, "myorg.io/backend-stratgy: newest")}, 0, "a.yaml:7: warning: Ingress default/web: myorg.io/backend-stratgy looks like"},
-		"underscores":                 {folder{"a.yaml": ingressYAML("web", "myorg.io/backend_match_labels: app=web")}, 0, "misspelling of myorg.io/backend-match-labels"},
-		"another prefix":              {folder{"a.yaml": ingressYAML("web", "acme.com/backend-match-labels: app=web")}, 0, "has another prefix"},
-		"a placeholder left alone":    {folder{"a.yaml": ingressYAML("placeholder", "a: b")}, 0, "warning: Ingress default/web: default: it names placeholder"},
-		"a real name is replaced":     {folder{"a.yaml": ingressYAML("other", selectsWeb) + other + serviceYAML("web", "web", "80")}, 0, "names the real Service other, which the selector would replace by web"},
+		"a patch of an annotation":         {folder{"kustomization.yaml": "", "patch.yaml": patch + "myorg.io/backend-match-labels-path-3: app=web"}, 0, "findings: 0"},
+		"a patch with lines":               {folder{"kustomization.yaml": "", "patch.yaml": patch + `myorg.io/backend-match-by-path: "/api: app=api"`}, 0, "findings: 0"},
+		"a wrong value in a patch":         {folder{"kustomization.yaml": "", "patch.yaml": patch + "myorg.io/backend-strategy: new"}, 3, "patch.yaml:6: error"},
+		"labels from a kustomization":      {folder{"kustomization.yaml": "labels: [{pairs: {app: web}}]", "all.yaml": web + other}, 0, "findings: 0"},
+		"a chart":                          {folder{"app/Chart.yaml": "name: app", "app/templates/web.yaml": ingressYAML("{{ .Values.name }}", selectsWeb)}, 0, "helm template app |"},
+		"a template with no route":         {folder{"cm.yaml": "{{- if .Values.a }}\nkind: ConfigMap\n{{- end }}", "service.yaml": serviceYAML("{{ .Name }}", "web", "80"), "web.yaml": web + other}, 0, "findings: 0"},
+		"a variable in a selector":         {folder{"all.yaml": ingressYAML("placeholder", "myorg.io/backend-match-labels: app=${APP}") + other}, 0, "${VARIABLE}"},
+		"a variable in a label":            {folder{"all.yaml": web + other + serviceYAML("web", "${APP}", "80")}, 0, "findings: 0"},
+		"a variable in the port":           {folder{"all.yaml": strings.Replace(web, "80", "${PORT}", 1) + other}, 0, "findings: 0"},
+		"a variable in another port":       {folder{"all.yaml": web + serviceYAML("web", "web", "80") + serviceYAML("db", "db", `"${PORT}"`)}, 0, "in the input: 1, findings: 0"},
+		"a variable in a host with a line": {folder{"a.yaml": patch + `myorg.io/backend-match-by-path: "a.io/: app=web"` + "\nspec: {rules: [{host: '${HOST}'}]}"}, 0, "findings: 0"},
+		"a pin to a missing Service":       {folder{"a.yaml": ingressYAML("placeholder", selectsWeb, "myorg.io/backend-match-pin: wbe") + other}, 0, "warning: Ingress default/web: default: it is pinned to Service wbe"},
+		"a mistyped kind":                  {folder{"a.yaml": "{apiVersion: gateway.networking.k8s.io/v1, kind: TlsRoute}"}, 3, "serves no kind"},
+		"a fault beside a variable":        {folder{"all.yaml": web + serviceYAML("db", "db", `"${PORT}"`)}, 3, "matches no Service"},
+		"a fault after broken YAML":        {folder{"all.yaml": "a: b: c\n---\n" + bad}, 3, "all.yaml:9: error"},
+		"a dangling link":                  {folder{"a.yaml": "-> nowhere", "b.yaml": bad}, 3, "findings: 2"},
+		"a linked folder and a loop":       {folder{".store/web.yaml": bad, "apps": "-> .store", "again": "-> .store", "loop": "-> ."}, 3, "findings: 1"},
+		"excluded":                         {folder{"tests/broken/web.yaml": bad, "a/web.bad.yaml": bad}, 0, "findings: 0"},
+		"a misspelt option":                {folder{"a.yaml": ingressYAML("placeholder", selectsWeb, "myorg.io/backend-stratgy: newest")}, 0, "a.yaml:7: warning: Ingress default/web: myorg.io/backend-stratgy looks like"},
+		"underscores":                      {folder{"a.yaml": ingressYAML("web", "myorg.io/backend_match_labels: app=web")}, 0, "misspelling of myorg.io/backend-match-labels"},
+		"another prefix":                   {folder{"a.yaml": ingressYAML("web", "acme.com/backend-match-labels: app=web")}, 0, "has another prefix"},
+		"a placeholder left alone":         {folder{"a.yaml": ingressYAML("placeholder", "a: b")}, 0, "warning: Ingress default/web: default: it names placeholder"},
+		"a real name is replaced":          {folder{"a.yaml": ingressYAML("other", selectsWeb) + other + serviceYAML("web", "web", "80")}, 0, "names the real Service other, which the selector would replace by web"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.files.enter(t)
@@ -121,4 +124,16 @@ func TestExplainAFileWithNoCluster(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(stdout), &got))
 	assert.Equal(t, exitStrict, code)
 	assert.Contains(t, fmt.Sprint(got.Outcome, " ", got.Reason), `refused default: selector "app=web" in namespace default matches no Service`)
+}
+
+func TestExplainAFileNeverPassesADeadRoute(t *testing.T) {
+	web := serviceYAML("web", "web", "80")
+	folder{
+		"kustomization.yaml": "", "good.yaml": ingressYAML("placeholder", selectsWeb) + web, "typo.yaml": ingressYAML("placeholder", "myorg.io/backend-labels: app=web") + web,
+		"pin.yaml": ingressYAML("placeholder", selectsWeb, "myorg.io/backend-match-pin: gone") + web, "variable.yaml": ingressYAML("placeholder", selectsWeb+"${X}") + web,
+	}.enter(t)
+	for name, want := range map[string]int{"good.yaml": exitDone, "typo.yaml": exitStrict, "pin.yaml": exitStrict, "variable.yaml": exitFailed} {
+		code, stdout, stderr := invoke(t, nil, "", "explain", "-f", name, "--strict")
+		assert.Equal(t, want, code, name+stdout+stderr)
+	}
 }

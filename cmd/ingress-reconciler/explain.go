@@ -71,7 +71,13 @@ func (e *explainFlags) run(ctx context.Context, c console, operands []string) (i
 	if routes.leavesOut(found.Route.Namespace) {
 		c.note("warning: " + leftOutReason)
 	}
-	failing := needsAttention(found.Result) || slices.ContainsFunc(found.Slots, func(s reconcile.SlotStatus) bool { return s.State == reconcile.SlotDead })
+	// An outcome says only whether the names are right.
+	broken := slices.IndexFunc(found.Slots, func(s reconcile.SlotStatus) bool { return s.State.Problem() })
+	failing := needsAttention(found.Result) || broken >= 0
+	if !needsAttention(found.Result) && broken >= 0 {
+		slot := found.Slots[broken]
+		found.Result.Reason = fmt.Sprintf("but %s is %s: %s", slot.Slot, slot.State, slot.Reason)
+	}
 	return e.show(c, failing, explanation{Result: found.Result, Slots: e.options.Explain(found.Route, found.Catalog)})
 }
 

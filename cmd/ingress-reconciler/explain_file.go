@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -37,17 +38,17 @@ func (e *explainFlags) explainFiles(ctx context.Context, c console, operands []s
 	}
 	catalog := input.Catalog(e.options.Resolver)
 	for i, found := range input.Routes {
-		route := e.options.FromObject(found.Object)
 		var stored *selector.Route
 		if cluster.Reconciler != nil {
 			if catalog, stored, err = surroundings(ctx, cluster, found); err != nil {
 				return exitFailed, err
 			}
 		}
+		route := e.options.FromObject(found.Object)
 		if i > 0 && e.output != jsonFormat {
 			fmt.Fprintln(c.out)
 		}
-		result := admissionResult(e.options.Resolver, found, &route, e.options.Admit(&route, stored, catalog))
+		result := admissionResult(e.options.Resolver, found, &route, stored, catalog)
 		code, err := e.show(c, needsAttention(result), explanation{result, e.options.ExplainRequest(&route, stored, catalog), true})
 		if worst = max(worst, code); err != nil {
 			return exitFailed, err
@@ -58,7 +59,7 @@ func (e *explainFlags) explainFiles(ctx context.Context, c console, operands []s
 
 // readFiles keeps the routes that were asked for, and requires one.
 func (e *explainFlags) readFiles(c console, operands []string) (*manifest.Set, error) {
-	input := &manifest.Set{Namespace: append(e.options.Namespaces, e.cluster.namespace())[0]}
+	input := &manifest.Set{Namespace: append(e.options.Namespaces, e.cluster.namespace())[0], Complete: true}
 	for _, name := range e.paths {
 		if err := input.Read(name, c.in); err != nil {
 			return nil, err
@@ -75,14 +76,15 @@ func (e *explainFlags) readFiles(c console, operands []string) (*manifest.Set, e
 		return nil, errors.New("the input has no such route")
 	}
 	for _, r := range input.Routes {
-		if r.Unrendered != "" {
-			c.note("note: " + r.Unrendered)
+		if r.Unrendered != "" || input.Uncertain[r.Object.GetNamespace()] {
+			return nil, errors.New("the choice depends on a variable or a template: render the input first")
 		}
 	}
 	return input, nil
 }
 
-// surroundings reads the Services of a route, and what is stored under its name, if anything.
+// surroundings reads the Services of a route, and what is stored under its name, if
+// anything. It adds the stored pins to the route, since no apply removes them.
 func surroundings(ctx context.Context, cluster routes, route manifest.Route) (selector.Catalog, *selector.Route, error) {
 	request, err := cluster.InspectObject(ctx, route.Object)
 	if err = cmp.Or(err, request.Unknown); err != nil {
@@ -90,18 +92,31 @@ func surroundings(ctx context.Context, cluster routes, route manifest.Route) (se
 	}
 	stored, err := cluster.Inspect(ctx, request.Route.Kind, request.Route.Namespace, cmp.Or(request.Route.Name, route.Object.GetGenerateName()))
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		err = nil
+		return request.Catalog, nil, nil
+	} else if err != nil {
+		return nil, nil, err
 	}
-	return request.Catalog, stored.Route, err
+	annotations := map[string]string{}
+	for _, key := range cluster.flags.options.PinKeys(stored.Route, "") {
+		annotations[key] = stored.Object.GetAnnotations()[key]
+	}
+	maps.Copy(annotations, route.Object.GetAnnotations())
+	route.Object.SetAnnotations(annotations)
+	return request.Catalog, stored.Route, nil
 }
 
-func admissionResult(resolver selector.Resolver, found manifest.Route, route *selector.Route, admission selector.Admission) reconcile.Result {
+func admissionResult(resolver selector.Resolver, found manifest.Route, route, stored *selector.Route, catalog selector.Catalog) reconcile.Result {
+	admission := resolver.Admit(route, stored, catalog)
 	result := reconcile.Result{
 		Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Outcome: admitted, Reason: admission.Warning, Backends: reconcile.Backends(admission.Decision),
 	}
-	if admission.Refusal != "" {
+	_, unselected := resolver.Unselected(route, admission.Decision, catalog)
+	switch dead, misses := cmp.Or(unselected, deadPin(admission)), resolver.NearMisses(found.Object.GetAnnotations()); {
+	case admission.Refusal != "":
 		result.Outcome, result.Reason = reconcile.Refused, admission.Refusal
-	} else if misses := resolver.NearMisses(found.Object.GetAnnotations()); len(misses) > 0 {
+	case dead != "":
+		result.Outcome, result.Reason = reconcile.Unresolved, dead
+	case len(misses) > 0:
 		result.Reason, result.OtherPrefix = misses[0].String(), misses[0].Prefix != ""
 	}
 	return result

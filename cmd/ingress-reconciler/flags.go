@@ -157,8 +157,8 @@ func gatewayFlags(f *pflag.FlagSet, kinds *[]selector.Kind) {
 	})
 }
 
-func dryRunFlag(f *pflag.FlagSet, target *reconcile.DryRun, usage string) {
-	f.VarPF(checked{"server|client", "", func(text string) error {
+func dryRunFlag(f *pflag.FlagSet, target *reconcile.DryRun, modes, usage string) {
+	f.VarPF(checked{modes, "", func(text string) error {
 		mode, ok := map[string]reconcile.DryRun{
 			"server": reconcile.DryRunServer, "true": reconcile.DryRunServer, "client": reconcile.DryRunClient,
 			"none": reconcile.DryRunNone, "false": reconcile.DryRunNone,

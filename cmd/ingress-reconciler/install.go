@@ -10,6 +10,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/doctor"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 )
 
@@ -46,7 +47,10 @@ func followInstall(ctx context.Context, c console, cluster *clusterFlags, flags 
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	found, source := cluster.readInstall(ctx, o.Namespaces, what.inferred, what.inferred || !flags.Changed("annotation-prefix"))
-	if source == "" {
+	switch {
+	case source == guessed && !flags.Changed("annotation-prefix"):
+		return found, "the default prefix " + o.Prefix + ", since you may not read the policies and no route here has a selector"
+	case source == guessed, source == "":
 		return found, ""
 	}
 	var taken []string
@@ -80,6 +84,9 @@ func followInstall(ctx context.Context, c console, cluster *clusterFlags, flags 
 	return found, strings.Join(taken, " ") + " from " + source
 }
 
+// guessed is the source of an install that is there for all that is known, but cannot be seen.
+const guessed = "a guess"
+
 // readInstall goes by the policies, else by the workload, else by the routes. The
 // source is empty if none tells. A cluster that does not answer is left for the
 // command to report.
@@ -94,7 +101,7 @@ func (c *clusterFlags) readInstall(ctx context.Context, namespaces []string, inf
 		return installed.Options, "the installed policies"
 	case errors.Is(err, install.ErrNotFound):
 		if w := c.workloadFlags(ctx); w != nil {
-			return policy.Options{Resolver: w.options.Resolver, GatewayRoutes: w.options.GatewayRoutes}, "the installed workload"
+			return doctor.Run{Options: w.options}.Policies(), "the installed workload"
 		}
 	case !apierrors.IsForbidden(err):
 		return policy.Options{}, ""
@@ -102,8 +109,11 @@ func (c *clusterFlags) readInstall(ctx context.Context, namespaces []string, inf
 	if !useRoutes {
 		return policy.Options{}, ""
 	}
+	forbidden := apierrors.IsForbidden(err)
 	inferred, err := reader.FromRoutes(ctx, namespaces)
-	if err != nil {
+	if err != nil && forbidden {
+		return policy.Options{}, guessed
+	} else if err != nil {
 		return policy.Options{}, ""
 	}
 	if !inferAll {

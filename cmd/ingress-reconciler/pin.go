@@ -54,7 +54,7 @@ func (p *pinFlags) command(cmd command, flags func(*pflag.FlagSet), change pinCh
 	cmd.groups = p.groups(false, func(f *pflag.FlagSet) {
 		flags(f)
 		f.StringVar(&p.slot, "slot", "", "one slot, such as path-0, default or rule-0 (default all)")
-		dryRunFlag(f, &p.options.DryRun, "ask Kyverno what would change, and store nothing")
+		dryRunFlag(f, &p.options.DryRun, "server", "ask Kyverno what would change, and store nothing")
 		p.output.flag(f)
 	})
 	cmd.run = func(ctx context.Context, c console, operands []string) (int, error) {
@@ -65,6 +65,9 @@ func (p *pinFlags) command(cmd command, flags func(*pflag.FlagSet), change pinCh
 		found, err := routes.get(ctx, routes.named[0])
 		if err != nil {
 			return exitFailed, err
+		}
+		if found.Result.OtherPrefix {
+			return exitFailed, fmt.Errorf("%s %s: %s", cmd.name, routes.named[0], found.Result.Reason)
 		}
 		changes, err := change(ctx, routes, found)
 		if err != nil {
@@ -94,5 +97,8 @@ func (p *pinFlags) render(s *screen, route string, changes []reconcile.PinChange
 			move = "goes from " + change.From + " to " + change.To
 		}
 		s.text(fmt.Sprintf("%s: %s is %s, and %s%s", route, change.Slot, verb, move, suffix))
+		if change.Warning != "" {
+			s.text("warning: " + change.Warning)
+		}
 	}
 }

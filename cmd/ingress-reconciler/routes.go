@@ -77,6 +77,7 @@ func (r *routeFlags) open(ctx context.Context, c console, operands []string) (ro
 	case len(o.Namespaces) == 0:
 		o.Namespaces = []string{r.cluster.namespace()}
 	}
+	r.options.Namespaces = slices.Compact(slices.Sorted(slices.Values(r.options.Namespaces)))
 	installed, note := followInstall(ctx, c, &r.cluster, r.scope, &r.options, follow{inferred: true})
 	c.noteInstall(note)
 	if r.kind != "" {
@@ -150,8 +151,11 @@ func (r routes) list(ctx context.Context, c console, keep func(*selector.Route, 
 	for _, err := range errs {
 		s.unknown = append(s.unknown, err.Error())
 	}
-	lists := max(1, len(r.flags.options.Namespaces)) * len(selector.KindsWith(false, r.flags.options.GatewayRoutes))
-	if len(errs) >= lists || slices.ContainsFunc(errs, func(err error) bool { return !apierrors.IsForbidden(err) && !reconcile.MissingKind(err) }) {
+	lists := max(1, len(r.flags.options.Namespaces))
+	if r.flags.kind == "" {
+		lists *= len(selector.KindsWith(false, r.flags.options.GatewayRoutes))
+	}
+	if len(s.routes) == 0 && len(errs) >= lists || slices.ContainsFunc(errs, func(err error) bool { return !apierrors.IsForbidden(err) && !reconcile.MissingKind(err) }) {
 		return s, errors.Join(errs...)
 	}
 	for _, text := range s.unknown {

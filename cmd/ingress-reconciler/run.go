@@ -73,7 +73,7 @@ func scopeFlags(f *pflag.FlagSet, options *reconcile.Options) {
 }
 
 func (r *runFlags) passFlags(f *pflag.FlagSet) {
-	dryRunFlag(f, &r.options.DryRun, "write and push nothing; server asks Kyverno, client does not")
+	dryRunFlag(f, &r.options.DryRun, "server|client", "write and push nothing; server asks Kyverno, client does not")
 	f.BoolVar(&r.strict, "strict", false, "exit 3 if anything is left stale, deferred, dangling or with a problem")
 	f.Var(checked{"int", "", func(text string) (err error) {
 		if r.options.Concurrency, err = strconv.Atoi(text); err != nil || r.options.Concurrency < 1 {

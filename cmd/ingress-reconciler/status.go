@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -75,7 +76,7 @@ func (s *statusFlags) run(ctx context.Context, c console, operands []string) (in
 		stamp, _ := time.Parse(time.RFC3339, route.Object.GetAnnotations()[s.options.TimestampKey()])
 		for _, slot := range route.Slots {
 			if routes.leavesOut(route.Route.Namespace) {
-				if slot.Reason = leftOutReason; !slot.State.Problem() {
+				if slot.Reason = strings.TrimSuffix(leftOutReason+"; "+slot.Reason, "; "); !slot.State.Problem() {
 					slot.State = reconcile.SlotState(reconcile.Skipped)
 				}
 			}
@@ -105,7 +106,7 @@ func (s *statusFlags) render(out *screen, report statusReport) {
 			row.Namespace, routeName(row.Kind, row.Name), row.Slot, cmp.Or(row.Where, row.Slot), cmp.Or(row.Selector, "-"), row.Service, ready, string(row.State), age, row.Reason,
 		})
 	}
-	hidden := map[string]bool{"NAMESPACE": len(slices.Compact(s.options.Namespaces)) == 1, "SLOT": s.output != wideFormat, "SELECTOR": s.output != wideFormat}
+	hidden := map[string]bool{"NAMESPACE": len(s.options.Namespaces) == 1, "SLOT": s.output != wideFormat, "SELECTOR": s.output != wideFormat}
 	for column, heading := range slices.Backward(slices.Clone(rows[0])) {
 		for i := 0; hidden[heading] && i < len(rows); i++ {
 			rows[i] = slices.Delete(rows[i], column, column+1)
@@ -114,15 +115,12 @@ func (s *statusFlags) render(out *screen, report statusReport) {
 	if len(rows) > 1 {
 		out.table(rows, slices.Index(rows[0], "STATE"))
 	}
-	total, where := 0, "in all namespaces"
+	total, noun := 0, "slots"
 	for _, count := range report.Summary {
 		total += count
 	}
-	if len(s.options.Namespaces) > 0 {
-		where = "in " + s.options.Namespaces[0]
+	if total == 1 {
+		noun = "slot"
 	}
-	if len(slices.Compact(s.options.Namespaces)) > 1 {
-		where = "in these namespaces"
-	}
-	out.text(tally(total, "slots "+where, slices.Sorted(maps.Keys(report.Summary)), report.Summary))
+	out.text(tally(total, noun+" in "+cmp.Or(strings.Join(s.options.Namespaces, ", "), "all namespaces"), slices.Sorted(maps.Keys(report.Summary)), report.Summary))
 }

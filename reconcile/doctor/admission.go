@@ -21,7 +21,7 @@ type site struct {
 	verdict
 }
 
-// admissions gives a check for each kind, then one for all namespaces.
+// admissions gives a check for each kind, then one for all namespaces, and one if routes have another prefix.
 func (d *doctor) admissions(ctx context.Context) (checks []Check) {
 	var all []site
 	var listErr error
@@ -34,7 +34,18 @@ func (d *doctor) admissions(ctx context.Context) (checks []Check) {
 	if listErr != nil && check.Status == OK {
 		check = unable(listErr)
 	}
-	return append(checks, check.named("skipped namespaces"))
+	checks = append(checks, check.named("skipped namespaces"))
+	var details []string
+	for _, prefix := range slices.Sorted(maps.Keys(d.otherPrefixes)) {
+		details = append(details, fmt.Sprintf("%s (%d, such as %s)", prefix, len(d.otherPrefixes[prefix]), d.otherPrefixes[prefix][0]))
+	}
+	if len(details) > 0 {
+		checks = append(checks, Check{
+			Name: "prefix", Status: Failed, Detail: "routes have selectors under another prefix than " + d.Prefix + ", and nothing resolves them: " + strings.Join(details, ", "),
+			Cure: "correct their annotations or, if that prefix is the right one, install the policies with it",
+		})
+	}
+	return checks
 }
 
 // sites keeps the first route of each namespace, sorted by namespace.
@@ -42,7 +53,14 @@ func (d *doctor) sites(ctx context.Context, kind selector.Kind) (sites []site, e
 	first := map[string]kube.Object{}
 	for _, namespace := range orAll(d.Namespaces) {
 		_, _, listErr := kube.Source[bool]{Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace}, New: kind.New, Keep: func(route kube.Object) bool {
-			if first[route.GetNamespace()] == nil && route.GetDeletionTimestamp() == nil && new(d.FromObject(route)).Annotated() {
+			switch {
+			case route.GetDeletionTimestamp() != nil:
+			case !new(d.FromObject(route)).Annotated():
+				for _, prefix := range selector.Prefixes(route.GetAnnotations()) {
+					d.otherPrefixes[prefix] = append(d.otherPrefixes[prefix], route.GetNamespace()+"/"+route.GetName())
+				}
+			case first[route.GetNamespace()] == nil:
+				d.prefixInUse = true
 				first[route.GetNamespace()] = route.DeepCopyObject().(kube.Object)
 			}
 			return false

@@ -48,23 +48,25 @@ func (d *doctor) helm(release install.Release, args ...string) string {
 }
 
 // reinstall returns a command that puts the policies back with the options that
-// they have or, if they are gone, that the workload has. It is empty if those
-// cannot be read, since a guess could break every route.
+// they have or, if they are gone, that the workload has. It is empty if those are
+// not known, since a guess could break every route.
 func (d *doctor) reinstall() string {
-	options, release := d.installed.Options, d.installed.Release
-	switch {
+	switch gone := errors.Is(d.installedErr, install.ErrNotFound) && d.workloadsErr == nil; {
 	case d.installedErr == nil:
-	case !errors.Is(d.installedErr, install.ErrNotFound):
-		return ""
-	case len(d.workloads) > 0 && d.workloads[0].runErr == nil:
-		w := d.workloads[0]
-		options = policy.Options{Flavor: d.flavor(), Resolver: w.run.Resolver, Namespaces: w.run.Namespaces, Excluded: w.run.Excluded, GatewayRoutes: w.run.GatewayRoutes}
-		release = w.Release
+		return d.install(d.installed.Options, d.installed.Release)
+	case gone && len(d.workloads) == 1 && d.workloads[0].runErr == nil:
+		return d.install(d.workloads[0].run.Policies(), d.workloads[0].Release)
+	case gone && len(d.workloads) == 0:
+		return d.install(policy.Options{Resolver: d.Resolver}, install.Release{})
 	default:
-		options = policy.Options{Flavor: d.flavor(), Resolver: d.Resolver}
+		return ""
 	}
+}
+
+// install adds the kinds that doctor was asked about.
+func (d *doctor) install(options policy.Options, release install.Release) string {
 	kinds := options.Kinds()[1:]
-	if options.Flavor == policy.CEL {
+	if options.Flavor = cmp.Or(options.Flavor, d.flavor()); options.Flavor == policy.CEL {
 		kinds = selector.KindsWith(false, slices.Concat(kinds, d.kinds()))[1:]
 	}
 	if release.Name != "" {

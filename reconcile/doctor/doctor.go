@@ -70,6 +70,11 @@ type Run struct {
 	Watch, Pushes bool
 }
 
+// Policies returns the options of the policies that suit the run, without a flavour.
+func (r Run) Policies() policy.Options {
+	return policy.Options{Resolver: r.Resolver, Namespaces: r.Namespaces, Excluded: r.Excluded, GatewayRoutes: selector.KindsWith(r.HTTPRoutes, r.GatewayRoutes)[1:]}
+}
+
 type doctor struct {
 	Options
 	client *kube.Client
@@ -79,12 +84,16 @@ type doctor struct {
 	installedErr error
 	workloads    []workload
 	workloadsErr error
+	// otherPrefixes names, for each prefix but ours, the routes that have selectors only under it.
+	otherPrefixes map[string][]string
+	// prefixInUse is whether any route has selectors under ours.
+	prefixInUse bool
 }
 
 // Examine makes every check. If the API server cannot be reached, that is the
 // only check of the cluster.
 func Examine(ctx context.Context, connect func() (*rest.Config, error), options Options) []Check {
-	d := &doctor{Options: options}
+	d := &doctor{Options: options, otherPrefixes: map[string][]string{}}
 	checks := []Check{d.apiServer(ctx, connect).named("API server")}
 	if checks[0].Status == OK {
 		d.installed, d.installedErr = d.reader.Policies(ctx)

@@ -65,7 +65,7 @@ func (d *doctor) policy(ctx context.Context, kind selector.Kind, role string) Ch
 		return failed("does not cover " + kindList(uncovered))
 	case found.Revision != d.flavor().Revision():
 		return Check{Status: Failed, Detail: fmt.Sprintf("%s has revision %q, and this binary %q", found.Name, found.Revision, d.flavor().Revision())}.
-			cure("run the doctor of the installed version or, to move to this binary's version, install its policies", d.reinstall())
+			cure("run the doctor of the installed version or, to move to this binary's version, give the workload its image and install its policies", d.reinstall())
 	case !found.Ready:
 		return Check{Status: Failed, Detail: found.Name + " is not ready"}.cure("check that Kyverno runs, and read", d.kubectl(strings.Fields("describe "+found.Ref)...))
 	default:

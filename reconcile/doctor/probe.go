@@ -51,7 +51,7 @@ func (d *doctor) probe(ctx context.Context, kind selector.Kind, namespace string
 		return verdict{Check: unable(err)}
 	}
 	ignored := func(detail string) verdict {
-		return verdict{Check{Status: Failed, Detail: detail, Cure: "check that Kyverno runs, that the policies are installed with this prefix, and that they cover the namespace"}, true}
+		return verdict{Check{Status: Failed, Detail: detail, Cure: "check that Kyverno runs, that the policies have the prefix " + d.Prefix + " (or else set --annotation-prefix), and that they cover the namespace"}, true}
 	}
 	if service != nil {
 		if name, err := p.send(ctx, "!"+probeName, service); err != nil {
@@ -78,6 +78,8 @@ func refusedByOwnPolicy(err error) bool {
 func (d *doctor) probeFailed(kind selector.Kind, err error) Check {
 	message := kube.Brief(err)
 	switch {
+	case apierrors.IsNotFound(err) && strings.HasPrefix(message, `namespaces "`):
+		return Check{Status: Skipped, Detail: message}
 	case kind != selector.Ingress && apierrors.IsNotFound(err):
 		return unable(kube.NoSuchKind(kube.ResourceOf(kind)))
 	case strings.Contains(message, "not found in group"):

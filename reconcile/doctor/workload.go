@@ -12,6 +12,7 @@ import (
 	"github.com/robfig/cron/v3"
 	"k8s.io/utils/ptr"
 
+	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -122,36 +123,70 @@ func (d *doctor) workloadOptions(w workload) Check {
 		return Check{Status: Skipped, Detail: "there are no policies to compare them with, or none that this user may read"}
 	}
 	in, run := d.installed, w.run
+	// What the workload has and routes may depend on is given to the policies, and never taken away.
+	wanted := in.Options
+	wanted.Bridges, wanted.GatewayRoutes = in.Bridges || run.Bridges, selector.KindsWith(run.HTTPRoutes, slices.Concat(in.GatewayRoutes, run.GatewayRoutes))[1:]
+	if len(d.otherPrefixes[run.Prefix]) > 0 && !d.prefixInUse {
+		wanted.Prefix = run.Prefix
+	}
+	if wanted.Resolver != in.Resolver || len(wanted.GatewayRoutes) > len(in.GatewayRoutes) {
+		check := Check{Status: Failed, Detail: fmt.Sprintf("%s disagrees with the policies: it has %s, and they have %s", w, summary(run.Policies()), summary(in.Options))}
+		if in.Flavor == policy.Classic && (wanted.Bridges || len(wanted.GatewayRoutes) > 0) {
+			return check.cure("move to the cel flavour, or take bridges and Gateway routes off the workload", "")
+		}
+		if w.Release.Name != "" {
+			return check.cure("set these as the chart's own values and not in extraArgs, and restore the policies with Helm", d.helm(w.Release))
+		}
+		return check.cure("install the policies with the workload's options", d.install(wanted, in.Release))
+	}
 	// A flag that is added last wins over an earlier one, and over the environment.
 	var flags []string
 	if run.Prefix != in.Prefix {
 		flags = append(flags, "--annotation-prefix="+in.Prefix)
 	}
 	if run.Bridges != in.Bridges {
-		flags = append(flags, fmt.Sprint("--bridges=", in.Bridges))
+		flags = append(flags, "--bridges")
 	}
-	if !slices.Equal(selector.KindsWith(run.HTTPRoutes, run.GatewayRoutes), in.Kinds()) {
-		if flags = append(flags, "--httproutes=false", "--gateway-routes=none"); len(in.GatewayRoutes) > 0 {
-			flags = append(flags, "--gateway-routes="+kindList(in.GatewayRoutes))
-		}
+	if len(run.Policies().GatewayRoutes) < len(in.GatewayRoutes) {
+		flags = append(flags, "--gateway-routes="+kindList(in.GatewayRoutes))
 	}
 	if run.DryRun != reconcile.DryRunNone {
 		flags = append(flags, "--dry-run=none")
 	}
-	if len(flags) > 0 {
-		check := Check{Status: Failed, Detail: w.String() + " disagrees with the policies: it needs " + strings.Join(flags, " ")}
-		if w.Release.Name != "" {
-			return check.cure("take what differs out of extraArgs and extraEnv, and upgrade with Helm", d.helm(w.Release))
-		}
-		return check.cure("give it those flags, here and in its manifests", d.addArgs(w, flags))
+	if len(flags) == 0 {
+		return d.workloadScope()
 	}
-	if covered, wanted := describe(run.Namespaces, run.Excluded), describe(in.Namespaces, in.Excluded); len(d.workloads) == 1 && covered != wanted {
-		return Check{
-			Status: Warning, Detail: fmt.Sprintf("%s covers %s, and the policies cover %s", w, covered, wanted),
-			Cure: "give both the same namespaces: where they differ, routes are not repaired",
-		}
+	check := Check{Status: Failed, Detail: w.String() + " disagrees with the policies: it needs " + strings.Join(flags, " ")}
+	if w.Release.Name != "" {
+		return check.cure("take what differs out of extraArgs and extraEnv, and upgrade with Helm", d.helm(w.Release))
 	}
-	return Check{Status: OK, Detail: "they agree with the policies"}
+	return check.cure("give it those flags, here and in its manifests", d.addArgs(w, flags))
+}
+
+func summary(o policy.Options) string {
+	return fmt.Sprintf("--annotation-prefix=%s --bridges=%t --gateway-routes=%s", o.Prefix, o.Bridges, cmp.Or(kindList(o.GatewayRoutes), "none"))
+}
+
+// workloadScope passes if one workload, or all together, cover what the policies do.
+func (d *doctor) workloadScope() Check {
+	wanted, agree := describe(d.installed.Namespaces, d.installed.Excluded), Check{Status: OK, Detail: "they agree with the policies"}
+	var covered, named []string
+	for _, w := range d.workloads {
+		scope := describe(w.run.Namespaces, w.run.Excluded)
+		if w.run.Labels+w.run.IngressClass != "" {
+			scope = "some routes of " + scope
+		} else {
+			named = append(named, w.run.Namespaces...)
+		}
+		covered = append(covered, scope)
+	}
+	if slices.Contains(covered, wanted) || len(named) > 0 && describe(named, nil) == wanted {
+		return agree
+	}
+	return Check{
+		Status: Warning, Detail: fmt.Sprintf("runs cover %s, and the policies cover %s", strings.Join(covered, " and "), wanted),
+		Cure: "give both the same scope: where they differ, routes are not repaired",
+	}
 }
 
 func describe(namespaces, excluded []string) string {
@@ -163,7 +198,7 @@ func describe(namespaces, excluded []string) string {
 
 func (d *doctor) addArgs(w workload, flags []string) string {
 	args, _ := json.Marshal(slices.Concat(w.Args, flags)) // Strings always marshal.
-	path := "/spec/template/spec/containers/0/args"
+	path := fmt.Sprintf("/spec/template/spec/containers/%d/args", w.Container)
 	if w.CronJob != nil {
 		path = "/spec/jobTemplate" + path
 	}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 )
@@ -26,7 +27,9 @@ type Workload struct {
 	// CronJob is nil for a Deployment, which has Replicas, of which some are Available.
 	CronJob             *batchv1.CronJob
 	Replicas, Available int32
-	// Args and Env are the container's. Env lacks what comes from Secrets, and Unread
+	// Container is the number of the binary's container.
+	Container int
+	// Args and Env are that container's. Env lacks what comes from Secrets, and Unread
 	// says why it lacks a ConfigMap.
 	Args   []string
 	Env    map[string]string
@@ -81,22 +84,26 @@ func (r *Reader) Workloads(ctx context.Context) (all []Workload, err error) {
 }
 
 func (r *Reader) workload(ctx context.Context, w Workload, object metav1.ObjectMeta, pod corev1.PodSpec) Workload {
-	container := pod.Containers[max(0, slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name }))]
+	w.Container = max(0, slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name }))
+	container := pod.Containers[w.Container]
 	w.Namespace, w.Name, w.ServiceAccount, w.Release = object.Namespace, object.Name, cmp.Or(pod.ServiceAccountName, "default"), releaseOf(object)
 	w.Args, w.Env = container.Args, map[string]string{}
-	configMap := func(name string) map[string]string {
+	configMap := func(name string, optional *bool) map[string]string {
 		var found corev1.ConfigMap
-		w.Unread = cmp.Or(w.Unread, r.client.Get(ctx, kube.Ref{Resource: kube.ConfigMaps, Namespace: w.Namespace, Name: name}, &found))
+		if err := r.client.Get(ctx, kube.Ref{Resource: kube.ConfigMaps, Namespace: w.Namespace, Name: name}, &found); !apierrors.IsNotFound(err) || !ptr.Deref(optional, false) {
+			w.Unread = cmp.Or(w.Unread, err)
+		}
 		return found.Data
 	}
 	for _, source := range container.EnvFrom {
-		if source.ConfigMapRef != nil && source.Prefix == "" {
-			maps.Copy(w.Env, configMap(source.ConfigMapRef.Name))
+		if ref := source.ConfigMapRef; ref != nil && source.Prefix == "" {
+			maps.Copy(w.Env, configMap(ref.Name, ref.Optional))
 		}
 	}
 	for _, variable := range container.Env {
 		if w.Env[variable.Name] = variable.Value; variable.ValueFrom != nil && variable.ValueFrom.ConfigMapKeyRef != nil {
-			w.Env[variable.Name] = configMap(variable.ValueFrom.ConfigMapKeyRef.Name)[variable.ValueFrom.ConfigMapKeyRef.Key]
+			ref := variable.ValueFrom.ConfigMapKeyRef
+			w.Env[variable.Name] = configMap(ref.Name, ref.Optional)[ref.Key]
 		}
 	}
 	return w

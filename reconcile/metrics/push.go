@@ -130,6 +130,8 @@ func (p *Pusher) load(ctx context.Context) error {
 }
 
 // Probe checks that the Pushgateway can be read, and pushes nothing.
+//
+// Deprecated: Use LastSuccess.
 func (p *Pusher) Probe(ctx context.Context) error {
 	_, err := p.LastSuccess(ctx)
 	return err

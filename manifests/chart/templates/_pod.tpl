@@ -8,6 +8,7 @@
 - --gateway-routes={{ . }}
 {{- end }}
 {{- range .Values.namespaces }}
+{{- if has . $.Values.excludeNamespaces }}{{ fail (printf "namespace %s is in both namespaces and excludeNamespaces" .) }}{{ end }}
 - --namespace={{ . }}
 {{- end }}
 {{- range .Values.excludeNamespaces }}

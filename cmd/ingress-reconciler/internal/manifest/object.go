@@ -66,7 +66,8 @@ func servesRoute(apiVersion string, kind selector.Kind) bool {
 func meantOurs(apiVersion, kind string) bool {
 	plain := func(text string) string { return strings.ToLower(strings.Trim(norm.NFKC.String(text), " .,;")) }
 	group, _, grouped := strings.Cut(plain(apiVersion), "/")
-	return slices.Contains([]string{"ingress", "httproute", "service"}, plain(kind)) &&
+	_, isRoute := selector.ParseKind(plain(kind))
+	return (isRoute || plain(kind) == "service") &&
 		(!grouped || slices.Contains([]string{"core", "extensions", "networking", networkingv1.GroupName, gatewayv1.GroupName}, group))
 }
 
@@ -115,7 +116,7 @@ func (f *file) route(node *yaml.Node, kind selector.Kind) {
 	switch {
 	case f.kustomization != "":
 		route.Unrendered = fmt.Sprintf("%s is a Kustomize folder, so only the values of annotations were judged: check the rest with kubectl kustomize %[1]s | ingress-reconciler check -f -", f.kustomization)
-	case choiceHasVariable(node):
+	case choiceHasVariable(node), hasVariable(child(node, "spec")) && route.hasLines():
 		route.Unrendered = f.name + " has a ${VARIABLE} that a choice depends on, so only the other annotations were judged: check the rest with flux envsubst < " + f.name + " | ingress-reconciler check -f -"
 	}
 	if route.Unrendered != "" {

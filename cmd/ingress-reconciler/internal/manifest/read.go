@@ -135,6 +135,9 @@ func (s *Set) readFile(name, kustomization string) error {
 }
 
 func (s *Set) readStream(name string, stream io.Reader, kustomization string) error {
+	if s.Complete {
+		kustomization = ""
+	}
 	limited := &io.LimitedReader{R: stream, N: maxBytes + 1}
 	text, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	switch {

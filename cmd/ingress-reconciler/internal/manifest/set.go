@@ -65,12 +65,19 @@ func (r Route) Mentions(start string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(r.annotations)), func(key string) bool { return strings.HasPrefix(key, start) })
 }
 
+// hasLines reports whether selectors are matched to the route's hosts, paths or rule names.
+func (r Route) hasLines() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(r.annotations)), func(key string) bool { return strings.Contains(key, "/backend-match-by-") })
+}
+
 // Set is what has been read so far.
 type Set struct {
 	// Namespace is given to objects that name none.
 	Namespace string
 	// Exclude holds patterns of the files and folders to leave out of a folder.
 	Exclude []string
+	// Complete has a file in a Kustomize folder taken as it stands.
+	Complete bool
 
 	Routes     []Route
 	Services   []*corev1.Service

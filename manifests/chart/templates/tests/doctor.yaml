@@ -1,4 +1,4 @@
-# helm test runs doctor with the workload's own options and rights.
+# helm test runs doctor with the workload's own rights, and its options apart from extraArgs.
 apiVersion: v1
 kind: Pod
 metadata:
