@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/util/cert"
@@ -39,6 +40,8 @@ func testGatewayKinds(t *testing.T, ns namespace) {
 			return "", err
 		}
 		defer connection.Close()
+		// Until Traefik has the route, it waits for an HTTP request.
+		_ = connection.SetDeadline(time.Now().Add(2 * time.Second))
 		fmt.Fprint(connection, "?")
 		name, err := io.ReadAll(connection)
 		return string(name), err

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -58,59 +59,85 @@ func (l *load) phase(requests int) map[string]int {
 
 func (l *load) requireOnly(answers ...string) {
 	l.t.Helper()
-	require.Equal(l.t, answers, slices.Compact(slices.Sorted(slices.Values(l.seen()))), "no request may fail")
+	seen := l.seen()
+	failed := slices.IndexFunc(seen, func(answer string) bool { return !slices.Contains(answers, answer) })
+	require.Equal(l.t, answers, slices.Compact(seen), "the first to fail was request %d", failed)
 	l.t.Logf("%d requests, none failed", len(l.seen()))
+}
+
+// rollout replaces an app's old Service by the next.
+type rollout struct {
+	app, strategy, old, next string
+	// clusterIP has Traefik send to that, from where kube-proxy goes on using a draining endpoint.
+	clusterIP bool
 }
 
 // testRollouts is a part of TestShipTraffic. At 50 requests a second, a phase of 300 takes 6 s.
 func testRollouts(t *testing.T, ns namespace) {
 	w := watch(t, reconciler, "--bridges", "--httproutes")
 	defer w.stop()
-	// begin has a route serve from APP-1, and adds APP-2, which is newer and has no ready endpoint.
-	begin := func(t *testing.T, app, strategy string) (l *load, stopOld func()) {
+	// begin has a route serve from the old Service, and adds the next, which has no ready endpoint.
+	begin := func(t *testing.T, r rollout) (l *load, stopOld func()) {
 		ns := namespace{t, ns.name}
-		ns.addService(app+"-1", "app="+app)
-		stopOld = ns.serve(t, app+"-1")
-		ns.create(annotate(stack.Ingress(app, "app="+app), "strategy", strategy, "match-endpoints", "ready"))
-		awaitAnswer(t, app, app+"-1")
-		l = startLoad(t, app)
+		add := func(name string) {
+			service := stack.Service(name, "app="+r.app)
+			service.Annotations = map[string]string{"traefik.ingress.kubernetes.io/service.nativelb": fmt.Sprint(r.clusterIP)}
+			ns.putService(service)
+		}
+		add(r.old)
+		stopOld = ns.serve(t, r.old)
+		ns.create(annotate(stack.Ingress(r.app, "app="+r.app), "strategy", r.strategy, "match-endpoints", "ready"))
+		awaitAnswer(t, r.app, r.old)
+		l = startLoad(t, r.app)
 		// Creation times are in whole seconds.
 		l.phase(60)
-		ns.addService(app+"-2", "app="+app)
-		ns.declarePod(t, app+"-2", false, false)
+		add(r.next)
+		ns.declarePod(t, r.next, false, false)
 		l.phase(300)
 		return l, stopOld
 	}
-	rollout := func(strategy string) func(*testing.T) {
-		return func(t *testing.T) {
-			ns, old, next := namespace{t, ns.name}, strategy+"-1", strategy+"-2"
-			l, stopOld := begin(t, strategy, strategy)
-			ns.serve(t, next)
-			l.phase(200)
-			ns.declarePod(t, old, false, true)
-			l.phase(200)
-			stopOld()
-			ns.declarePod(t, old, false, false)
-			l.phase(150)
-			ns.deleteService(old)
-			l.phase(50)
-			l.requireOnly(old, next)
-		}
+	roll := func(t *testing.T, r rollout) *load {
+		ns := namespace{t, ns.name}
+		l, stopOld := begin(t, r)
+		ns.serve(t, r.next)
+		l.phase(200)
+		ns.declarePod(t, r.old, false, true)
+		l.phase(200)
+		stopOld()
+		ns.declarePod(t, r.old, false, false)
+		l.phase(150)
+		ns.deleteService(r.old)
+		l.phase(50)
+		return l
+	}
+	losesNothing := func(r rollout) func(*testing.T) {
+		return func(t *testing.T) { roll(t, r).requireOnly(r.old, r.next) }
 	}
 	// The scenarios mostly wait, so they all run at once, whatever -parallel is.
 	var scenarios sync.WaitGroup
 	defer scenarios.Wait()
 	for name, scenario := range map[string]func(*testing.T){
-		"newest": rollout("newest"), "first": rollout("first"), "sticky": rollout("sticky"),
+		"newest":                         losesNothing(rollout{"newest", "newest", "newest-1", "newest-2", false}),
+		"first, to a lower name":         losesNothing(rollout{"lower", "first", "lower-2", "lower-1", false}),
+		"first, through the cluster IP":  losesNothing(rollout{"first", "first", "first-1", "first-2", true}),
+		"sticky, through the cluster IP": losesNothing(rollout{"sticky", "sticky", "sticky-1", "sticky-2", true}),
+		// Traefik refuses new requests for a draining endpoint as soon as it sees it, which is when the repair can only begin.
+		"sticky, straight to the endpoints, fails requests only until the repair": func(t *testing.T) {
+			seen := roll(t, rollout{"direct", "sticky", "direct-1", "direct-2", false}).seen()
+			answered := slices.DeleteFunc(slices.Clone(seen), func(answer string) bool { return answer == "503" })
+			t.Logf("%d of %d requests failed", len(seen)-len(answered), len(seen))
+			assert.Equal(t, []string{"direct-1", "direct-2"}, slices.Compact(answered))
+			assert.NotContains(t, seen[slices.Index(seen, "direct-2"):], "503")
+		},
 		"the new Service never becomes ready": func(t *testing.T) {
-			l, _ := begin(t, "never", "newest")
+			l, _ := begin(t, rollout{"never", "newest", "never-1", "never-2", false})
 			namespace{t, ns.name}.deleteService("never-2")
 			l.phase(50)
 			l.requireOnly("never-1")
 		},
 		"traffic returns if the new Service fails": func(t *testing.T) {
 			ns := namespace{t, ns.name}
-			begin(t, "back", "newest")
+			begin(t, rollout{"back", "newest", "back-1", "back-2", false})
 			stop := ns.serve(t, "back-2")
 			awaitAnswer(t, "back", "back-2")
 			stop()

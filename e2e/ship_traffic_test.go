@@ -29,8 +29,10 @@ func TestShipTraffic(t *testing.T) {
 	if *serviceRange == "" {
 		// Nothing can be downloaded in there.
 		kubectl(t, "version")
-		t.Log(shell(t, ".", nil, inRoot("scripts", "in-netns.sh"), "sh", "-c", `ip address add "$0" dev lo && exec "$@"`, addresses,
-			os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$", "-service-range="+addresses))
+		log, err := exec.CommandContext(t.Context(), inRoot("scripts", "in-netns.sh"), "sh", "-c", `ip address add "$0" dev lo && exec "$@"`, addresses,
+			os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$", "-service-range="+addresses).CombinedOutput()
+		t.Logf("%s", log)
+		require.NoError(t, err)
 		return
 	}
 	interfaces, err := net.Interfaces()
