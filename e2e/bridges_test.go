@@ -24,9 +24,9 @@ func TestBridgeIsMadeKeptRightAndLeftAlone(t *testing.T) {
 	ns.addService("b", "app=web")
 	ingress := ns.create(roundRobin("web"))
 
-	rehearsal := run(t, 3, "--bridges", "--dry-run", "--strict")
-	assert.Equal(t, map[string]string{"web": "stale"}, rehearsal.outcomes())
-	assert.Empty(t, rehearsal.writes())
+	dryRun := run(t, 3, "--bridges", "--dry-run", "--strict")
+	assert.Equal(t, map[string]string{"web": "stale"}, dryRun.outcomes())
+	assert.Empty(t, dryRun.writes())
 
 	first := run(t, 0, "--bridges", "--strict")
 	assert.Equal(t, bridgeOf("web")+": leads to a b", first.Results[0].Reason)

@@ -33,20 +33,7 @@ func asAdmin(t *testing.T, code int, args ...string) string {
 
 // tenant returns the kubeconfig of a user who may edit the routes here, and has this as its context's namespace.
 func (n namespace) tenant() string {
-	apply(n.t, fmt.Sprintf(`
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: tenant, namespace: %[1]s}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {name: tenant, namespace: %[1]s}
-rules: [{apiGroups: ["", networking.k8s.io], resources: [ingresses, services], verbs: [get, list, create, patch]}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: tenant, namespace: %[1]s}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}
-subjects: [{kind: ServiceAccount, name: tenant, namespace: %[1]s}]`, n.name))
-	kubeconfig := n.kubeconfigOf("tenant")
+	kubeconfig := n.userWith("tenant", `[{apiGroups: ["", networking.k8s.io], resources: [ingresses, services], verbs: [get, list, create, patch]}]`)
 	kubectlWith(n.t, kubeconfig, "config", "set-context", "--current", "--namespace", n.name)
 	return kubeconfig
 }

@@ -24,13 +24,13 @@ func withCache(t *testing.T) namespace {
 	return ns
 }
 
-// awaitHit returns once a rehearsal finds the stale routes without a live lookup.
+// awaitHit returns once a dry run finds the stale routes without a live lookup.
 func awaitHit(t *testing.T, stale int, args ...string) {
 	t.Helper()
 	eventually(t, "stamps served from the cache", func() bool {
-		rehearsal := run(t, 0, append(args, "--dry-run")...)
-		require.Equal(t, stale, rehearsal.Summary["stale"])
-		return len(liveLookups(t, rehearsal)) == 0
+		dryRun := run(t, 0, append(args, "--dry-run")...)
+		require.Equal(t, stale, dryRun.Summary["stale"])
+		return len(liveLookups(t, dryRun)) == 0
 	})
 }
 

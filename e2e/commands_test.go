@@ -44,20 +44,25 @@ func parseJSON[T any](t *testing.T, text string) (value T) {
 
 // reader returns a flag for a user who may only get Ingresses and list Services here.
 func (n namespace) reader() string {
+	return "--kubeconfig=" + n.userWith("reader", `[{apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get]}, {apiGroups: [""], resources: [services], verbs: [list]}]`)
+}
+
+// userWith returns the kubeconfig of a new ServiceAccount that has these rules here.
+func (n namespace) userWith(name, rules string) string {
 	apply(n.t, fmt.Sprintf(`
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: reader, namespace: %[1]s}}
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: %[2]s, namespace: %[1]s}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: reader, namespace: %[1]s}
-rules: [{apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get]}, {apiGroups: [""], resources: [services], verbs: [list]}]
+metadata: {name: %[2]s, namespace: %[1]s}
+rules: %[3]s
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {name: reader, namespace: %[1]s}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: reader}
-subjects: [{kind: ServiceAccount, name: reader, namespace: %[1]s}]`, n.name))
-	return "--kubeconfig=" + n.kubeconfigOf("reader")
+metadata: {name: %[2]s, namespace: %[1]s}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: %[2]s}
+subjects: [{kind: ServiceAccount, name: %[2]s, namespace: %[1]s}]`, n.name, name, rules))
+	return n.kubeconfigOf(name)
 }
 
 func (n namespace) kubeconfigOf(account string) string {

@@ -40,10 +40,10 @@ func TestPushedMetricsFollowTheRuns(t *testing.T) {
 	require.Contains(t, pushed(t), problem)
 	ns.addService("web-back", "app=web")
 	run(t, 0, pushFlags(t)...)
-	mended := pushed(t)
-	assert.Subset(t, mended, map[string]float64{"total": 5, "errors_total": 2, "dangling_backends": 0, `ingresses{outcome="repaired"}`: 1})
-	assert.NotContains(t, mended, problem)
-	assert.Positive(t, mended["repair_latency_seconds"])
+	cured := pushed(t)
+	assert.Subset(t, cured, map[string]float64{"total": 5, "errors_total": 2, "dangling_backends": 0, `ingresses{outcome="repaired"}`: 1})
+	assert.NotContains(t, cured, problem)
+	assert.Positive(t, cured["repair_latency_seconds"])
 }
 
 func TestScopedRunLeavesTheClusterWideGroupAlone(t *testing.T) {

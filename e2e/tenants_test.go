@@ -120,13 +120,13 @@ func TestWatchGoesOnWithoutANamespaceAndAKind(t *testing.T) {
 	allow(t, "watch")
 	allow(t, "httproutes")
 	require.NoError(t, cluster.RemoveCRD(t.Context(), "HTTPRoute"))
-	var mended atomic.Bool
-	proxy := newProxy(t, on(func(r *http.Request) bool { return !mended.Load() && strings.Contains(r.URL.Path, broken.name) }, answer(http.StatusForbidden)))
+	var cured atomic.Bool
+	proxy := newProxy(t, on(func(r *http.Request) bool { return !cured.Load() && strings.Contains(r.URL.Path, broken.name) }, answer(http.StatusForbidden)))
 	running := begin(t, proxy.flag, "--watch-for=1h", "--httproutes", "-n", broken.name, "-n", ns.name)
 	ns.awaitBackend("web", "web-new")
 	ns.replaceService("web-new", "web-newer", "app=web")
 	ns.awaitBackend("web", "web-newer")
-	mended.Store(true)
+	cured.Store(true)
 	broken.awaitBackend("late", "late-new")
 	require.NoError(t, running.cmd.Process.Signal(syscall.SIGTERM))
 	assert.Contains(t, running.wait(1).stderr.String(), "install the Gateway API CRDs")

@@ -162,7 +162,7 @@ func TestWatchRetriesProblemsWithoutLooping(t *testing.T) {
 	usePolicies(t)
 	w := watch(t, reconciler)
 	w.awaitOutcome("not-mutated", 1)
-	eventually(t, "two rehearsals", func() bool {
+	eventually(t, "two dry runs", func() bool {
 		requests, err := w.requests()
 		require.NoError(t, err)
 		return len(slices.DeleteFunc(requests, func(r stack.Request) bool { return r.Verb != "patch" || r.Writes() })) >= 2

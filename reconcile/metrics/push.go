@@ -154,7 +154,7 @@ func (p *Pusher) lastValues(ctx context.Context) (last map[string]float64, err e
 	return last, err
 }
 
-// pathFixer mends the push library's escaping. It writes a space in a label as
+// pathFixer corrects the push library's escaping. It writes a space in a label as
 // "+", which in a path stays a plus sign and so names another group.
 type pathFixer struct{ *http.Client }
 

@@ -22,7 +22,7 @@ const (
 	maxMarks = 500_000
 	// maxObjectValues is for one route or Service, and maxValues for all of them.
 	maxObjectValues = 100_000
-	maxValues       = 2_000_000
+	maxValues       = 1_500_000
 	// maxExpansion bounds what aliases may add to one file, counted as the bytes of
 	// each value plus one. It also stops an alias that contains itself.
 	maxExpansion = 1 << 20
