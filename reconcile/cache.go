@@ -66,6 +66,17 @@ func (c *cache) put(f feed, namespace, name string, item object) (affected []str
 	return c.changed(namespace)
 }
 
+// dropRoutes frees those of a namespace that will not be planned again.
+func (c *cache) dropRoutes(namespace string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for f, items := range c.items {
+		if f.input.kind != "" {
+			delete(items, namespace)
+		}
+	}
+}
+
 func (c *cache) changed(namespace string) []string {
 	affected := slices.AppendSeq([]string{namespace}, maps.Keys(c.dependents[namespace]))
 	delete(c.built, namespace)

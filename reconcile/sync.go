@@ -111,6 +111,10 @@ func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
 		snapshot, _ = s.cache.snapshot(namespace)
 	}
 	routes := routesToPlan(options, namespace, snapshot, s.cache.has(s.cache.inputs.routes[selector.Ingress], namespace))
+	// A pass over the whole cluster plans each namespace once, so results can take the routes' memory.
+	if !s.watching && len(options.Namespaces) == 0 {
+		s.cache.dropRoutes(namespace)
+	}
 	now := time.Now()
 	for _, route := range routes {
 		if ctx.Err() != nil {
