@@ -1,0 +1,89 @@
+package doctor
+
+import (
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/install"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+func TestWorkloadMustHaveSucceededLately(t *testing.T) {
+	// synctest's clock stands at midnight.
+	synctest.Test(t, func(t *testing.T) {
+		before := func(d time.Duration) *metav1.Time { return new(metav1.NewTime(time.Now().Add(-d))) }
+		cronJob := func(schedule string, age time.Duration, status batchv1.CronJobStatus) install.Workload {
+			return install.Workload{CronJob: &batchv1.CronJob{
+				ObjectMeta: metav1.ObjectMeta{CreationTimestamp: *before(age)}, Spec: batchv1.CronJobSpec{Schedule: schedule}, Status: status,
+			}}
+		}
+		const often, daily, week = "* * * * *", "0 3 * * *", 7 * 24 * time.Hour
+		for want, w := range map[string]install.Workload{
+			"ok last succeeded 21h ago":              cronJob(daily, week, batchv1.CronJobStatus{LastSuccessfulTime: before(21 * time.Hour)}),
+			"failed last succeeded 21h ago":          cronJob(often, week, batchv1.CronJobStatus{LastSuccessfulTime: before(21 * time.Hour)}),
+			"failed has never succeeded":             cronJob(often, week, batchv1.CronJobStatus{}),
+			"failed did not succeed in its last Job": cronJob(often, week, batchv1.CronJobStatus{LastSuccessfulTime: before(2 * time.Minute), LastScheduleTime: before(time.Minute)}),
+			"ok last succeeded 2m ago": cronJob(often, week, batchv1.CronJobStatus{
+				LastSuccessfulTime: before(2 * time.Minute), LastScheduleTime: before(time.Minute), Active: make([]corev1.ObjectReference, 1),
+			}),
+			"warning is new, and has not finished a Job yet": cronJob(often, time.Minute, batchv1.CronJobStatus{}),
+			"failed is scaled to zero":                       {},
+			"failed has no ready pod":                        {Replicas: 1},
+			"ok is watching":                                 {Replicas: 1, Available: 1},
+		} {
+			check := new(doctor).running(workload{Workload: w})
+			assert.Equal(t, want, string(check.Status)+check.Detail[len(w.String()):])
+		}
+	})
+}
+
+func TestNoCureTakesAwayWhatRoutesDependOn(t *testing.T) {
+	acme := selector.Resolver{Prefix: "acme.com"}
+	runs := func(options reconcile.Options) []workload {
+		return []workload{{Workload: install.Workload{Namespace: "ns", Name: "w", Container: 1}, run: Run{Options: options}}}
+	}
+	installed := install.Policy{Options: policy.Options{Flavor: policy.CEL, Resolver: acme, Excluded: []string{"old"}}}
+	const reinstall = "ingress-reconciler policy --flavor=cel --annotation-prefix=acme.com "
+
+	d := &doctor{installed: installed, workloads: runs(reconcile.Options{Resolver: acme, HTTPRoutes: true})}
+	d.Context = "it's prod"
+	assert.Equal(t, reinstall+`--gateway-routes=httproute --exclude-namespace=old | kubectl '--context=it'\''s prod' apply -f -`, d.workloadOptions(d.workloads[0]).Command)
+
+	d = &doctor{installed: installed, workloads: runs(reconcile.Options{Resolver: selector.Resolver{Prefix: "myorg.io"}})}
+	d.otherPrefixes, d.prefixInUse = map[string][]string{"myorg.io": {"a/stray"}}, true
+	assert.Contains(t, d.workloadOptions(d.workloads[0]).Command, `containers/1/args","value":["--annotation-prefix=acme.com"]`)
+
+	d = &doctor{installedErr: install.ErrNotFound, workloads: runs(reconcile.Options{Resolver: acme, Scope: reconcile.Scope{Namespaces: []string{"a"}}})}
+	assert.Equal(t, reinstall+"--namespace=a | kubectl apply -f -", d.reinstall())
+	d.workloads[0].runErr = errors.New("its ConfigMap is forbidden")
+	assert.Empty(t, d.reinstall(), "a guess is no cure")
+}
+
+func TestWorkloadsTogetherMustCoverWhatThePoliciesDo(t *testing.T) {
+	for _, c := range []struct {
+		policies []string
+		runs     []reconcile.Scope
+		want     Status
+	}{
+		{nil, []reconcile.Scope{{}}, OK},
+		{nil, []reconcile.Scope{{Labels: "a=b"}}, Warning},
+		{nil, []reconcile.Scope{{Namespaces: []string{"a"}}, {Namespaces: []string{"b"}}}, Warning},
+		{[]string{"b", "a"}, []reconcile.Scope{{Namespaces: []string{"a"}}, {Namespaces: []string{"b"}}}, OK},
+	} {
+		d := &doctor{}
+		d.installed.Namespaces = c.policies
+		for _, scope := range c.runs {
+			d.workloads = append(d.workloads, workload{run: Run{Options: reconcile.Options{Scope: scope}}})
+		}
+		assert.Equal(t, c.want, d.workloadScope().Status, c)
+	}
+}
