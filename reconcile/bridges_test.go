@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -133,6 +134,23 @@ func TestNeitherTheCapNorHangingStampsHoldUpAWithdrawal(t *testing.T) {
 		c.delete("services", "a/x")
 		advance(time.Second)
 		c.requireTargets()
+	})
+}
+
+func TestPassPlansNamespacesThatLookIntoEachOtherFromOneList(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		const count = 20
+		c.options.Bridges = true
+		for i := range count {
+			own, next := fmt.Sprint("team", i), fmt.Sprint("team", (i+1)%count)
+			c.consent(own, "*")
+			c.service(own+"/x", "app=web")
+			c.ingress(own+"/web0", bridgeName, "app=web", "namespace", next)
+		}
+		assert.Equal(c, counts{reconcile.Repaired: count}, outcomes(c.pass()))
+		c.requests()
+		assert.Equal(c, counts{reconcile.Current: count}, outcomes(c.pass()))
+		assert.Len(c, c.requests("list services"), 1)
 	})
 }
 

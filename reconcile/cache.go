@@ -66,12 +66,13 @@ func (c *cache) put(f feed, namespace, name string, item object) (affected []str
 	return c.changed(namespace)
 }
 
-// dropRoutes frees those of a namespace that will not be planned again.
-func (c *cache) dropRoutes(namespace string) {
+// release frees a namespace that will not be planned again. Where routes can look
+// into other namespaces, it keeps all but the routes.
+func (c *cache) release(namespace string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for f, items := range c.items {
-		if f.input.kind != "" {
+		if f.input.kind != "" || c.inputs.consents == nil {
 			delete(items, namespace)
 		}
 	}

@@ -284,22 +284,18 @@ func (s *status) report(repairsSince time.Time) Report {
 		count += len(entries)
 	}
 	report.Results = make([]Result, 0, count)
+	byName := func(a, b *entry) int { return compareResults(a.result, b.result) }
 	for _, namespace := range slices.Sorted(maps.Keys(s.entries)) {
-		first := len(report.Results)
-		for _, e := range s.entries[namespace] {
-			if e.result.Outcome != "" {
-				report.Results, outOfTime = append(report.Results, e.shown(repairsSince)), outOfTime || e.outOfTime
+		for _, e := range slices.SortedFunc(maps.Values(s.entries[namespace]), byName) {
+			switch result := e.shown(repairsSince); {
+			case result.Outcome == "":
+			case result.OtherPrefix && result.Outcome == Skipped:
+				report.OtherPrefix = append(report.OtherPrefix, result)
+			default:
+				report.Results, outOfTime = append(report.Results, result), outOfTime || e.outOfTime
 			}
 		}
-		slices.SortFunc(report.Results[first:], compareResults)
 	}
-	report.Results = slices.DeleteFunc(report.Results, func(result Result) bool {
-		passedOver := result.OtherPrefix && result.Outcome == Skipped
-		if passedOver {
-			report.OtherPrefix = append(report.OtherPrefix, result)
-		}
-		return passedOver
-	})
 	var errs []error
 	for _, err := range s.feedErrors {
 		if err != nil {

@@ -111,9 +111,9 @@ func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
 		snapshot, _ = s.cache.snapshot(namespace)
 	}
 	routes := routesToPlan(options, namespace, snapshot, s.cache.has(s.cache.inputs.routes[selector.Ingress], namespace))
-	// A pass over the whole cluster plans each namespace once, so results can take the routes' memory.
+	// A pass over the whole cluster plans each namespace once, so results can take its memory.
 	if !s.watching && len(options.Namespaces) == 0 {
-		s.cache.dropRoutes(namespace)
+		s.cache.release(namespace)
 	}
 	now := time.Now()
 	for _, route := range routes {
@@ -126,17 +126,25 @@ func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
 			s.act(&p, planned, firstPass)
 		}
 	}
-	others, expires := status.others(namespace, routes)
-	for _, key := range others {
-		if s.queue.Remove(key) {
-			status.forget(key)
-		}
-	}
 	// In a pass the cache never changes, so a second plan would undo what the tasks have found.
-	if s.watching && !expires.IsZero() {
-		s.pending.AddAfter(namespace, max(time.Until(expires), time.Second))
+	if s.watching {
+		s.prepareNext(namespace, routes)
 	}
 	return firstPass
+}
+
+// prepareNext forgets the routes that have left a namespace, and has it planned
+// again when the first result of the rest expires.
+func (s *syncer) prepareNext(namespace string, routes []*route) {
+	others, expires := s.writer.status.others(namespace, routes)
+	for _, key := range others {
+		if s.queue.Remove(key) {
+			s.writer.status.forget(key)
+		}
+	}
+	if !expires.IsZero() {
+		s.pending.AddAfter(namespace, max(time.Until(expires), time.Second))
+	}
 }
 
 // act leaves a route that is having its turn for the sync that follows that turn.

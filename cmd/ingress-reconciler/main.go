@@ -67,15 +67,15 @@ func main() {
 	os.Exit(code)
 }
 
-// tuneCollector lets the heap grow by 35% and 10 MiB between collections, in place
+// tuneCollector lets the heap grow by 25% and 12 MiB between collections, in place
 // of doubling. Go has no setting for the fixed part, which keeps small runs fast,
-// so that is 35% of memory that is never touched and so never resident.
+// so that is 25% of memory that is never touched and so never resident.
 func tuneCollector() (ballast []byte) {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	debug.SetGCPercent(35)
-	return make([]byte, 28<<20)
+	debug.SetGCPercent(25)
+	return make([]byte, 48<<20)
 }
 
 func execute(ctx context.Context, c console, args []string) int {
