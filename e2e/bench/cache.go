@@ -11,7 +11,8 @@ import (
 )
 
 // cache replaces 1,000 Services and repairs their Ingresses, with live and with
-// cached lookups, in namespaces of two sizes.
+// cached lookups, in namespaces of two sizes. It sets --concurrency, because the
+// default pacing would hide the difference.
 func (b *bench) cache(ctx context.Context) error {
 	const count = 1000
 	fmt.Println("\n| Services in a namespace | Lookups | Repairs a second | A stamp | A CREATE | Kyverno's CPU | Its peak RSS |\n|---|---|---|---|---|---|---|")
@@ -39,7 +40,7 @@ func (b *bench) cache(ctx context.Context) error {
 			}), b.awaitIdle(ctx, b.Kyverno)); err != nil {
 				return err
 			}
-			m, err := b.measure(ctx, ": 1000 repaired", "-n", strings.Join(namespaces, ","))
+			m, err := b.measure(ctx, ": 1000 repaired", "--concurrency=5", "-n", strings.Join(namespaces, ","))
 			if err != nil {
 				return err
 			}
