@@ -321,7 +321,7 @@ func TestObjectsChangeMidRun(t *testing.T) {
 	}))
 	result := run(t, 0, pushFlags(t, meddler.flag)...)
 	assert.Equal(t, map[string]string{
-		"web0": "skipped", "web1": "repaired", "web2": "unresolved", "web3": "repaired",
+		"web0": "skipped", "web1": "repaired", "web2": "unresolved", "web3": "current",
 		"web4": "skipped", "web5": "repaired", "web6": "repaired", "web7": "repaired",
 	}, result.outcomes())
 	assert.Equal(t, "path-0: web1-old -> web1-newer", result.Results[1].Reason)
@@ -385,7 +385,7 @@ func TestSignalsMidRun(t *testing.T) {
 }
 
 func TestTwoRunsAtOnce(t *testing.T) {
-	staleFleet(t)
+	ns := staleFleet(t)
 	// Neither run may stamp until both have listed.
 	var listed sync.WaitGroup
 	listed.Add(2)
@@ -399,8 +399,12 @@ func TestTwoRunsAtOnce(t *testing.T) {
 		}))
 		runs = append(runs, begin(t, pushFlags(t, held.flag)...))
 	}
+	repaired := 0
 	for _, running := range runs {
-		assert.Equal(t, fleetSize, running.wait(0).Summary["repaired"])
+		summary := running.wait(0).Summary
+		assert.Equal(t, fleetSize, summary["repaired"]+summary["current"])
+		repaired += summary["repaired"]
 	}
-	runs[1].requireTruth(1)
+	assert.Equal(t, fleetSize, repaired, "each repair is made by one of them")
+	assert.Len(t, ns.events("BackendUpdated"), fleetSize)
 }

@@ -117,7 +117,6 @@ func TestWatchGoesOnWithoutANamespaceAndAKind(t *testing.T) {
 	ns, broken := setUp(t), newNamespace(t)
 	ns.addStale("web")
 	broken.addStale("late")
-	allow(t, "watch")
 	allow(t, "httproutes")
 	require.NoError(t, cluster.RemoveCRD(t.Context(), "HTTPRoute"))
 	var cured atomic.Bool
@@ -132,7 +131,7 @@ func TestWatchGoesOnWithoutANamespaceAndAKind(t *testing.T) {
 	assert.Contains(t, running.wait(1).stderr.String(), "install the Gateway API CRDs")
 }
 
-func TestWatchReadsThePushgatewayOnce(t *testing.T) {
+func TestWatchReadsThePushgatewayAtItsStartAndEnd(t *testing.T) {
 	ns := setUp(t)
 	run(t, 0, pushFlags(t)...)
 	var reads atomic.Int32
@@ -142,5 +141,5 @@ func TestWatchReadsThePushgatewayOnce(t *testing.T) {
 	eventually(t, "a second push", func() bool { return pushed(t)["dangling_backends"] == 1 })
 	w.stop()
 	assert.GreaterOrEqual(t, pushed(t)["total"], 4.0)
-	assert.EqualValues(t, 1, reads.Load())
+	assert.EqualValues(t, 2, reads.Load())
 }

@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	corev1 "k8s.io/api/core/v1"
@@ -37,11 +39,13 @@ type apiServer struct {
 	// policy is nil while no policy is in force.
 	policy *selector.Resolver
 	// fault may answer a request, with an error, before the server sees it.
-	fault    func(request) error
-	objects  map[request]kube.Object
-	history  []change
-	changed  chan struct{}
-	requests []request
+	fault func(request) error
+	// watchLimit ends each watch early, as a proxy may.
+	watchLimit time.Duration
+	objects    map[request]kube.Object
+	history    []change
+	changed    chan struct{}
+	requests   []request
 }
 
 // request is also the key of an object, with only its last three fields set.
@@ -124,6 +128,9 @@ func marshal[T any](value T) []byte {
 
 func (r request) selects(key request, object kube.Object) bool {
 	selector, err := labels.Parse(r.URL.Query().Get("labelSelector"))
+	if name, narrowed := strings.CutPrefix(r.URL.Query().Get("fieldSelector"), "metadata.name="); narrowed && name != key.name {
+		return false
+	}
 	return err == nil && key.resource == r.resource && (r.namespace == "" || key.namespace == r.namespace) && selector.Matches(labels.Set(object.GetLabels()))
 }
 
@@ -155,13 +162,21 @@ func (s *apiServer) serve(r request) (io.Reader, error) {
 
 func (s *apiServer) watch(r request, stream *io.PipeWriter) {
 	defer stream.Close()
+	seconds, _ := strconv.Atoi(r.URL.Query().Get("timeoutSeconds"))
+	s.mutex.Lock()
+	timeout := time.After(cmp.Or(s.watchLimit, time.Duration(seconds)*time.Second))
+	opened := len(s.history)
+	s.mutex.Unlock()
 	for next, _ := strconv.Atoi(r.URL.Query().Get("resourceVersion")); ; {
 		s.mutex.Lock()
 		changes, changed := s.history[next:], s.changed
 		s.mutex.Unlock()
 		for _, c := range changes {
 			if next++; c.Type == "ERROR" {
-				fmt.Fprint(stream, `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","code":410}}`)
+				fmt.Fprintf(stream, `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","message":"injected","code":%s}}`, cmp.Or(c.key.name, "410"))
+				return
+			} else if c.Type == "SILENCE" && next > opened {
+				<-r.Context().Done()
 				return
 			} else if r.selects(c.key, c.Object) {
 				_, _ = stream.Write(marshal(c))
@@ -169,6 +184,8 @@ func (s *apiServer) watch(r request, stream *io.PipeWriter) {
 		}
 		select {
 		case <-changed:
+		case <-timeout:
+			return
 		case <-r.Context().Done():
 			return
 		}

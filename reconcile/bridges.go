@@ -28,8 +28,6 @@ func (t *task) writeBridges(ctx context.Context) error {
 			}
 			return errUnsteady
 		}
-		t.bridgeChanges.Changes = slices.Compact(append(t.bridgeChanges.Changes, t.plan.bridges.Changes...))
-		t.bridgeChanges.Targets = append(t.bridgeChanges.Targets, t.plan.bridges.Targets...)
 		raced = t.writeAll(ctx, t.plan.bridges.Writes)
 		t.freshAfter, t.plan.bridgesWritten = t.refresher.now(), raced == nil
 		if !lostRace(raced) {
@@ -49,9 +47,22 @@ func (t *task) writeAll(ctx context.Context, writes []bridge.Write) (first error
 		if first != nil && !w.Withdraws {
 			continue
 		}
-		if err := t.client.Write(ctx, w.Change, nil); err != nil {
+		err := t.client.Write(ctx, w.Change, nil)
+		if err != nil {
 			first = cmp.Or(first, fmt.Errorf("write the bridge's %s: %w", w.Ref.Resource.Name, err))
+		}
+		if err == nil && w.Completes != "" {
+			t.noteBridgeChange(w)
 		}
 	}
 	return first
+}
+
+// noteBridgeChange takes the last write to a bridge. Of two runs that share the work,
+// only the one that finishes it reports the change.
+func (t *task) noteBridgeChange(w bridge.Write) {
+	t.bridgeChanges = slices.Compact(append(t.bridgeChanges, w.Completes))
+	if w.Slot != nil {
+		t.bridgesDue = append(t.bridgesDue, t.plan.snapshot.catalog.DueSince(w.Slot))
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,6 +22,8 @@ type feed struct {
 // It is safe for concurrent use.
 type cache struct {
 	inputs inputs
+	// changes is told of every namespace that a change to the cache affects.
+	changes *changes
 
 	mutex sync.Mutex
 	// items lacks a feed until it has been listed, so a failed list is never read as an empty one.
@@ -32,12 +35,12 @@ type cache struct {
 	dependents map[string]map[string]bool
 }
 
-func newCache(inputs inputs) *cache {
-	return &cache{inputs: inputs, items: map[feed]kube.Items[object]{}, built: map[string]snapshot{}, dependents: map[string]map[string]bool{}}
+func newCache(inputs inputs, changes *changes) *cache {
+	return &cache{inputs: inputs, changes: changes, items: map[feed]kube.Items[object]{}, built: map[string]snapshot{}, dependents: map[string]map[string]bool{}}
 }
 
-// replace stores a list, and returns the namespaces that need a new plan.
-func (c *cache) replace(f feed, items kube.Items[object]) (affected []string) {
+// replace stores a list.
+func (c *cache) replace(f feed, items kube.Items[object]) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	before, listed := c.items[f]
@@ -51,19 +54,31 @@ func (c *cache) replace(f feed, items kube.Items[object]) (affected []string) {
 	}
 	slices.Sort(namespaces)
 	for _, namespace := range slices.Compact(namespaces) {
-		affected = append(affected, c.changed(namespace)...)
+		// A list does not say when its objects changed.
+		c.changed(namespace, time.Time{})
 	}
-	return affected
 }
 
-// put stores one change, and returns the namespaces that need a new plan.
-func (c *cache) put(f feed, namespace, name string, item object) (affected []string) {
+// put stores one change.
+func (c *cache) put(f feed, namespace, name string, item object) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if !c.items[f].Put(namespace, name, item) {
-		return nil
+	if !sameEndpoints(c.items[f][namespace][name], item) && c.items[f].Put(namespace, name, item) {
+		c.changed(namespace, time.Now())
 	}
-	return c.changed(namespace)
+}
+
+// namespaces lists those of a scope that have objects.
+func (c *cache) namespaces(scope string) (namespaces []string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for f, items := range c.items {
+		if f.scope == scope {
+			namespaces = slices.AppendSeq(namespaces, maps.Keys(items))
+		}
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
 }
 
 // release frees a namespace that will not be planned again. Where routes can look
@@ -78,11 +93,13 @@ func (c *cache) release(namespace string) {
 	}
 }
 
-func (c *cache) changed(namespace string) []string {
-	affected := slices.AppendSeq([]string{namespace}, maps.Keys(c.dependents[namespace]))
+func (c *cache) changed(namespace string, at time.Time) {
+	c.changes.add(namespace, at)
+	for dependent := range c.dependents[namespace] {
+		c.changes.add(dependent, at)
+	}
 	delete(c.built, namespace)
 	delete(c.dependents, namespace)
-	return affected
 }
 
 // has reports whether an input has been listed for a namespace.

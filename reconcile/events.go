@@ -36,6 +36,8 @@ const (
 	eventDrain     = 3 * time.Second
 	eventWriters   = 10
 	maxEventLength = 1024
+	// sameSighting is how long a watch takes an Event with the same message for its own.
+	sameSighting = 20 * time.Second
 	// maxEventBacklog bounds what one namespace may have waiting.
 	maxEventBacklog = 10_000
 )
@@ -46,21 +48,22 @@ const (
 // order, and new Events go before adding to the count of old ones: what one run
 // leaves out, the next is likely to write.
 type events struct {
-	client  *kube.Client
-	log     *slog.Logger
-	ctx     context.Context
-	cancel  context.CancelFunc
-	writing sync.WaitGroup
-	warned  sync.Once
+	client   *kube.Client
+	log      *slog.Logger
+	watching bool
+	ctx      context.Context
+	cancel   context.CancelFunc
+	writing  sync.WaitGroup
+	warned   sync.Once
 
 	mutex          sync.Mutex
 	fresh, repeats queue.Fair[*corev1.Event]
 	writers        int
 }
 
-func startEvents(ctx context.Context, client *kube.Client, log *slog.Logger) *events {
+func startEvents(ctx context.Context, client *kube.Client, log *slog.Logger, watching bool) *events {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	return &events{client: client, log: log, ctx: ctx, cancel: cancel}
+	return &events{client: client, log: log, watching: watching, ctx: ctx, cancel: cancel}
 }
 
 func (e *events) finish() {
@@ -69,7 +72,7 @@ func (e *events) finish() {
 	e.cancel()
 }
 
-func (e *events) record(route *route, result Result, stamped bool) {
+func (e *events) record(route *route, result Result, a attempt) {
 	if route.uid == "" {
 		return
 	}
@@ -81,8 +84,8 @@ func (e *events) record(route *route, result Result, stamped bool) {
 		}
 	}
 	// With the policy missing, an Event for each dry run would be the flood of
-	// writes that the dry runs are there to prevent.
-	if result.warning() != "" && (result.Outcome != NotMutated || stamped) {
+	// writes that the dry runs are there to prevent. So would one for each route in an outage.
+	if result.warning() != "" && (result.Outcome != NotMutated || a.stamped) && !a.untried {
 		e.add(&e.fresh, newEvent(route, corev1.EventTypeWarning, result.warning(), result.Reason, ""))
 	}
 }
@@ -150,6 +153,9 @@ func (e *events) write(event *corev1.Event) (err error) {
 	} else if event.Type == corev1.EventTypeWarning {
 		var earlier corev1.Event
 		switch err := e.client.Get(e.ctx, ref, &earlier); {
+		// Watches that overlap see each problem at the same time.
+		case err == nil && e.watching && earlier.Message == event.Message && event.LastTimestamp.Sub(earlier.LastTimestamp.Time) < sameSighting:
+			return nil
 		case err == nil:
 			event.Count, event.FirstTimestamp = min(max(1, earlier.Count), math.MaxInt32-1)+1, earlier.FirstTimestamp
 			e.add(&e.repeats, event)

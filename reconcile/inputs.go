@@ -45,10 +45,8 @@ func newInputs(o *Options, countEndpoints bool) inputs {
 	in.services = declare(kube.Services, "", func(s *corev1.Service) object { return service{o.FromService(s)} })
 	in.endpoints = declare(kube.EndpointSlices, discoveryv1.LabelServiceName, func(s *discoveryv1.EndpointSlice) object {
 		found := selector.FromEndpointSlice(s)
-		if found.Ready == 0 {
-			return nil
-		} else if !countEndpoints {
-			found.Ready = 1
+		if !countEndpoints {
+			found.Ready = min(found.Ready, 1)
 		}
 		return endpoints(found)
 	})

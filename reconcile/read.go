@@ -15,15 +15,22 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 )
 
+const (
+	// reopenGap keeps a server that ends every watch at once from causing a busy loop.
+	reopenGap = 100 * time.Millisecond
+	// A feed that fails is tried again after delays between these.
+	firstFeedDelay = 250 * time.Millisecond
+	lastFeedDelay  = 5 * time.Second
+)
+
 // reader fills the cache: it lists each feed and, in a watch, follows it from
 // there. A feed that fails holds up no other.
 type reader struct {
-	client *kube.Client
-	cache  *cache
-	status *status
-	log    *slog.Logger
-	// changed is told each namespace that needs a new plan. It is nil in a pass.
-	changed func(namespace string)
+	client   *kube.Client
+	cache    *cache
+	status   *status
+	log      *slog.Logger
+	watching bool
 
 	following sync.WaitGroup
 	// endpoints starts that feed, by scope.
@@ -37,28 +44,29 @@ type listing struct {
 	err     error
 }
 
-// list lists every input of a scope at once, and returns the namespaces that have objects.
-func (r *reader) list(ctx context.Context, scope string) (listings []listing, namespaces []string) {
+// list lists every input of a scope at once.
+func (r *reader) list(ctx context.Context, scope string) []listing {
 	inputs := slices.AppendSeq(r.cache.inputs.required(), maps.Values(r.cache.inputs.routes))
-	listings, affected := make([]listing, len(inputs)), make([][]string, len(inputs))
+	listings := make([]listing, len(inputs))
 	var lists sync.WaitGroup
 	for i, in := range inputs {
-		lists.Go(func() { listings[i], affected[i] = r.listFeed(ctx, feed{in, scope}) })
+		lists.Go(func() { listings[i] = r.listFeed(ctx, feed{in, scope}) })
 	}
 	lists.Wait()
-	return listings, slices.Compact(slices.Sorted(slices.Values(slices.Concat(affected...))))
+	return listings
 }
 
-func (r *reader) listFeed(ctx context.Context, f feed) (listing, []string) {
+func (r *reader) listFeed(ctx context.Context, f feed) listing {
 	items, version, err := f.input.in(f.scope).List(ctx, r.client)
 	if err != nil {
 		// The end of a watch is no fault of a feed that it had listed before.
 		if ctx.Err() == nil || !r.cache.has(f.input, f.scope) && r.status.feedError(f) == nil {
 			r.status.setFeedError(f, err)
 		}
-		return listing{feed: f, err: err}, nil
+		return listing{feed: f, err: err}
 	}
-	return listing{feed: f, version: version}, r.cache.replace(f, items)
+	r.cache.replace(f, items)
+	return listing{feed: f, version: version}
 }
 
 // requireEndpoints returns once the EndpointSlices of a namespace's scope have been
@@ -69,22 +77,23 @@ func (r *reader) requireEndpoints(ctx context.Context, namespace string) {
 		scope = metav1.NamespaceAll
 	}
 	r.endpoints[scope].Do(func() {
-		l, _ := r.listFeed(ctx, feed{r.cache.inputs.endpoints, scope})
-		if r.changed != nil {
+		l := r.listFeed(ctx, feed{r.cache.inputs.endpoints, scope})
+		if r.watching {
 			r.following.Go(func() { r.followFeed(ctx, l, func(error) {}) })
 		}
 	})
 }
 
-// follow keeps the feeds up to date until ctx ends. It returns once each has
-// been tried, and reports whether the scope's Ingresses can be followed.
+// follow keeps the feeds up to date until ctx ends. It returns once each has been
+// tried, and reports whether the scope's Ingresses can be followed, now or later.
 func (r *reader) follow(ctx context.Context, listings []listing) (usable bool) {
 	tried := make(chan bool, len(listings))
 	for _, l := range listings {
 		r.following.Go(func() {
 			var once sync.Once
 			r.followFeed(ctx, l, func(err error) {
-				once.Do(func() { tried <- l.input.optional() || l.err == nil && !apierrors.IsForbidden(err) })
+				hopeless := apierrors.IsForbidden(err) || (l.err != nil && !kube.Retriable(l.err))
+				once.Do(func() { tried <- l.input.optional() || !hopeless })
 			})
 		})
 	}
@@ -95,50 +104,46 @@ func (r *reader) follow(ctx context.Context, listings []listing) (usable bool) {
 	return usable
 }
 
-// followFeed calls tried with the outcome of each attempt to watch.
+// followFeed calls tried with the outcome of each attempt to watch. Only errors back off.
 func (r *reader) followFeed(ctx context.Context, l listing, tried func(error)) {
 	defer tried(nil)
-	delays := backoff.NewExponentialBackOff(backoff.WithMaxInterval(20*time.Second), backoff.WithMaxElapsedTime(0))
+	delays := backoff.NewExponentialBackOff(backoff.WithInitialInterval(firstFeedDelay), backoff.WithMaxInterval(lastFeedDelay), backoff.WithMaxElapsedTime(0))
 	for {
 		began := time.Now()
-		if l.version == "" {
-			tried(l.err)
-		} else {
-			l.version = r.watch(ctx, l, tried)
+		if l.err == nil {
+			l.version, l.err = r.watch(ctx, l, func() { tried(nil) })
 		}
-		// A watch that has run its course is opened again at once.
-		if time.Since(began) > time.Minute {
+		tried(l.err)
+		// A watch that had worked for a while is opened again at once, however it ended.
+		delay := reopenGap
+		if l.err == nil || time.Since(began) > lastFeedDelay {
 			delays.Reset()
-		} else if !pause(ctx, delays.NextBackOff()) {
+		} else {
+			delay = delays.NextBackOff()
+		}
+		if !pause(ctx, delay-time.Since(began)) {
 			return
 		}
+		l.err = nil
 		if l.version == "" {
-			var affected []string
-			l, affected = r.listFeed(ctx, l.feed)
-			r.notify(affected)
+			l = r.listFeed(ctx, l.feed)
 		}
 	}
 }
 
 // watch returns the version to go on from, or "" if the feed has to be listed again.
-func (r *reader) watch(ctx context.Context, l listing, tried func(error)) string {
-	changes, err := l.input.in(l.scope).Watch(ctx, r.client, l.version)
-	if ctx.Err() == nil && r.status.setFeedError(l.feed, err) && err != nil {
+func (r *reader) watch(ctx context.Context, l listing, opened func()) (string, error) {
+	version, err := l.input.in(l.scope).Watch(ctx, r.client, l.version, kube.Observer[object]{
+		Opened: func() {
+			r.status.setFeedError(l.feed, nil)
+			opened()
+		},
+		Changed: func(namespace, name string, item object) { r.cache.put(l.feed, namespace, name, item) },
+	})
+	if err != nil && ctx.Err() == nil && r.status.setFeedError(l.feed, err) {
 		r.log.Warn("Lost the watch", "error", err)
 	}
-	switch tried(err); {
-	case apierrors.IsResourceExpired(err), apierrors.IsGone(err), apierrors.IsNotFound(err):
-		return ""
-	case err != nil:
-		return l.version
-	}
-	return changes.Each(l.version, func(namespace, name string, item object) { r.notify(r.cache.put(l.feed, namespace, name, item)) })
-}
-
-func (r *reader) notify(namespaces []string) {
-	for _, namespace := range namespaces {
-		r.changed(namespace)
-	}
+	return version, err
 }
 
 // pause reports whether the time passed before ctx ended.

@@ -49,7 +49,8 @@ func (r *Reconciler) Pass(ctx context.Context) Report {
 	cutShort := context.Cause(ctx)
 	stop()
 	report := run.finish(time.Time{}, cutShort)
-	report.Started, report.Duration = run.started, time.Since(run.started)
+	report.Ended = time.Now()
+	report.Duration = report.Ended.Sub(run.started)
 	return report
 }
 

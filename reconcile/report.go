@@ -14,8 +14,9 @@ type Report struct {
 	// OtherPrefix lists, in the same order, the routes that were skipped because their
 	// selectors have another prefix. They do not count as annotated.
 	OtherPrefix []Result
-	Started     time.Time
-	Duration    time.Duration
+	// Ended is when the report was made, and Duration how long the pass took.
+	Ended    time.Time
+	Duration time.Duration
 	// Err is set if the pass could not list something, or was cut short.
 	Err error
 	// Partial is whether Results may lack routes, because a list failed.

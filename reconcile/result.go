@@ -99,24 +99,22 @@ func Backends(decision selector.Decision) []Backend {
 type Repair struct {
 	At      time.Time
 	Changes []string
-	// ServicesCreated holds the creation time of each Service that it switched to.
-	ServicesCreated []time.Time
+	// WentWrong holds when the route went wrong. If that was not seen, it holds for each
+	// changed slot the earliest time that the objects allow.
+	WentWrong []time.Time
 
 	// ambiguous holds the changes that left a Service which is still a candidate, for want of a strategy.
 	ambiguous []string
 }
 
-// withRepair adds changes that have just been verified, and the Services that
-// they lead to.
-func (r Result) withRepair(changes []string, services []*selector.Service) Result {
+// withRepair adds changes that have just been verified, and when they became due.
+func (r Result) withRepair(changes []string, wentWrong []time.Time) Result {
 	if len(changes) == 0 {
 		return r
 	}
 	r.Repair = cmp.Or(r.Repair, &Repair{})
 	r.Repair.At, r.Repair.Changes = time.Now(), append(r.Repair.Changes, changes...)
-	for _, service := range services {
-		r.Repair.ServicesCreated = append(r.Repair.ServicesCreated, service.Created)
-	}
+	r.Repair.WentWrong = append(r.Repair.WentWrong, wentWrong...)
 	switch r.Outcome {
 	case Current, Pinned, Repaired:
 		r.Outcome, r.Reason = Repaired, strings.Join(r.Repair.Changes, ", ")

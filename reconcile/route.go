@@ -15,6 +15,7 @@ import (
 type route struct {
 	selector.Route
 	uid        types.UID
+	version    string
 	generation int64
 	deleting   bool
 	// foreign lists the other namespaces that it looks into.
@@ -24,7 +25,7 @@ type route struct {
 }
 
 func newRoute(resolver selector.Resolver, object metav1.Object) *route {
-	kept := &route{Route: resolver.FromObject(object), uid: object.GetUID(), generation: object.GetGeneration(), deleting: object.GetDeletionTimestamp() != nil}
+	kept := &route{Route: resolver.FromObject(object), uid: object.GetUID(), version: object.GetResourceVersion(), generation: object.GetGeneration(), deleting: object.GetDeletionTimestamp() != nil}
 	kept.foreign = resolver.Foreign(&kept.Route)
 	if !kept.Annotated() && !kept.deleting {
 		if prefixes := selector.Prefixes(object.GetAnnotations()); len(prefixes) > 0 {

@@ -9,8 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
-
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -41,6 +39,8 @@ type run struct {
 	// listed is closed once every scope has been listed and, in a watch, asked for
 	// its changes, and passed once each route has had a result.
 	listed, passed chan struct{}
+	// passTook is set before passed is closed.
+	passTook time.Duration
 	// followed is whether a watch can follow any of its scopes.
 	followed atomic.Bool
 }
@@ -48,26 +48,27 @@ type run struct {
 // startRun works in the background until ctx ends.
 func startRun(ctx context.Context, r *Reconciler, watching bool) *run {
 	o := &r.options
-	run := &run{started: time.Now(), events: startEvents(ctx, r.client, r.log), listed: make(chan struct{}), passed: make(chan struct{})}
+	run := &run{started: time.Now(), events: startEvents(ctx, r.client, r.log, watching), listed: make(chan struct{}), passed: make(chan struct{})}
 	run.status = &status{entries: map[string]map[entryKey]*entry{}, feedErrors: map[feed]error{}, progress: o.Progress}
-	run.status.announce = func(route *route, result Result, stamped bool) {
+	run.status.announce = func(route *route, result Result, a attempt) {
 		if logResult(r.log, result); o.DryRun == DryRunNone {
-			run.events.record(route, result, stamped)
+			run.events.record(route, result, a)
 		}
 	}
+	changes := newChanges()
 	run.syncer = &syncer{
 		writer: &writer{options: o, client: r.client, refresher: r.newRefresher(), status: run.status},
-		cache:  newCache(r.inputs), pending: workqueue.NewTypedDelayingQueue[string](), firstPass: map[string]bool{}, dirty: map[string]bool{}, watching: watching,
+		cache:  newCache(r.inputs, changes), changes: changes, watching: watching,
 	}
-	run.reader = &reader{client: r.client, cache: run.syncer.cache, status: run.status, log: r.log, endpoints: map[string]*sync.Once{}}
+	run.reader = &reader{client: r.client, cache: run.syncer.cache, status: run.status, log: r.log, watching: watching, endpoints: map[string]*sync.Once{}}
 	for _, scope := range o.listed() {
 		run.reader.endpoints[scope] = &sync.Once{}
 	}
 	run.syncer.requireEndpoints = func(namespace string) { run.reader.requireEndpoints(ctx, namespace) }
 	limits := queue.Options{Concurrency: max(0, o.Concurrency), MaxRepairs: o.MaxPatches, MaxLoad: selector.MaxFetched, Watching: watching}
 	if watching {
-		run.reader.changed, run.syncer.writer.turnTimeout = run.syncer.changed, o.Timeout
-		limits.TurnEnded = func(route queue.Key) { run.syncer.changed(route.Namespace) }
+		run.syncer.writer.turnTimeout = o.Timeout
+		limits.TurnEnded = func(route queue.Key) { changes.add(route.Namespace, time.Time{}) }
 	}
 	run.queue = queue.New(ctx, limits)
 	run.syncer.queue = run.queue
@@ -78,8 +79,11 @@ func startRun(ctx context.Context, r *Reconciler, watching bool) *run {
 		run.scopes.Go(func() {
 			listing, cancel := withTimeout(ctx, run.syncer.writer.turnTimeout)
 			defer cancel()
-			listings, namespaces := run.reader.list(listing, scope)
-			if run.syncer.addToFirstPass(namespaces); watching && run.reader.follow(ctx, listings) {
+			listings := run.reader.list(listing, scope)
+			namespaces := run.syncer.cache.namespaces(scope)
+			run.status.firstPass.Add(len(namespaces))
+			changes.beginFirstPass(scope, namespaces, watching)
+			if watching && run.reader.follow(ctx, listings) {
 				run.followed.Store(true)
 			}
 		})
@@ -89,6 +93,7 @@ func startRun(ctx context.Context, r *Reconciler, watching bool) *run {
 		close(run.listed)
 		run.status.firstPass.Done()
 		run.status.firstPass.Wait()
+		run.passTook = time.Since(run.started)
 		close(run.passed)
 	}()
 	return run

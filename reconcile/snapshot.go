@@ -27,6 +27,14 @@ func (s consent) addTo(c *contents)     { c.consents = append(c.consents, s.Cons
 
 func (e endpoints) addTo(c *contents) { c.endpoints = append(c.endpoints, selector.Endpoints(e)) }
 
+// sameEndpoints reports whether both are EndpointSlices that differ only in when they changed.
+func sameEndpoints(a, b object) bool {
+	before, wasSlice := a.(endpoints)
+	after, isSlice := b.(endpoints)
+	after.Changed = before.Changed
+	return wasSlice && isSlice && before == after
+}
+
 // contents collects the objects of one namespace.
 type contents struct {
 	routes       []*route

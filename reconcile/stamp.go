@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,16 +21,56 @@ import (
 // how the policies know it for a stamp.
 func timestamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
 
-// stamp has admission run again on a route. It returns the route as admission
-// left it, or nil if that is gone or no longer ours.
-func (w *writer) stamp(ctx context.Context, route *route, dryRun bool) (*route, error) {
-	patch, err := json.Marshal(map[string]map[string]map[string]string{
-		"metadata": {"annotations": {w.options.TimestampKey(): timestamp()}},
-	})
+// errOvertaken means that someone else, such as an overlapping Job, wrote the route first.
+var errOvertaken = errors.New("the route was written since it was read")
+
+// stamp has admission run again on a route. It returns the route as admission left
+// it, or nil if that is gone or no longer ours. A real stamp applies only to the
+// version that was read, so of two runs only one makes a repair. The other gets
+// errOvertaken, with the route as it is now.
+func (t *task) stamp(ctx context.Context, route *route, dryRun bool) (*route, error) {
+	type metadata struct {
+		Annotations     map[string]string `json:"annotations"`
+		ResourceVersion string            `json:"resourceVersion,omitempty"`
+	}
+	stamp := timestamp()
+	change := metadata{Annotations: map[string]string{t.options.TimestampKey(): stamp}}
+	if !dryRun {
+		change.ResourceVersion = route.version
+	}
+	patch, err := json.Marshal(map[string]metadata{"metadata": change})
 	if err != nil {
 		return nil, err
 	}
-	return w.patch(ctx, route, kube.Change{Body: patch, DryRun: dryRun})
+	reply, err := t.patch(ctx, route, kube.Change{Body: patch, DryRun: dryRun})
+	if apierrors.IsConflict(err) && !kube.FromProxy(err) && !kube.Refused(err) {
+		return t.reread(ctx, route)
+	}
+	if err != nil && !kube.KyvernoFailed(err) {
+		t.unanswered = append(t.unanswered, stamp)
+	}
+	return reply, err
+}
+
+// reread stands in for the reply to a stamp that met a conflict.
+func (t *task) reread(ctx context.Context, route *route) (*route, error) {
+	items, _, err := kube.Source[kube.Object]{
+		Ref: kube.Ref{Resource: kube.ResourceOf(route.Kind), Namespace: route.Namespace}, Name: route.Name, New: route.Kind.New,
+		Keep: func(object kube.Object) kube.Object { return object },
+	}.List(ctx, t.client)
+	if err != nil {
+		return nil, readError{err}
+	}
+	stored := items[route.Namespace][route.Name]
+	if stored == nil {
+		return nil, nil
+	}
+	latest := t.options.keepRoute(stored)
+	stampedByUs := slices.Contains(t.unanswered, stored.GetAnnotations()[t.options.TimestampKey()])
+	if latest == nil || latest.retired() || stampedByUs {
+		return latest, nil
+	}
+	return latest, errOvertaken
 }
 
 // probeName is one that the policy never leaves in a slot that has a stored name.

@@ -28,7 +28,7 @@ const (
 // are down. It is safe for concurrent use.
 type status struct {
 	// announce gets each result that is news, for the log and for Events.
-	announce func(route *route, result Result, stamped bool)
+	announce func(route *route, result Result, a attempt)
 	progress func(done, total int)
 	// firstPass counts the lists, plans and routes that the first pass waits for.
 	firstPass sync.WaitGroup
@@ -37,9 +37,7 @@ type status struct {
 	entries     map[string]map[entryKey]*entry
 	feedErrors  map[feed]error
 	done, total int
-	// took is how long the latest task took.
-	took    time.Duration
-	changed bool
+	changed     bool
 }
 
 type entryKey struct {
@@ -60,6 +58,8 @@ type entry struct {
 	// rightAt is when the route was last known to need no repair, and expires when,
 	// if ever, it is planned again though nothing has changed.
 	rightAt, announcedAt, expires instant
+	// staleAt is when the change was seen that made it stale, if it is and one was.
+	staleAt instant
 	// unconfirmed is whether the result is that of a plan which a task has yet to carry out.
 	unconfirmed bool
 	outOfTime   bool
@@ -74,8 +74,9 @@ func (i instant) time() time.Time   { return time.Unix(0, int64(i)) }
 
 // attempt is what a task adds to its result.
 type attempt struct {
-	queued             time.Time
 	stamped, outOfTime bool
+	// untried is whether the result is that of another route's turn, in an outage.
+	untried bool
 }
 
 var digestSeed = maphash.MakeSeed()
@@ -127,14 +128,17 @@ func (s *status) isNew(route *route, planned Result, now time.Time) bool {
 
 // expect shows a plan that a task is to carry out, so that a dangling backend
 // counts from now on. A route that has failed stays so until a turn ends better.
-func (s *status) expect(p *plan, planned Result, firstPass bool) {
+func (s *status) expect(p *plan, planned Result, why cause) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	e := s.entry(p.route)
-	if firstPass && !e.inFirstPass {
+	if why.firstPass && !e.inFirstPass {
 		e.inFirstPass = true
 		s.firstPass.Add(1)
 		s.total++
+	}
+	if planned.Outcome == Stale && e.staleAt == 0 && !why.at.IsZero() {
+		e.staleAt = instantOf(why.at)
 	}
 	if p.incomplete && e.result.Outcome != "" {
 		return
@@ -162,9 +166,6 @@ func (s *status) finish(route *route, result Result, a attempt) {
 	defer s.mutex.Unlock()
 	e, now := s.entry(route), time.Now()
 	defer s.leaveFirstPass(e)
-	if !a.queued.IsZero() {
-		s.took = now.Sub(a.queued)
-	}
 	// A deferral must not hide a problem that is known.
 	if result.Outcome == Deferred && e.result.Outcome.Problem() && !e.unconfirmed {
 		return
@@ -173,16 +174,25 @@ func (s *status) finish(route *route, result Result, a attempt) {
 	e.outOfTime = result.Outcome == Deferred && (a.outOfTime || e.outOfTime)
 	s.show(e, result)
 	if result.Repair != nil {
-		// A fall-back to a Service that was there all along is not a slow repair.
-		result.Repair.ServicesCreated = slices.DeleteFunc(result.Repair.ServicesCreated, e.rightAt.time().Truncate(time.Second).After)
+		e.date(result.Repair)
 		e.repaired = new(result)
 	}
 	news := maphash.Comparable(digestSeed, [...]string{string(result.Outcome), result.Reason})
 	if result.Repair != nil || news != e.announced || result.warning() != "" && now.Sub(e.announcedAt.time()) >= reminder {
 		e.announced, e.announcedAt = news, instantOf(now)
-		s.announce(route, result, a.stamped)
+		s.announce(route, result, a)
 	}
 	e.schedule(route, now)
+}
+
+// date replaces what the objects say of when the route went wrong by what was seen.
+func (e *entry) date(repair *Repair) {
+	if e.staleAt != 0 {
+		repair.WentWrong = []time.Time{e.staleAt.time()}
+		return
+	}
+	// A fall-back to a Service that was there all along is not a slow repair.
+	repair.WentWrong = slices.DeleteFunc(repair.WentWrong, e.rightAt.time().Truncate(time.Second).After)
 }
 
 // schedule says when a route that is not being retried needs a plan again.
@@ -192,7 +202,7 @@ func (e *entry) schedule(route *route, now time.Time) {
 		return
 	}
 	if outcome != Refused {
-		e.rightAt = instantOf(now)
+		e.rightAt, e.staleAt = instantOf(now), 0
 	}
 	switch {
 	case e.expires != 0:
@@ -279,7 +289,7 @@ func (s *status) takeChanged() (changed bool) {
 func (s *status) report(repairsSince time.Time) Report {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	report, count, outOfTime := Report{Duration: s.took}, 0, false
+	report, count, outOfTime := Report{}, 0, false
 	for _, entries := range s.entries {
 		count += len(entries)
 	}

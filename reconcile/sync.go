@@ -6,20 +6,14 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
-
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-const (
-	// coalesce lets a deletion and the creation that follows it be seen as one change.
-	coalesce = 20 * time.Millisecond
-	// planGrace is how long planning goes on after a run has stopped, so that its
-	// report shows the last changes.
-	planGrace = time.Second
-)
+// planGrace is how long planning goes on after a run has stopped, so that its
+// report shows the last changes.
+const planGrace = time.Second
 
 // syncer plans the routes of each namespace that changes, and queues those that
 // need a request. Each namespace has a goroutine of its own, so one that is costly
@@ -31,31 +25,8 @@ type syncer struct {
 	requireEndpoints func(namespace string)
 	watching         bool
 
-	pending workqueue.TypedDelayingInterface[string]
+	changes *changes
 	running sync.WaitGroup
-	mutex   sync.Mutex
-	// firstPass holds the namespaces that have yet to be planned for the first
-	// pass, and dirty those that have changed since their last plan.
-	firstPass, dirty map[string]bool
-}
-
-// addToFirstPass has namespaces planned at once.
-func (s *syncer) addToFirstPass(namespaces []string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, namespace := range namespaces {
-		s.writer.status.firstPass.Add(1)
-		s.firstPass[namespace] = true
-		s.pending.Add(namespace)
-	}
-}
-
-// changed has a namespace planned again.
-func (s *syncer) changed(namespace string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.dirty[namespace] = true
-	s.pending.AddAfter(namespace, coalesce)
 }
 
 // start plans until stop is called. When ctx ends, so does planning, after the grace.
@@ -64,12 +35,12 @@ func (s *syncer) start(ctx context.Context) (stop func()) {
 	context.AfterFunc(ctx, func() { time.AfterFunc(planGrace, func() { cancel(context.Cause(ctx)) }) })
 	s.running.Go(func() {
 		for {
-			namespace, closed := s.pending.Get()
+			namespace, closed := s.changes.pending.Get()
 			if closed {
 				return
 			}
 			s.running.Go(func() {
-				defer s.pending.Done(namespace)
+				defer s.changes.pending.Done(namespace)
 				began := time.Now()
 				// The pause keeps a namespace that never stops changing to a fifth of a core.
 				if firstPass := s.sync(planning, namespace); !firstPass {
@@ -79,13 +50,11 @@ func (s *syncer) start(ctx context.Context) (stop func()) {
 		}
 	})
 	return func() {
-		s.pending.ShutDown()
+		s.changes.pending.ShutDown()
 		s.running.Wait()
-		s.mutex.Lock()
-		for namespace := range s.dirty {
+		for _, namespace := range s.changes.unplanned() {
 			s.running.Go(func() { s.sync(planning, namespace) })
 		}
-		s.mutex.Unlock()
 		s.running.Wait()
 	}
 }
@@ -94,11 +63,8 @@ func (s *syncer) start(ctx context.Context) (stop func()) {
 // reports whether that was part of the first pass.
 func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
 	status, options := s.writer.status, s.writer.options
-	s.mutex.Lock()
-	firstPass = s.firstPass[namespace]
-	delete(s.firstPass, namespace)
-	delete(s.dirty, namespace)
-	s.mutex.Unlock()
+	why := s.changes.take(namespace)
+	firstPass = why.firstPass
 	if firstPass {
 		defer status.firstPass.Done()
 	}
@@ -123,7 +89,7 @@ func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
 		}
 		p := planFromCache(options, route, snapshot)
 		if planned := p.result(); status.isNew(route, planned, now) {
-			s.act(&p, planned, firstPass)
+			s.act(&p, planned, why)
 		}
 	}
 	// In a pass the cache never changes, so a second plan would undo what the tasks have found.
@@ -143,12 +109,12 @@ func (s *syncer) prepareNext(namespace string, routes []*route) {
 		}
 	}
 	if !expires.IsZero() {
-		s.pending.AddAfter(namespace, max(time.Until(expires), time.Second))
+		s.changes.pending.AddAfter(namespace, max(time.Until(expires), time.Second))
 	}
 }
 
 // act leaves a route that is having its turn for the sync that follows that turn.
-func (s *syncer) act(p *plan, planned Result, firstPass bool) {
+func (s *syncer) act(p *plan, planned Result, why cause) {
 	status := s.writer.status
 	if !p.needsWrite() && !p.needsRefresh() {
 		if s.queue.Remove(p.route.key()) {
@@ -157,7 +123,7 @@ func (s *syncer) act(p *plan, planned Result, firstPass bool) {
 		}
 		return
 	}
-	status.expect(p, planned, firstPass)
+	status.expect(p, planned, why)
 	task, need := s.writer.newTask(*p)
 	s.queue.Add(p.route.key(), task, need, func() { status.accept(p, planned) })
 }

@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/myorg/ingress-reconciler/reconcile/internal/bridge"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -28,13 +27,16 @@ type writer struct {
 type task struct {
 	*writer
 	// plan is the latest: each refresh and each reply replaces it.
-	plan   plan
-	lane   queue.Lane
-	queued time.Time
+	plan plan
+	lane queue.Lane
 	// A refresh must have started after the first plan, and after the task's last write to a bridge.
 	freshAfter moment
 
-	bridgeChanges bridge.Plan
+	// bridgeChanges are those that the task has made, and bridgesDue when they became due.
+	bridgeChanges []string
+	bridgesDue    []time.Time
+	// unanswered are the timestamps of the stamps that may have been stored, though they failed.
+	unanswered []string
 	// policy is what the last turn showed, and stamped whether a real stamp was accepted.
 	policy  queue.Policy
 	stamped bool
@@ -44,7 +46,7 @@ type task struct {
 }
 
 func (w *writer) newTask(p plan) (*task, queue.Need) {
-	t := &task{writer: w, plan: p, lane: queue.Repair, queued: time.Now(), freshAfter: w.refresher.now()}
+	t := &task{writer: w, plan: p, lane: queue.Repair, freshAfter: w.refresher.now()}
 	if p.needsRefresh() || w.options.DryRun == DryRunClient {
 		t.lane = queue.Check
 	}
@@ -124,8 +126,8 @@ func (t *task) ending(ctx context.Context) queue.Ending {
 	if t.err != nil {
 		t.result = t.result.withFailure(failure(ctx, t.err), t.plan.route.retired())
 	} else {
-		t.result = t.result.withRepair(t.bridgeChanges.Changes, t.bridgeChanges.Targets)
-		t.bridgeChanges = bridge.Plan{}
+		t.result = t.result.withRepair(t.bridgeChanges, t.bridgesDue)
+		t.bridgeChanges, t.bridgesDue = nil, nil
 	}
 	ending := queue.Ending{Repaired: t.result.Repair != nil || t.result.Outcome == Stale, Policy: t.policy, RetryAfter: kube.RetryAfter(t.err)}
 	switch outcome := t.result.Outcome; {
@@ -137,22 +139,34 @@ func (t *task) ending(ctx context.Context) queue.Ending {
 	case outcome.Fault(), outcome == Refused && t.err != nil, outcome == Deferred:
 		ending.Retry = queue.Later
 	}
+	switch {
+	case kube.KyvernoUnreachable(t.err):
+		ending.Outage, ending.Cause = queue.Total, t.err
+	case kube.KyvernoFailed(t.err), t.result.Outcome == NotMutated:
+		ending.Outage = queue.Partial
+	}
 	return ending
 }
 
 // Report implements queue.Task.
 func (t *task) Report() {
-	t.status.finish(t.plan.route, t.result, attempt{queued: t.queued, stamped: t.stamped, outOfTime: errors.Is(t.err, errOutOfTime)})
+	t.status.finish(t.plan.route, t.result, attempt{stamped: t.stamped, outOfTime: errors.Is(t.err, errOutOfTime)})
 }
 
 // Capped implements queue.Task.
 func (t *task) Capped() {
 	t.result = t.plan.resultAs(Deferred, "--max-patches was reached")
 	if t.err == nil {
-		t.result = t.result.withRepair(t.bridgeChanges.Changes, t.bridgeChanges.Targets)
-		t.bridgeChanges = bridge.Plan{}
+		t.result = t.result.withRepair(t.bridgeChanges, t.bridgesDue)
+		t.bridgeChanges, t.bridgesDue = nil, nil
 	}
 	t.Report()
+}
+
+// Blocked implements queue.Task.
+func (t *task) Blocked(cause error) {
+	t.result = t.plan.resultAs(Failed, kube.Brief(cause))
+	t.status.finish(t.plan.route, t.result, attempt{untried: true})
 }
 
 // Stopped implements queue.Task.

@@ -2,7 +2,9 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -19,6 +21,15 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (Result, error) 
 		before := t.plan
 		reply, err := t.stamp(ctx, before.route, dryRun)
 		switch {
+		case errors.Is(err, errOvertaken):
+			if t.plan, err = t.planOvertaken(ctx, before, reply); err != nil || !t.plan.needsStamp() {
+				return t.plan.result(), err
+			}
+			if attempt == maxAttempts {
+				return t.plan.result(), errUnsteady
+			}
+			first = t.plan
+			continue
 		case err != nil:
 			return before.result(), err
 		case reply == nil || reply.retired():
@@ -66,6 +77,15 @@ func (t *task) planReply(ctx context.Context, before plan, reply *route) (plan, 
 	}
 	fresh, err := t.refresher.refresh(ctx, reply, t.refresher.now())
 	return t.replan(before, reply, fresh), err
+}
+
+// planOvertaken plans the route as someone else has left it. It keeps the earlier plan if a read fails.
+func (t *task) planOvertaken(ctx context.Context, before plan, latest *route) (plan, error) {
+	after, err := t.planReply(ctx, before, latest)
+	if err != nil {
+		return before, err
+	}
+	return after, nil
 }
 
 // replan does not plan again the bridges that the task has written.
@@ -123,20 +143,11 @@ func repairedResult(before, after plan) Result {
 		j := slices.IndexFunc(was, func(b selector.SlotDecision) bool { return b.Slot.ID == d.Slot.ID })
 		if j >= 0 && !slices.Equal(was[j].Slot.Backends, d.Slot.Backends) {
 			result.Backends[i].From = was[j].Slot.Backends.String()
-			result = result.withRepair([]string{result.Backends[i].change()}, createdFor(d))
+			result = result.withRepair([]string{result.Backends[i].change()}, []time.Time{after.snapshot.catalog.DueSince(d)})
 			if d.Ambiguous() && slices.ContainsFunc(d.Candidates, func(s *selector.Service) bool { return s.Name == was[j].Slot.Backends[0].Name }) {
 				result.Repair.ambiguous = append(result.Repair.ambiguous, result.Backends[i].change())
 			}
 		}
 	}
 	return result
-}
-
-// createdFor returns the Services whose creation may have called for a repair. A
-// repair that waited for readiness, or follows a pin, says nothing of our delay.
-func createdFor(d *selector.SlotDecision) []*selector.Service {
-	if d.Pinned() || d.Options.Ready {
-		return nil
-	}
-	return d.Chosen
 }

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -24,8 +23,6 @@ var errWatchEnded = errors.New("the watch ended")
 type watch struct {
 	*run
 	endless bool
-	// firstTook is the time to the first report.
-	firstTook time.Duration
 }
 
 // await returns when the watch should end, with what cut its first pass short, if
@@ -83,11 +80,14 @@ func (w *watch) repairsSince() time.Time {
 	return w.started
 }
 
-// dated has the report end now, after as long as the latest task took or, before
-// there has been one, the first pass.
+// dated has the report end now, and last as long as the first pass has.
 func (w *watch) dated(report Report) Report {
-	w.firstTook = cmp.Or(w.firstTook, time.Since(w.started))
-	report.Duration = cmp.Or(report.Duration, w.firstTook)
-	report.Started = time.Now().Add(-report.Duration)
+	report.Ended = time.Now()
+	select {
+	case <-w.passed:
+		report.Duration = w.passTook
+	default:
+		report.Duration = report.Ended.Sub(w.started)
+	}
 	return report
 }

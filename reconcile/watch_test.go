@@ -24,7 +24,7 @@ func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
 		assert.Equal(c, []string{stamp, newEvent, stamp, newEvent}, c.writes())
 
 		advance(time.Hour)
-		assert.Empty(c, c.requests(""))
+		assert.Empty(c, c.requests("list", "get", "post", "patch", "dry-run"))
 		assert.Equal(c, counts{reconcile.Current: 1}, outcomes(w.latest()))
 
 		c.delete("ingresses", "a/web0")
@@ -51,7 +51,7 @@ func TestFallBackToAnOldServiceIsNoSlowRepair(t *testing.T) {
 		w := c.watch(0)
 		c.delete("services", "a/v0")
 		advance(2 * time.Second)
-		assert.Empty(c, w.latest().Results[0].Repair.ServicesCreated)
+		assert.Equal(c, 20*time.Millisecond, latency(w.latest()))
 	})
 }
 

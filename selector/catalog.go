@@ -102,6 +102,8 @@ type Namespace struct {
 	consent  *Consent
 	// ready counts each Service's ready endpoints, and is nil while that is unknown.
 	ready map[string]int
+	// changed holds when each Service's endpoints were last written, in Unix seconds.
+	changed map[string]int64
 
 	indexOnce sync.Once
 	byLabel   map[Label][]*Service

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/utils/ptr"
@@ -18,11 +19,19 @@ type Endpoints struct {
 	Family  discoveryv1.AddressType
 	// Ready counts the endpoints whose readiness is true or unset.
 	Ready int
+	// Changed is when the slice was last written, in Unix seconds.
+	Changed int64
 }
 
 // FromEndpointSlice goes by the one label that slices made by hand have too.
 func FromEndpointSlice(slice *discoveryv1.EndpointSlice) Endpoints {
 	endpoints := Endpoints{Service: slice.Labels[discoveryv1.LabelServiceName], Family: slice.AddressType}
+	endpoints.Changed = slice.CreationTimestamp.Unix()
+	for _, fields := range slice.ManagedFields {
+		if fields.Time != nil {
+			endpoints.Changed = max(endpoints.Changed, fields.Time.Unix())
+		}
+	}
 	for _, endpoint := range slice.Endpoints {
 		if ptr.Deref(endpoint.Conditions.Ready, true) {
 			endpoints.Ready++
@@ -39,12 +48,38 @@ func (c Catalog) SetEndpoints(namespace string, all []Endpoints) {
 	}
 	// A pod with two addresses is in two slices.
 	ready, byFamily := map[string]int{}, map[Endpoints]int{}
+	c[namespace].changed = map[string]int64{}
 	for _, e := range all {
+		c[namespace].changed[e.Service] = max(c[namespace].changed[e.Service], e.Changed)
 		key := Endpoints{Service: e.Service, Family: e.Family}
 		byFamily[key] += e.Ready
 		ready[e.Service] = max(ready[e.Service], byFamily[key])
 	}
 	c[namespace].ready = ready
+}
+
+// DueSince returns the earliest time from which the objects could have called for the
+// slot's choice: when the last chosen Service was made or, if the slot asks for
+// readiness, when the last of their endpoints or of its other candidates' changed.
+// It is zero for a pin.
+func (c Catalog) DueSince(d *SlotDecision) (since time.Time) {
+	if d.Pinned() {
+		return since
+	}
+	for _, service := range d.Chosen {
+		if service.Created.After(since) {
+			since = service.Created
+		}
+	}
+	if !d.Options.Ready {
+		return since
+	}
+	for _, service := range d.Candidates {
+		if changed := c[service.Namespace].changed[service.Name]; changed > since.Unix() {
+			since = time.Unix(changed, 0)
+		}
+	}
+	return since
 }
 
 // readyEndpoints returns nil if that is unknown, or the Service is an external name.

@@ -132,20 +132,19 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) (int, error) 
 	if err != nil {
 		return exitUsage, err
 	}
-	publish := func(ctx context.Context, report reconcile.Report) error {
-		if pusher == nil || r.options.DryRun != reconcile.DryRunNone {
-			return nil
-		}
-		return pusher.Push(ctx, report)
+	update := func(context.Context, reconcile.Report) error { return nil }
+	push := update
+	if pusher != nil && r.options.DryRun == reconcile.DryRunNone {
+		update, push = pusher.Update, pusher.Push
 	}
 
-	report, err := r.reconcile(ctx, c, publish)
+	report, err := r.reconcile(ctx, c, update)
 	if err != nil {
 		// Like any other failed run, this one is pushed.
-		report = reconcile.Report{Started: time.Now(), Err: err, Partial: true}
+		report = reconcile.Report{Ended: time.Now(), Err: err, Partial: true}
 	}
 	status.clear()
-	errs := []error{report.Err, printReport(c.out, r.output, report), publish(context.WithoutCancel(ctx), report)}
+	errs := []error{report.Err, printReport(c.out, r.output, report), push(context.WithoutCancel(ctx), report)}
 	for _, err := range errs {
 		if err != nil {
 			log.Error("Run failed", "error", err)

@@ -2,9 +2,11 @@
 package metrics
 
 import (
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/myorg/ingress-reconciler/reconcile"
 )
@@ -17,6 +19,33 @@ const (
 	lastRunName     = "reconciliation_last_run_timestamp_seconds"
 	lastSuccessName = "reconciliation_last_success_timestamp_seconds"
 )
+
+// The metrics that a report can lack.
+const (
+	danglingName  = "reconciliation_dangling_backends"
+	ambiguousName = "reconciliation_ambiguous_backends"
+	outcomesName  = "reconciliation_ingresses"
+	problemName   = routePrefix + "problem"
+	routePrefix   = "reconciliation_ingress_"
+)
+
+// withEmptyGauges adds an empty family for each of those that is absent. A POST leaves
+// out of account the metrics that it does not name, so their old series would stay.
+func withEmptyGauges(registry *prometheus.Registry) prometheus.Gatherer {
+	names := []string{danglingName, ambiguousName, outcomesName, problemName}
+	for _, metric := range routeMetrics {
+		names = append(names, routePrefix+metric.name)
+	}
+	return prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+		families, err := registry.Gather()
+		for _, name := range names {
+			if !slices.ContainsFunc(families, func(f *dto.MetricFamily) bool { return f.GetName() == name }) {
+				families = append(families, &dto.MetricFamily{Name: &name, Type: dto.MetricType_GAUGE.Enum()})
+			}
+		}
+		return families, err
+	})
+}
 
 // history is what carries over from one run to the next.
 type history struct {
@@ -38,11 +67,11 @@ func historyOf(report reconcile.Report) history {
 }
 
 func ended(report reconcile.Report) float64 {
-	return float64(report.Started.Add(report.Duration).UnixMilli()) / 1000
+	return float64(report.Ended.UnixMilli()) / 1000
 }
 
 // gather leaves out the counters if totals is nil. Repair latency covers the
-// Services created from since on.
+// routes that went wrong from since on.
 func gather(report reconcile.Report, totals *history, since time.Time) *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	gauge := func(name, help string, value float64) {
@@ -58,13 +87,17 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 	gauge(durationName, "How long the last pass took.", report.Duration.Seconds())
 	gauge(lastRunName, "When the last pass ended.", ended(report))
 	gauge("reconciliation_last_run_success", "1 if the last pass had no error, else 0.", success)
-	gauge("reconciliation_repair_latency_seconds", "The worst time from a new Service's creation to the repair.", worstLatency(report, since).Seconds())
+	gauge("reconciliation_repair_latency_seconds", "The worst time from a route going wrong to its repair.", worstLatency(report, since).Seconds())
 	if totals != nil {
 		counter(passesName, "Passes made.", totals.passes)
 		counter(errorsName, "Passes that failed as a whole, plus failed and not-mutated routes.", totals.errors)
-		if totals.lastSuccess > 0 {
-			gauge(lastSuccessName, "When a pass last ended without an error.", totals.lastSuccess)
-		}
+	}
+	lastSuccess := historyOf(report).lastSuccess
+	if totals != nil {
+		lastSuccess = totals.lastSuccess
+	}
+	if lastSuccess > 0 {
+		gauge(lastSuccessName, "When a pass last ended without an error.", lastSuccess)
 	}
 	dangling, ambiguous := 0, 0
 	for i := range report.Results {
@@ -72,33 +105,33 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 	}
 	// Counts from a pass that could not list would read as "no problems".
 	if !report.Partial || dangling > 0 {
-		gauge("reconciliation_dangling_backends", "Slots that name a missing Service, other than those that wait for their first.", float64(dangling))
+		gauge(danglingName, "Slots that name a missing Service, other than those that wait for their first.", float64(dangling))
 	}
 	if !report.Partial {
 		outcomes := prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "reconciliation_ingresses", Help: "Annotated routes by their outcome in the last pass.",
+			Name: outcomesName, Help: "Annotated routes by their outcome in the last pass.",
 		}, []string{"outcome"})
 		for outcome, count := range report.Summary() {
 			outcomes.WithLabelValues(string(outcome)).Set(float64(count))
 		}
 		registry.MustRegister(outcomes)
-		gauge("reconciliation_ambiguous_backends", "Slots with several candidates and no strategy.", float64(ambiguous))
+		gauge(ambiguousName, "Slots with several candidates and no strategy.", float64(ambiguous))
 	}
 	registry.MustRegister(append(conditions(report), problems(report))...)
 	return registry
 }
 
 func worstLatency(report reconcile.Report, since time.Time) (worst time.Duration) {
-	// Creation times are in whole seconds.
+	// Objects' times are in whole seconds.
 	since = since.Truncate(time.Second)
 	for i := range report.Results {
 		repair := report.Results[i].Repair
 		if repair == nil {
 			continue
 		}
-		for _, created := range repair.ServicesCreated {
-			if !created.Before(since) {
-				worst = max(worst, repair.At.Sub(created))
+		for _, wrong := range repair.WentWrong {
+			if !wrong.Before(since) {
+				worst = max(worst, repair.At.Sub(wrong))
 			}
 		}
 	}

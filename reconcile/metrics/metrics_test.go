@@ -33,11 +33,11 @@ func TestProblemSeriesAreCappedFairly(t *testing.T) {
 	}
 }
 
-func TestLatencyCoversOnlyServicesCreatedSinceThePreviousRun(t *testing.T) {
+func TestLatencyCoversOnlyWhatWentWrongSinceThePreviousRun(t *testing.T) {
 	at := func(second int64) time.Time { return time.Unix(1e9+second, 0) }
 	report := reconcile.Report{Results: []reconcile.Result{
-		{Repair: &reconcile.Repair{At: at(160), ServicesCreated: []time.Time{at(5), at(140)}}},
-		{Repair: &reconcile.Repair{At: at(161), ServicesCreated: []time.Time{at(100)}}},
+		{Repair: &reconcile.Repair{At: at(160), WentWrong: []time.Time{at(5), at(140)}}},
+		{Repair: &reconcile.Repair{At: at(161), WentWrong: []time.Time{at(100)}}},
 		{},
 	}}
 	assert.Equal(t, 61*time.Second, worstLatency(report, at(100).Add(500*time.Millisecond)))

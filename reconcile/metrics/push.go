@@ -38,11 +38,11 @@ type Pusher struct {
 	gateway Gateway
 	group   map[string]string
 	client  *http.Client
-	// totals counts the reports of this process and, once loaded, what the
-	// Pushgateway held before it.
-	totals history
-	loaded bool
-	// since is when the run before this process began.
+	// uncounted holds the reports that the Pushgateway's counters lack, and countedAt
+	// when those were last written, or when the process began to push.
+	uncounted history
+	countedAt time.Time
+	// since is when the run before this process began. It is zero until the group has been read.
 	since time.Time
 }
 
@@ -89,52 +89,78 @@ func NewPusher(gateway Gateway) (*Pusher, error) {
 	}}, nil
 }
 
-// Push replaces the group's metrics. A Pushgateway does not add up, so the
-// counters go on from the values that it holds. Those are read only once: the
-// only way to read a group is to download them all.
+// countInterval is how often a watch adds to the counters before it ends. It is longer
+// than two Jobs overlap, so they never do that at the same time.
+const countInterval = time.Minute
+
+// Push replaces the group's metrics by those of a run's last report. A Pushgateway does
+// not add up, so it reads the counters, which another run may have raised, and adds to them.
 func (p *Pusher) Push(ctx context.Context, report reconcile.Report) error {
-	p.totals = p.totals.plus(historyOf(report))
-	p.since = cmp.Or(p.since, report.Started)
-	readErr := p.load(ctx)
+	p.uncounted = p.uncounted.plus(historyOf(report))
+	p.countedAt = time.Now()
+	stored, err := p.read(ctx, report)
+	if err != nil {
+		report.Err = fmt.Errorf("read the last values from the Pushgateway: %w", err)
+		_ = p.postGauges(ctx, report)
+		return report.Err
+	}
+	totals := stored.plus(p.uncounted)
+	if err := p.retry(ctx, p.pusher().Gatherer(gather(report, &totals, p.since)).PushContext); err != nil {
+		return fmt.Errorf("push to the Pushgateway: %w", err)
+	}
+	p.uncounted = history{}
+	return nil
+}
+
+// Update is Push for a report of a watch that goes on. Most calls leave the counters
+// for later: the only way to read a group is to download them all.
+func (p *Pusher) Update(ctx context.Context, report reconcile.Report) error {
+	p.countedAt = cmp.Or(p.countedAt, time.Now())
+	if time.Since(p.countedAt) >= countInterval {
+		return p.Push(ctx, report)
+	}
+	p.uncounted = p.uncounted.plus(historyOf(report))
+	if p.since.IsZero() {
+		if _, err := p.read(ctx, report); err != nil {
+			report.Err = fmt.Errorf("read the last values from the Pushgateway: %w", err)
+			return errors.Join(report.Err, p.postGauges(ctx, report))
+		}
+	}
+	return p.postGauges(ctx, report)
+}
+
+// postGauges leaves the counters as they are.
+func (p *Pusher) postGauges(ctx context.Context, report reconcile.Report) error {
+	gauges := withEmptyGauges(gather(report, nil, cmp.Or(p.since, report.Ended.Add(-report.Duration))))
+	if err := p.retry(ctx, p.pusher().Gatherer(gauges).AddContext); err != nil {
+		return fmt.Errorf("push to the Pushgateway: %w", err)
+	}
+	return nil
+}
+
+func (p *Pusher) pusher() *push.Pusher {
 	pusher := push.New(p.gateway.URL, p.gateway.Job).Client(pathFixer{p.client})
 	for name, value := range p.group {
 		if name != "job" {
 			pusher.Grouping(name, value)
 		}
 	}
-	if readErr != nil {
-		// A POST without the counters updates the rest, and loses no history.
-		report.Err = fmt.Errorf("read the last values from the Pushgateway: %w", readErr)
-		_ = p.retry(ctx, pusher.Gatherer(gather(report, nil, p.since)).AddContext)
-		return report.Err
-	}
-	if err := p.retry(ctx, pusher.Gatherer(gather(report, &p.totals, p.since)).PushContext); err != nil {
-		return fmt.Errorf("push to the Pushgateway: %w", err)
-	}
-	return nil
+	return pusher
 }
 
-func (p *Pusher) load(ctx context.Context) error {
-	if p.loaded {
-		return nil
-	}
+// read returns what the group holds. The first time, it notes when the run before began.
+func (p *Pusher) read(ctx context.Context, report reconcile.Report) (history, error) {
 	last, err := p.lastValues(ctx)
 	if err != nil {
-		return err
+		return history{}, err
 	}
-	p.totals, p.loaded = p.totals.plus(history{last[passesName], last[errorsName], last[lastSuccessName]}), true
-	if last[lastRunName] > 0 {
-		p.since = time.UnixMilli(int64((last[lastRunName] - last[durationName]) * 1000))
+	if p.since.IsZero() {
+		p.since = report.Ended.Add(-report.Duration)
+		if last[lastRunName] > 0 {
+			p.since = time.UnixMilli(int64((last[lastRunName] - last[durationName]) * 1000))
+		}
 	}
-	return nil
-}
-
-// Probe checks that the Pushgateway can be read, and pushes nothing.
-//
-// Deprecated: Use LastSuccess.
-func (p *Pusher) Probe(ctx context.Context) error {
-	_, err := p.LastSuccess(ctx)
-	return err
+	return history{last[passesName], last[errorsName], last[lastSuccessName]}, nil
 }
 
 // LastSuccess returns when a run of the group last succeeded, or the zero time.

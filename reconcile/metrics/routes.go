@@ -40,7 +40,7 @@ type rankedResult struct {
 
 func problems(report reconcile.Report) prometheus.Collector {
 	series := prometheus.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "reconciliation_ingress_problem", Help: "1 for each route that has a problem.",
+		Name: problemName, Help: "1 for each route that has a problem.",
 	}, slices.Concat(routeLabels, []string{"outcome"}))
 	for _, r := range someRoutes(report, func(r *reconcile.Result) bool { return r.Outcome.Problem() }) {
 		series.WithLabelValues(r.Namespace, r.Name, string(r.Kind), string(r.Outcome)).Set(1)
@@ -48,24 +48,27 @@ func problems(report reconcile.Report) prometheus.Collector {
 	return series
 }
 
-// conditions names the routes that alerts are about, whatever their outcome.
-func conditions(report reconcile.Report) (all []prometheus.Collector) {
-	count := func(holds bool) int {
-		if holds {
-			return 1
-		}
-		return 0
+// routeMetrics name the routes that alerts are about, whatever their outcome.
+var routeMetrics = []struct {
+	name, help string
+	value      func(*reconcile.Result) int
+}{
+	{"dangling", "Slots of a route that name a missing Service.", func(r *reconcile.Result) int { return r.Dangling }},
+	{"ambiguous", "Slots of a route with several candidates and no strategy.", func(r *reconcile.Result) int { return r.Ambiguous }},
+	{"pinned", "1 for each route with a pin.", func(r *reconcile.Result) int { return oneIf(r.Pinned) }},
+	{"waiting", "1 for each route that waits for a Service.", func(r *reconcile.Result) int { return oneIf(r.Outcome == reconcile.Waiting) }},
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
 	}
-	for _, metric := range []struct {
-		name, help string
-		value      func(*reconcile.Result) int
-	}{
-		{"dangling", "Slots of a route that name a missing Service.", func(r *reconcile.Result) int { return r.Dangling }},
-		{"ambiguous", "Slots of a route with several candidates and no strategy.", func(r *reconcile.Result) int { return r.Ambiguous }},
-		{"pinned", "1 for each route with a pin.", func(r *reconcile.Result) int { return count(r.Pinned) }},
-		{"waiting", "1 for each route that waits for a Service.", func(r *reconcile.Result) int { return count(r.Outcome == reconcile.Waiting) }},
-	} {
-		series := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "reconciliation_ingress_" + metric.name, Help: metric.help}, routeLabels)
+	return 0
+}
+
+func conditions(report reconcile.Report) (all []prometheus.Collector) {
+	for _, metric := range routeMetrics {
+		series := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: routePrefix + metric.name, Help: metric.help}, routeLabels)
 		for _, r := range someRoutes(report, func(r *reconcile.Result) bool { return metric.value(r) > 0 }) {
 			series.WithLabelValues(r.Namespace, r.Name, string(r.Kind)).Set(float64(metric.value(r.Result)))
 		}

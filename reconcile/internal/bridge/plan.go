@@ -71,6 +71,10 @@ type Write struct {
 	// Withdraws is whether it stops traffic to something. Nothing may hold that up:
 	// the address may go to another tenant.
 	Withdraws bool
+	// Completes describes the change to a bridge, on the last of its writes. Slot is
+	// then the decision that the bridge follows, if it has one.
+	Completes string
+	Slot      *selector.SlotDecision
 }
 
 // Plan is empty if the bridges are right.
@@ -78,8 +82,6 @@ type Plan struct {
 	Writes []Write
 	// Changes describe the writes, and name no target but the new ones.
 	Changes []string
-	// Targets are the Services that the changed bridges lead to, unless they had to become ready first.
-	Targets []*selector.Service
 }
 
 // Withdraws reports whether any write does.
@@ -100,7 +102,7 @@ func (o Owner) Plan(decision selector.Decision, parts Parts) (plan Plan) {
 	for i := range decision.Slots {
 		if d := &decision.Slots[i]; d.Bridge != "" && !d.Taken {
 			b := named(d.Bridge)
-			b.wanted, b.port, b.targets, b.awaitedReadiness = true, d.Slot.Port, d.Chosen, d.Options.Ready
+			b.wanted, b.port, b.targets, b.slot = true, d.Slot.Port, d.Chosen, d
 		}
 	}
 	for _, service := range parts.Services {
@@ -114,9 +116,8 @@ func (o Owner) Plan(decision selector.Decision, parts Parts) (plan Plan) {
 		b := bridges[name]
 		if writes := slices.Concat(b.serviceWrites(), b.sliceWrites()); len(writes) > 0 {
 			plan.Writes, plan.Changes = append(plan.Writes, writes...), append(plan.Changes, b.describe())
-			if !b.awaitedReadiness {
-				plan.Targets = append(plan.Targets, b.targets...)
-			}
+			last := &plan.Writes[len(plan.Writes)-1]
+			last.Completes, last.Slot = b.describe(), b.slot
 		}
 	}
 	return plan
@@ -125,11 +126,11 @@ func (o Owner) Plan(decision selector.Decision, parts Parts) (plan Plan) {
 // bridge is what one bridge should lead to, and what is stored of it.
 type bridge struct {
 	Owner
-	name             string
-	wanted           bool
-	port             selector.Port
-	targets          []*selector.Service
-	awaitedReadiness bool
+	name    string
+	wanted  bool
+	port    selector.Port
+	targets []*selector.Service
+	slot    *selector.SlotDecision
 
 	service *corev1.Service
 	slices  []*discoveryv1.EndpointSlice
@@ -176,15 +177,15 @@ func (b *bridge) put(resource kube.Resource, before, after kube.Object, withdraw
 		change.Method, change.Ref.Name = http.MethodPatch, after.GetName()
 		change.Body, _ = jsonpatch.CreateMergePatch(original, change.Body)
 	}
-	return []Write{{change, withdraws}}
+	return []Write{{Change: change, Withdraws: withdraws}}
 }
 
 func (b *bridge) remove(resource kube.Resource, object kube.Object) []Write {
 	if object.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	return []Write{{kube.Change{
+	return []Write{{Change: kube.Change{
 		Method: http.MethodDelete, Ref: kube.Ref{Resource: resource, Namespace: b.Namespace, Name: object.GetName()},
 		Preconditions: &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())},
-	}, true}}
+	}, Withdraws: true}}
 }

@@ -28,6 +28,17 @@ func TimedOut(err error) bool {
 	return errors.Is(err, errNoAnswer) || Retriable(err) && (apierrors.IsTimeout(err) || webhookTimedOut.MatchString(err.Error()))
 }
 
+// KyvernoFailed reports whether the API server got no answer from a webhook of Kyverno.
+func KyvernoFailed(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && kyvernoFailed.MatchString(status.Error())
+}
+
+// KyvernoUnreachable reports whether it could not even connect, which no route can cause.
+func KyvernoUnreachable(err error) bool {
+	return KyvernoFailed(err) && noConnection.MatchString(err.Error())
+}
+
 // Denied reports whether an admission policy turned a write down.
 func Denied(err error) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
@@ -79,5 +90,7 @@ var (
 	deniedByOwnPolicy    = regexp.MustCompile(`^admission webhook "[^"]*kyverno\.svc-fail-finegrained-ingress-reconciler-([a-z]+-)?resolve" denied the request`)
 	deniedByNativePolicy = regexp.MustCompile(`^\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy `)
 	webhookTimedOut      = regexp.MustCompile(`failed calling webhook .*(deadline exceeded|Timeout exceeded|i/o timeout|handshake timeout)`)
+	kyvernoFailed        = regexp.MustCompile(`^Internal error occurred: failed calling webhook "[^"]*kyverno\.svc-fail[^"]*"`)
+	noConnection         = regexp.MustCompile(`dial tcp|no endpoints available|service "[^"]*" not found|tls: |x509: `)
 	deniedByRBAC         = regexp.MustCompile(`^\S+( "[^"]*")? is forbidden: User "`)
 )

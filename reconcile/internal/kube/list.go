@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
@@ -30,7 +31,9 @@ func NoSuchKind(resource Resource) error {
 type Source[T comparable] struct {
 	Ref      Ref
 	Selector string
-	New      func() Object
+	// Name narrows the collection to one object, for a user who may list but not get.
+	Name string
+	New  func() Object
 	// Keep returns the zero T for an object that is of no interest.
 	Keep func(Object) T
 }
@@ -81,6 +84,9 @@ func (s Source[T]) request(c *Client) *rest.Request {
 	request := c.request(http.MethodGet, s.Ref)
 	if s.Selector != "" {
 		request.Param("labelSelector", s.Selector)
+	}
+	if s.Name != "" {
+		request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", s.Name).String())
 	}
 	return request
 }

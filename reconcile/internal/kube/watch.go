@@ -4,50 +4,81 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strconv"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// Watch is an open stream of the changes to a Source.
-type Watch[T comparable] struct {
-	stream watch.Interface
-	keep   func(Object) T
+const (
+	// The server is asked to end each watch after watchLength. One that is still open
+	// at watchDeadline has lost its server, as can happen unnoticed behind a proxy.
+	watchLength   = 30 * time.Second
+	watchDeadline = watchLength + 5*time.Second
+)
+
+var errSilent = fmt.Errorf("the connection went silent, and was given up after %s", watchDeadline)
+
+// Observer is told what happens in a watch.
+type Observer[T comparable] struct {
+	// Opened is called once the server has accepted the watch.
+	Opened func()
+	// Changed gets the zero T for an object that is gone or of no interest.
+	Changed func(namespace, name string, item T)
 }
 
-// Watch opens the stream of changes after a resource version.
-func (s Source[T]) Watch(ctx context.Context, c *Client, version string) (Watch[T], error) {
-	stream, err := s.request(c).Param("watch", "true").Param("allowWatchBookmarks", "true").Param("resourceVersion", version).
-		Param("timeoutSeconds", strconv.Itoa(300+rand.IntN(300))).Watch(ctx)
-	// client-go answers a timeout or a dropped connection with an empty stream.
-	if _, open := stream.(*watch.StreamWatcher); err == nil && !open {
-		err = errors.New("the connection timed out or was dropped")
+// Watch follows the changes after a resource version until the stream ends, which
+// is no error. It returns the version to go on from, or "" if changes may have been
+// lost and the collection has to be listed again.
+func (s Source[T]) Watch(ctx context.Context, c *Client, version string, observer Observer[T]) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, watchDeadline, errSilent)
+	defer cancel()
+	version, err := s.watch(ctx, c, version, observer)
+	if err != nil {
+		return version, fmt.Errorf("watch %s: %w", s.Ref, err)
+	}
+	return version, nil
+}
+
+func (s Source[T]) watch(ctx context.Context, c *Client, version string, observer Observer[T]) (string, error) {
+	stream, err := s.request(c).
+		Param("watch", "true").
+		Param("allowWatchBookmarks", "true").
+		Param("resourceVersion", version).
+		Param("timeoutSeconds", strconv.Itoa(int(watchLength.Seconds()))).
+		Watch(ctx)
+	if Expired(err) || apierrors.IsNotFound(err) {
+		return "", err
 	}
 	if err != nil {
-		return Watch[T]{}, fmt.Errorf("watch %s: %w", s.Ref, err)
+		return version, err
 	}
-	return Watch[T]{stream, s.Keep}, nil
+	defer stream.Stop()
+	// client-go answers a timeout or a dropped connection with an empty stream.
+	if _, open := stream.(*watch.StreamWatcher); !open {
+		return version, errors.New("the connection timed out or was dropped")
+	}
+	observer.Opened()
+	for event := range stream.ResultChan() {
+		if ctx.Err() != nil {
+			break
+		}
+		object, isObject := event.Object.(Object)
+		if event.Type == watch.Error || !isObject {
+			return "", apierrors.FromObject(event.Object)
+		}
+		version = object.GetResourceVersion()
+		switch event.Type {
+		case watch.Added, watch.Modified:
+			observer.Changed(namespaceOf(object), object.GetName(), s.Keep(object))
+		case watch.Deleted:
+			var none T
+			observer.Changed(namespaceOf(object), object.GetName(), none)
+		}
+	}
+	return version, context.Cause(ctx)
 }
 
-// Each calls changed until the stream ends, with the zero T for an object that is
-// gone or of no interest. It returns the version to go on from, which is empty if
-// changes were lost and the collection has to be listed again.
-func (w Watch[T]) Each(version string, changed func(namespace, name string, item T)) string {
-	defer w.stream.Stop()
-	for event := range w.stream.ResultChan() {
-		object, ok := event.Object.(Object)
-		if !ok || event.Type == watch.Error {
-			return ""
-		}
-		var item T
-		switch version = object.GetResourceVersion(); event.Type {
-		case watch.Bookmark:
-			continue
-		case watch.Added, watch.Modified:
-			item = w.keep(object)
-		}
-		changed(namespaceOf(object), object.GetName(), item)
-	}
-	return version
-}
+// Expired reports whether the server no longer has the changes that a watch asked for.
+func Expired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }

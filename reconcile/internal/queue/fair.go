@@ -24,6 +24,14 @@ func (f *Fair[T]) Push(namespace string, item T) {
 // Line returns a namespace's items. The caller may reorder them.
 func (f *Fair[T]) Line(namespace string) []T { return f.lines[namespace] }
 
+// All returns every item, a namespace at a time.
+func (f *Fair[T]) All() (items []T) {
+	for _, namespace := range f.order {
+		items = append(items, f.lines[namespace]...)
+	}
+	return items
+}
+
 // Next returns the first item of the namespace whose turn it is: the one of the
 // lowest rank, and among those the longest unserved. A negative rank passes over
 // a namespace.

@@ -41,6 +41,9 @@ type Ending struct {
 	Retry    Retry
 	// RetryAfter is what the server asked to add to the delay.
 	RetryAfter time.Duration
+	// Outage takes the place of Retry in a watch. Cause is set if it is Total.
+	Outage Outage
+	Cause  error
 }
 
 // Task is the work for one route. No two of its methods are called at once, and
@@ -53,6 +56,8 @@ type Task interface {
 	Report()
 	// Capped says that the cap keeps the task from its next turn.
 	Capped()
+	// Blocked says that a total outage keeps the task from its next turn.
+	Blocked(cause error)
 	// Stopped says that the queue stopped with the task neither reported nor capped.
 	Stopped(context.Context)
 }
@@ -83,6 +88,7 @@ type Queue struct {
 	slots       [2]slots
 	concurrency concurrency
 	cap         repairCap
+	outage      outage
 	// paced is whether a timer will dispatch when the next stamp may start.
 	paced  bool
 	closed bool
@@ -98,6 +104,8 @@ type entry struct {
 	// reported is whether the task has had Report or Capped, and capped whether
 	// it has had Capped since its last turn.
 	running, reported, capped bool
+	// parked is whether it waits for an outage to end, and scout whether its next turn tests that.
+	parked, scout bool
 }
 
 // New returns a queue that starts turns until ctx ends.
@@ -117,7 +125,7 @@ func (q *Queue) Add(key Key, task Task, need Need, accepted func()) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	switch e := q.entries[key]; {
-	case e != nil && e.delay == nil && !e.running && e.need.Lane == need.Lane:
+	case e != nil && e.delay == nil && !e.running && !e.parked && q.outage.total == nil && e.need.Lane == need.Lane:
 		accepted()
 		*e = entry{key: key, task: task, need: need}
 		q.reportIfCapped(e)
@@ -144,6 +152,8 @@ func (q *Queue) remove(key Key) bool {
 		return false
 	case e.delay != nil:
 		e.delay.Stop()
+	case e.parked:
+		q.outage.parked.Remove(key.Namespace, e)
 	default:
 		q.waiting[e.need.Lane].Remove(key.Namespace, e)
 	}
@@ -188,11 +198,16 @@ func (q *Queue) Drain() {
 			e.task.Stopped(q.ctx)
 		}
 	}
+	q.outage.parked = Fair[*entry]{}
 	q.entries, q.waiting = map[Key]*entry{}, [2]Fair[*entry]{}
 }
 
 func (q *Queue) enqueue(e *entry) {
 	e.delay = nil
+	if q.outage.total != nil && e.need.Stamps && !e.scout {
+		q.park(e)
+		return
+	}
 	q.waiting[e.need.Lane].Push(e.key.Namespace, e)
 	q.reportIfCapped(e)
 }
@@ -281,6 +296,15 @@ func (q *Queue) end(e *entry, ending Ending) {
 		return
 	}
 	q.concurrency.learn(ending.Policy)
+	wasScout := e.scout
+	e.scout = false
+	if q.options.Watching && ending.Outage != NoOutage {
+		q.endInOutage(e, ending)
+		return
+	}
+	if wasScout {
+		q.endOutage()
+	}
 	report, again, delay := e.retries.after(ending.Retry, q.options.Watching)
 	if report {
 		e.reported = true

@@ -1,0 +1,202 @@
+package reconcile_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/myorg/ingress-reconciler/reconcile"
+)
+
+// latency is that of the first result's repair.
+func latency(report reconcile.Report) time.Duration {
+	repair := report.Results[0].Repair
+	return repair.At.Sub(slices.MinFunc(repair.WentWrong, time.Time.Compare))
+}
+
+func TestListOfEndpointsKeepsOtherNamespacesFollowed(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.consent("far", "a")
+		c.service("far/x", "app=web")
+		c.bridged("namespace", "far")
+		c.watch(0)
+		advance(time.Minute)
+		c.service("b/v0", "app=web")
+		c.ingress("b/web0", "v0", "app=web", "match-endpoints", "ready")
+		advance(time.Minute)
+		c.replaceService("far/x", "far/y")
+		advance(time.Second)
+		c.requireTargets("far/y")
+	})
+}
+
+func TestWatchThatEndsCleanlyIsOpenedAgainAtOnce(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.current("a", 1)
+		c.server.watchLimit = 2 * time.Second
+		w := c.watch(0)
+		for i := range 100 {
+			c.replaceService(fmt.Sprint("a/v", i), fmt.Sprint("a/v", i+1))
+			advance(700 * time.Millisecond)
+			require.Equal(c, fmt.Sprint("v", i+1), c.backend("a/web0"))
+			require.NoError(c, w.latest().Err)
+		}
+	})
+}
+
+func TestErrorEventShowsAsAFeedThatIsDown(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.current("a", 1)
+		w := c.watch(0)
+		c.injectOn("list", hang)
+		c.locked(func(s *apiServer) { s.record("ERROR", request{name: "500"}, nil) })
+		advance(2 * time.Second)
+		assert.ErrorContains(c, w.latest().Err, "watch services in all namespaces: injected")
+		assert.True(c, w.latest().Partial)
+	})
+}
+
+func TestSilentWatchIsOpenedAgainWithin35Seconds(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.current("a", 1)
+		w := c.watch(0)
+		c.locked(func(s *apiServer) { s.record("SILENCE", request{}, nil) })
+		c.replaceService("a/v0", "a/v1")
+		advance(34 * time.Second)
+		require.Equal(c, "v0", c.backend("a/web0"))
+		advance(2 * time.Second)
+		assert.Equal(c, "v1", c.backend("a/web0"))
+		assert.NoError(c, w.stop().Err)
+	})
+}
+
+func kyvernoError(cause string) error {
+	return apierrors.NewInternalError(errors.New(`failed calling webhook "mpol.validate.kyverno.svc-fail-finegrained-ingress-reconciler-resolve": ` + cause))
+}
+
+func TestOutageOfKyvernoCostsFewRequestsAndEndsForAllAtOnce(t *testing.T) {
+	for name, tc := range map[string]struct {
+		begin   func(*cluster)
+		outcome reconcile.Outcome
+	}{
+		"refused": {func(c *cluster) { c.injectOn("patch ingresses", fail(kyvernoError("dial tcp: connection refused"))) }, reconcile.Failed},
+		"hangs": {func(c *cluster) {
+			c.injectOn("patch ingresses", func(request) error {
+				<-time.After(time.Second)
+				return kyvernoError("context deadline exceeded")
+			})
+		}, reconcile.Failed},
+		"webhooks gone": {func(c *cluster) { c.usePolicy(false) }, reconcile.NotMutated},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inCluster(t, func(c *cluster) {
+				c.current("a", 30)
+				c.current("b", 30)
+				w := c.watch(0)
+				tc.begin(c)
+				c.replaceService("a/v0", "a/v1")
+				c.replaceService("b/v0", "b/v1")
+				advance(time.Minute)
+				assert.Equal(c, counts{tc.outcome: 60}, outcomes(w.latest()))
+				first := len(c.requests("patch ingresses"))
+				if name == "refused" {
+					assert.LessOrEqual(c, first, 30, "routes that have not been tried wait too")
+				}
+				advance(5 * time.Minute)
+				assert.LessOrEqual(c, len(c.requests("patch ingresses", "list services")), 105)
+
+				c.inject(fail(nil))
+				c.usePolicy(true)
+				advance(5 * time.Second)
+				assert.Equal(c, counts{reconcile.Repaired: 60}, outcomes(w.stop()))
+			})
+		})
+	}
+}
+
+func TestWatchWaitsForAnAPIServerThatAPassGivesUpOn(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.stale("a", 1)
+		c.inject(fail(syscall.ECONNREFUSED))
+		assert.ErrorContains(c, c.pass().Err, "connection refused")
+
+		w := c.watch(75 * time.Second)
+		advance(30 * time.Second)
+		assert.ErrorContains(c, w.latest().Err, "connection refused")
+		c.inject(fail(nil))
+		report := <-w.ended
+		assert.NoError(c, report.Err)
+		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(report))
+	})
+}
+
+func TestOverlappingWatchesDoEachThingOnce(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.service("a/x", "app=web")
+		c.bridged()
+		c.current("b", 1)
+		c.injectOn("p", takes(10*time.Millisecond))
+		first, second := c.watch(0), c.watch(0)
+		advance(time.Minute)
+		c.replaceService("a/x", "a/y")
+		c.replaceService("b/v0", "b/v1")
+		advance(time.Minute)
+		c.requireTargets("a/y")
+		c.delete("services", "b/v1")
+		advance(time.Minute)
+		assert.Zero(c, first.stop().Errors()+second.stop().Errors())
+
+		assert.Equal(c, map[string]int{"BackendUpdated": 3, "BackendUnresolved": 1}, c.events())
+		versions := 0
+		for _, change := range c.server.history {
+			if event, ok := change.Object.(*corev1.Event); ok {
+				assert.EqualValues(c, 1, event.Count)
+			}
+			if change.key == keyOf("ingresses", "b/web0") {
+				versions++
+			}
+		}
+		assert.Equal(c, 2, versions, "as it was made, and after one stamp")
+	})
+}
+
+func TestLatencyOfARouteThatAsksForReadyCountsFromItsEndpoints(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.service("a/blue", "app=web")
+		c.service("a/green", "app=web")
+		c.endpoints("a/green", 1)
+		c.ingress("a/web0", "green", "app=web", "match-endpoints", "ready", "strategy", "first")
+		advance(time.Hour)
+		c.endpoints("a/blue", 1)
+		advance(40 * time.Second)
+		assert.Equal(c, 40*time.Second, latency(c.pass()))
+
+		w := c.watch(0)
+		advance(time.Hour)
+		c.injectOn(stamp, takes(3*time.Second))
+		c.endpoints("a/blue", 0)
+		advance(10 * time.Second)
+		assert.Equal(c, 3020*time.Millisecond, latency(w.stop()))
+	})
+}
+
+func TestDurationOfAWatchIsThatOfItsPass(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.stale("a", 1)
+		c.injectOn(stamp, takes(20*time.Second))
+		w := c.watch(0)
+		advance(time.Minute)
+		c.inject(fail(nil))
+		c.replaceService("a/new", "a/newer")
+		advance(time.Minute)
+		assert.Equal(c, 20*time.Second, w.stop().Duration)
+	})
+}

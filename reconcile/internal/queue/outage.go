@@ -1,0 +1,102 @@
+package queue
+
+import "time"
+
+const (
+	// In an outage, one task is tried at a time, with delays between these.
+	firstScoutDelay = 100 * time.Millisecond
+	lastScoutDelay  = 3 * time.Second
+	// A total outage is reported once the delay has grown to this.
+	lastingScoutDelay = time.Second
+)
+
+// Outage says that a turn failed for want of the server that every stamp needs.
+type Outage int
+
+const (
+	// NoOutage is for any other ending.
+	NoOutage Outage = iota
+	// Partial is for a failure that may be the route's own, so other routes still get their turn.
+	Partial
+	// Total is for a failure that every stamp would meet.
+	Total
+)
+
+// outage holds the tasks of a watch that wait for that server. They are parked, and
+// cost no request. One of them at a time goes out as a scout, and when a scout
+// gets through, all follow.
+type outage struct {
+	parked Fair[*entry]
+	// total is the cause while no other stamp may start, and otherwise nil.
+	total error
+	// delay is the wait for the latest scout, and timer is set during that wait.
+	delay time.Duration
+	timer *time.Timer
+}
+
+func (q *Queue) park(e *entry) {
+	e.parked = true
+	q.outage.parked.Push(e.key.Namespace, e)
+	q.reportIfBlocked(e)
+	q.scheduleScout()
+}
+
+func (q *Queue) reportIfBlocked(e *entry) {
+	if q.outage.total != nil && q.outage.delay >= lastingScoutDelay && !e.reported {
+		e.reported = true
+		e.task.Blocked(q.outage.total)
+	}
+}
+
+// endInOutage parks a task whose turn has met an outage.
+func (q *Queue) endInOutage(e *entry, ending Ending) {
+	if ending.Outage == Partial || q.outage.delay >= lastingScoutDelay {
+		e.reported = true
+		e.task.Report()
+	}
+	begins := q.outage.total == nil && ending.Outage == Total
+	q.outage.total = ending.Cause
+	q.park(e)
+	if !begins {
+		return
+	}
+	for _, other := range q.waiting[Repair].All() {
+		if other.need.Stamps {
+			q.waiting[Repair].Remove(other.key.Namespace, other)
+			q.park(other)
+		}
+	}
+}
+
+func (q *Queue) scheduleScout() {
+	if q.outage.timer == nil {
+		q.outage.delay = min(max(firstScoutDelay, 2*q.outage.delay), lastScoutDelay)
+		q.outage.timer = q.after(q.outage.delay, q.sendScout)
+	}
+}
+
+func (q *Queue) sendScout() {
+	q.outage.timer = nil
+	scout, found := q.outage.parked.Next(func(string, *entry) int { return 0 })
+	if !found {
+		q.outage.total, q.outage.delay = nil, 0
+		return
+	}
+	q.outage.parked.Serve(scout.key.Namespace, scout)
+	scout.parked, scout.scout = false, true
+	q.enqueue(scout)
+	for _, e := range q.outage.parked.All() {
+		q.reportIfBlocked(e)
+	}
+	q.scheduleScout()
+}
+
+// endOutage puts every parked task back in line.
+func (q *Queue) endOutage() {
+	parked := q.outage.parked.All()
+	q.outage = outage{timer: q.outage.timer}
+	for _, e := range parked {
+		e.parked = false
+		q.enqueue(e)
+	}
+}
