@@ -177,7 +177,6 @@ func TestTerminalOutputFitsAndHasColour(t *testing.T) {
 	assert.Contains(t, onTerminal(t, 80, "TERM=xterm", "status", "-A"), "\x1b[31mdead\x1b[0m")
 	assert.NotContains(t, onTerminal(t, 80, "TERM=xterm", "--dry-run"), "Evaluated route", "the table says it")
 
-	allow(t, "watch")
 	watched := colorCode.ReplaceAllString(onTerminal(t, 160, "TERM=xterm", "--watch-for=1s"), "")
 	assert.Regexp(t, `\d\d:\d\d:\d\d INF Watching for changes\n`, watched)
 	assert.Contains(t, watched, "INF Evaluated route kind=Ingress")

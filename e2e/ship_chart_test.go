@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/policy"
@@ -29,11 +31,14 @@ func helm(t *testing.T, args ...string) string {
 	return output(t, helmCommand(t, args...))
 }
 
+// withImage sets the one value that the chart requires.
+const withImage = "--set=image.repository=example.com/ir"
+
 func TestShipChartInstalls(t *testing.T) {
 	prefixed := stack.Policies(policy.Classic)
-	prefixed.Prefix, prefixed.Namespaces, prefixed.PlaceholderGuard = "example.com", []string{"team-a", "123"}, true
+	prefixed.Prefix, prefixed.Namespaces = "example.com", []string{"team-a", "123"}
 	everything := stack.AllPolicies()
-	everything.Cached, everything.PlaceholderGuard = []string{"team-a", "123"}, true
+	everything.Cached = []string{"team-a", "123"}
 	excluding := stack.Policies(policy.CEL)
 	excluding.Excluded = []string{"legacy"}
 	require.NoError(t, cluster.EnsureNamespace(t.Context(), "123"))
@@ -44,12 +49,12 @@ func TestShipChartInstalls(t *testing.T) {
 		options policy.Options
 	}{
 		"defaults":   {"{}", stack.Policies(policy.CEL)},
-		"everything": {`{bridges: true, httproutes: true, gatewayRoutes: [grpcroute, tlsroute, tcproute], policy: {cacheNamespaces: [team-a, "123"], placeholderGuard: true}}`, everything},
+		"everything": {`{bridges: true, httproutes: true, gatewayRoutes: [grpcroute, tlsroute, tcproute], policy: {cacheNamespaces: [team-a, "123"]}}`, everything},
 		"namespaced": {`
-mode: watch
+mode: schedule
 annotationPrefix: example.com
 namespaces: [team-a, "123"]
-policy: {flavor: classic, placeholderGuard: true}
+policy: {flavor: classic}
 timeZone: Europe/Paris
 suspend: true
 image: {repository: example.com/ir, digest: "sha256:` + strings.Repeat("a", 64) + `"}
@@ -68,11 +73,12 @@ pushgateway: {url: "http://push.example:9091", labels: {cluster: "a: b"}, secret
 			cleanSlate(t)
 			ns := useNamespace(t, "team-a")
 			release := strings.Repeat("r", 53-len(name)) + name
-			notes := helm(t, "install", release, inRoot("manifests", "chart"), "-n", "ingress-reconciler", "-f", writeFile(t, "values.yaml", c.values))
+			notes := helm(t, "install", release, inRoot("manifests", "chart"), "-n", "ingress-reconciler", withImage, "-f", writeFile(t, "values.yaml", c.values))
 			defer helm(t, "uninstall", release, "-n", "ingress-reconciler")
 			assert.Contains(t, notes, "by hand")
 			rendered := helm(t, "get", "manifest", release, "-n", "ingress-reconciler")
 
+			c.options.PlaceholderGuard = true
 			printed, err := policy.Render(c.options)
 			require.NoError(t, err)
 			assert.Subset(t, decode(t, rendered), decode(t, string(printed)), "the chart's policies must be the binary's")
@@ -100,7 +106,7 @@ func forEachHelm(t *testing.T, test func(t *testing.T, major int)) {
 // installChart installs the release ingress-reconciler of a checkout until the test ends, and returns its manifest.
 func installChart(t *testing.T, checkout string, args ...string) string {
 	kubectl(t, "delete", "--ignore-not-found", "-f", inRoot("manifests", "base", "rbac.yaml"))
-	helm(t, append([]string{"install", "ingress-reconciler", filepath.Join(checkout, "manifests", "chart"), "-n", "ingress-reconciler"}, args...)...)
+	helm(t, append([]string{"install", "ingress-reconciler", filepath.Join(checkout, "manifests", "chart"), "-n", "ingress-reconciler", withImage}, args...)...)
 	t.Cleanup(func() {
 		output(t, exec.CommandContext(cleanupContext(t), "helm", "uninstall", "ingress-reconciler", "-n", "ingress-reconciler", "--kubeconfig", cluster.Kubeconfig))
 	})
@@ -122,6 +128,7 @@ func TestShipDoctorCuresAHelmInstallWithHelm(t *testing.T) {
 		setLastSuccess(t, time.Now())
 		for _, c := range []struct{ check, says, breakIt string }{
 			{"policies", "is not installed", "delete mutatingpolicies,validatingpolicies --all"},
+			{"guard", "is not installed", "delete validatingadmissionpolicybinding/ingress-reconciler-placeholder-guard"},
 			{"workload", "is suspended", `patch -n ingress-reconciler cronjob/ingress-reconciler --patch={"spec":{"suspend":true}}`},
 			{"workload permissions", "may not list", "delete clusterrolebinding/ingress-reconciler"},
 		} {
@@ -145,7 +152,6 @@ extraEnv: [{name: INGRESS_RECONCILER_MAX_PATCHES, value: "50"}]
 serviceAccount: {create: false, name: ours}
 podSecurityContext: {runAsUser: 1234}
 securityContext: {readOnlyRootFilesystem: false}
-policy: {placeholderGuard: true}
 monitoring: {enabled: true, runbookUrl: "https://wiki.example.com/runbook"}`))
 	for _, object := range decode(t, rendered) {
 		assert.Equal(t, "edge", object.GetLabels()["team"], object.GetKind())
@@ -165,7 +171,7 @@ monitoring: {enabled: true, runbookUrl: "https://wiki.example.com/runbook"}`))
 func TestShipChartWithRolesAloneBridgesItsNamespaces(t *testing.T) {
 	cleanSlate(t)
 	ns, other := newNamespace(t), newNamespace(t)
-	helm(t, "install", "roles", inRoot("manifests", "chart"), "-n", "ingress-reconciler", "--set", "bridges=true,namespaces={"+ns.name+","+other.name+"}")
+	helm(t, "install", "roles", inRoot("manifests", "chart"), "-n", "ingress-reconciler", withImage, "--set", "bridges=true,namespaces={"+ns.name+","+other.name+"}")
 	defer helm(t, "uninstall", "roles", "-n", "ingress-reconciler")
 	rendered := helm(t, "get", "manifest", "roles", "-n", "ingress-reconciler")
 	require.NotContains(t, rendered, "kind: ClusterRoleBinding")
@@ -183,14 +189,39 @@ func TestShipChartWithRolesAloneBridgesItsNamespaces(t *testing.T) {
 	running.wait(0)
 }
 
+func TestShipChartScheduleFollowsTheWatch(t *testing.T) {
+	for seconds, want := range map[int]string{
+		30: "* * * * *", 75: "* * * * *", 76: "@every 61s", 135: "*/2 * * * *", 300: "@every 285s", 435: "@every 420s", 1000000: "@every 999985s",
+	} {
+		var cronJob batchv1.CronJob
+		rendered := helm(t, "template", inRoot("manifests", "chart"), withImage, "--show-only=templates/cronjob.yaml",
+			"-f", writeFile(t, "values.yaml", fmt.Sprint("watchForSeconds: ", seconds)))
+		require.NoError(t, yaml.Unmarshal([]byte(rendered), &cronJob))
+		assert.Equal(t, want, cronJob.Spec.Schedule)
+		assert.Contains(t, rendered, fmt.Sprintf("--watch-for=%ds", seconds))
+		assert.Greater(t, *cronJob.Spec.JobTemplate.Spec.ActiveDeadlineSeconds, int64(seconds))
+		assert.Equal(t, strings.HasPrefix(want, "@every"), cronJob.Spec.StartingDeadlineSeconds == nil, "with a starting deadline, @every is never due")
+	}
+}
+
+func TestShipChartGuardFollowsThePoliciesUnlessSet(t *testing.T) {
+	for set, want := range map[string]bool{
+		"policy.install=true": true, "policy.placeholderGuard=false": false,
+		"policy.install=false": false, "policy.install=false,policy.placeholderGuard=true": true,
+	} {
+		rendered := helm(t, "template", inRoot("manifests", "chart"), withImage, "--set", set)
+		assert.Equal(t, want, strings.Contains(rendered, "kind: ValidatingAdmissionPolicy"), set)
+	}
+}
+
 func TestShipChartRefusesWrongValues(t *testing.T) {
 	for set, want := range map[string]string{
 		"shedule=x": "shedule", "mode=cron": "mode", "annotationPrefix=a.io/": "annotationPrefix", "namespaces={a'b}": "namespaces",
 		"image.digest=abc": "digest", "pushgateway.url=http://u:p@h": "url", "pushgateway.secret.tokenKey=t": "needs both a name",
 		"namespaces={a},excludeNamespaces={a}": "is in both", "monitoring.podMonitor.enabled=true": "needs mode deployment",
-		"bridges=true,policy.flavor=classic": "need policy.flavor cel",
+		"bridges=true,policy.flavor=classic": "need policy.flavor cel", "image.repository=": "make image",
 	} {
-		refusal := start(t, helmCommand(t, "template", inRoot("manifests", "chart"), "--set", set)).wait(1)
+		refusal := start(t, helmCommand(t, "template", inRoot("manifests", "chart"), withImage, "--set", set)).wait(1)
 		assert.Contains(t, refusal.stderr.String(), want)
 	}
 }

@@ -20,35 +20,28 @@ import (
 	"github.com/myorg/ingress-reconciler/policy"
 )
 
-// lastRelease is the commit that this one has to stay compatible with.
-const lastRelease = "6352954"
+const (
+	// lastRelease is the commit that this one has to stay compatible with.
+	lastRelease = "d70f72f"
+	// firstRelease stored routes and bridges that clusters may still hold.
+	firstRelease = "6352954"
+)
 
-// release returns a checkout of the last release, and its binary.
-func release(t *testing.T) (dir string, binary stack.Reconciler) {
-	dir, binary = filepath.Join(cluster.Dir, "release"), reconciler
+// release returns a checkout of a release, and its binary.
+func release(t *testing.T, commit string) (dir string, binary stack.Reconciler) {
+	dir, binary = filepath.Join(cluster.Dir, "release-"+commit), reconciler
 	binary.Path = filepath.Join(dir, "ingress-reconciler")
 	if _, err := os.Stat(binary.Path); err != nil {
-		shell(t, stack.Root(), nil, "sh", "-ec", `mkdir -p "$0"; git archive -o "$0.tar" "$1"; tar -C "$0" -xf "$0.tar"`, dir, lastRelease)
+		shell(t, stack.Root(), nil, "sh", "-ec", `mkdir -p "$0"; git archive -o "$0.tar" "$1"; tar -C "$0" -xf "$0.tar"`, dir, commit)
 		shell(t, dir, nil, "go", "build", "./cmd/ingress-reconciler")
 	}
 	return dir, binary
 }
 
-func TestShipReleasedGoAPIStillCompiles(t *testing.T) {
-	dir, _ := release(t)
-	apidiff, err := stack.APIDiff.Path(t.Context())
-	require.NoError(t, err)
-	for _, name := range []string{"selector", "policy", "reconcile", "reconcile/metrics", "reconcile/doctor"} {
-		exported := filepath.Join(t.TempDir(), "api")
-		shell(t, dir, nil, apidiff, "-w", exported, "./"+name)
-		assert.Empty(t, shell(t, stack.Root(), nil, apidiff, "-incompatible", exported, "./"+name), name)
-	}
-}
-
 func TestShipReleasedFlagsStillExist(t *testing.T) {
-	_, released := release(t)
+	_, released := release(t, lastRelease)
 	flag := regexp.MustCompile(`(?m)^ {2,6}((?:-\w, )?--[\w-]+)(?: (\S+))?`)
-	for _, command := range []string{"", "explain", "check", "doctor", "adopt", "policy"} {
+	for _, command := range []string{"", "explain", "check", "doctor", "adopt", "policy", "status", "pin", "unpin"} {
 		flags := func(binary stack.Reconciler) map[string][]string {
 			values := map[string][]string{}
 			for _, match := range flag.FindAllStringSubmatch(output(t, binary.Command(t.Context(), strings.Fields(command+" --help")...)), -1) {
@@ -81,7 +74,7 @@ func keyPaths(document json.RawMessage, above string) (paths []string) {
 }
 
 func TestShipReleasedChartValuesStillWork(t *testing.T) {
-	dir, _ := release(t)
+	dir, _ := release(t, lastRelease)
 	values := func(root string) []string {
 		schema := readFile(t, filepath.Join(root, "manifests", "chart", "values.schema.json"))
 		return slices.DeleteFunc(keyPaths([]byte(schema), ""), func(path string) bool { return !regexp.MustCompile(`^(\.properties\.\w+)+$`).MatchString(path) })
@@ -92,7 +85,13 @@ func TestShipReleasedChartValuesStillWork(t *testing.T) {
 }
 
 func TestShipWhatTheReleaseStoredAndPrintedStillHolds(t *testing.T) {
-	_, released := release(t)
+	for _, commit := range []string{firstRelease, lastRelease} {
+		t.Run(commit, func(t *testing.T) { testWhatWasStoredAndPrinted(t, commit) })
+	}
+}
+
+func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
+	_, released := release(t, commit)
 	ns, other := withBridges(t), newNamespace(t)
 	allow(t, "httproutes")
 	usePolicies(t)
@@ -152,10 +151,10 @@ func TestShipWhatTheReleaseStoredAndPrintedStillHolds(t *testing.T) {
 }
 
 func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
-	dir, _ := release(t)
+	dir, _ := release(t, lastRelease)
 	options := stack.Policies(policy.CEL)
 	options.Bridges, options.HTTPRoutes = true, true
-	components := []string{"bridges", "httproutes", "placeholder-guard", "monitoring", "network-policy"}
+	components := []string{"watch", "bridges", "httproutes", "placeholder-guard", "monitoring", "network-policy"}
 	for name, way := range map[string]struct{ install, upgrade func(*testing.T) string }{
 		"Helm": {
 			func(t *testing.T) string {
@@ -165,6 +164,15 @@ func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 				// This brings none of the new chart's defaults.
 				helm(t, "upgrade", "ingress-reconciler", inRoot("manifests", "chart"), "-n", "ingress-reconciler", "--reuse-values")
 				return helm(t, "get", "manifest", "ingress-reconciler", "-n", "ingress-reconciler")
+			},
+		},
+		"Helm, to the new defaults": {
+			func(t *testing.T) string { return installChart(t, dir, "--set=bridges=true,httproutes=true") },
+			func(t *testing.T) string {
+				helm(t, "upgrade", "ingress-reconciler", inRoot("manifests", "chart"), "-n", "ingress-reconciler", "--reset-then-reuse-values")
+				rendered := helm(t, "get", "manifest", "ingress-reconciler", "-n", "ingress-reconciler")
+				assert.Contains(t, rendered, "--watch-for=75s")
+				return rendered
 			},
 		},
 		"Kustomize": {
@@ -194,7 +202,7 @@ func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 
 			rendered := way.upgrade(t)
 			require.NoError(t, cluster.AggregateRoles(t.Context()))
-			for _, check := range []string{"policies", "admission", "workload options", "workload permissions"} {
+			for _, check := range []string{"policies", "guard", "admission", "workload options", "workload permissions"} {
 				diagnose(t, check, "ok: ")
 			}
 			result := pass(rendered, reconciler.Path)

@@ -115,8 +115,8 @@ func TestShipFlux(t *testing.T) {
 	assert.Equal(t, "web-3", ns.backend("web"))
 
 	t.Log("without Kyverno, the guard holds under force")
-	apply(t, readFile(t, inRoot("manifests", "components", "placeholder-guard", "policies.yaml")))
 	usePolicies(t)
+	apply(t, readFile(t, inRoot("policy", "guard", "policies.yaml")))
 	eventually(t, "the guard in force", func() bool {
 		_, err := cluster.Client.NetworkingV1().Ingresses(ns.name).Update(t.Context(), changed, dryUpdate)
 		return err != nil

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // fromGit is the Ingress web as a repository would hold it.
@@ -80,9 +83,6 @@ func TestShipServerSideApplyShowsNoDriftAfterARepair(t *testing.T) {
 
 func TestShipGuardKeepsResolvedNamesWithoutKyverno(t *testing.T) {
 	ns := withHTTPRoutes(t)
-	guard, err := os.ReadFile(inRoot("manifests", "components", "placeholder-guard", "policies.yaml"))
-	require.NoError(t, err)
-	apply(t, string(guard))
 	ns.addService("web", "app=web")
 	ns.create(stack.Ingress("web", "app=web"))
 	late := stack.Ingress("late", "app=late")
@@ -100,6 +100,7 @@ func TestShipGuardKeepsResolvedNamesWithoutKyverno(t *testing.T) {
 		return err
 	}
 	usePolicies(t)
+	apply(t, readFile(t, inRoot("policy", "guard", "policies.yaml")))
 	eventually(t, "the guard's refusals", func() bool { return update() != nil && updateRoute() != nil })
 	require.ErrorContains(t, updateRoute(), `replace a resolved backend with "placeholder"`)
 	require.ErrorContains(t, update(), `replace a resolved backend with "placeholder"`)
@@ -110,11 +111,54 @@ func TestShipGuardKeepsResolvedNamesWithoutKyverno(t *testing.T) {
 	ns.patch("web", `{"metadata":{"labels":{"a":"b"}}}`)
 	ns.patch("late", `{"metadata":{"labels":{"a":"b"}}}`)
 
-	usePolicies(t, stack.AllPolicies())
+	guarded := stack.AllPolicies()
+	guarded.PlaceholderGuard = true
+	usePolicies(t, guarded)
+	installed = "" // The clean-up deletes the guard.
 	assert.NoError(t, update())
 	assert.NoError(t, updateRoute())
-	_, err = cluster.Client.NetworkingV1().Ingresses(ns.name).Update(t.Context(), annotate(stack.Ingress("web", "app=web"), "match-labels-path-0", "-"), metav1.UpdateOptions{})
+	_, err := cluster.Client.NetworkingV1().Ingresses(ns.name).Update(t.Context(), annotate(stack.Ingress("web", "app=web"), "match-labels-path-0", "-"), metav1.UpdateOptions{})
 	assert.ErrorContains(t, err, "real name for a slot that has no selector or has -")
+}
+
+func TestShipGuardHoldsThroughARestartOfKyverno(t *testing.T) {
+	cleanSlate(t)
+	installChart(t, stack.Root(), "--set=gatewayRoutes={httproute,grpcroute,tlsroute,tcproute}")
+	options := stack.AllPolicies()
+	options.Bridges = false
+	require.NoError(t, cluster.AwaitPolicies(t.Context(), options))
+	ns := newNamespace(t)
+	ns.addService("web", "app=web")
+
+	ctx, stop := context.WithCancel(t.Context())
+	var applying sync.WaitGroup
+	defer applying.Wait()
+	defer stop()
+	for _, kind := range selector.AllKinds() {
+		var route stack.Object = stack.Ingress("web", "app=web")
+		if kind != selector.Ingress {
+			route = stack.GatewayRoute(kind, "web", "app=web")
+		}
+		route.SetNamespace(ns.name)
+		_, _, err := cluster.Send(ctx, http.MethodPost, route, false)
+		require.NoError(t, err)
+		applying.Go(func() {
+			guarded := 0
+			for ctx.Err() == nil {
+				stored, _, err := cluster.Send(ctx, http.MethodPut, route, false)
+				if err != nil && strings.Contains(err.Error(), "replace a resolved backend") {
+					guarded++
+				}
+				if err == nil && !assert.Equal(t, "web", options.FromObject(stored).Slots[0].Backends.String(), kind) {
+					return
+				}
+			}
+			t.Logf("the guard refused %d writes of the %s", guarded, kind)
+		})
+	}
+	cluster.Kyverno.Kill()
+	require.NoError(t, cluster.Kyverno.Start(ctx))
+	require.NoError(t, cluster.AwaitPolicies(ctx, options))
 }
 
 func TestShipExamples(t *testing.T) {

@@ -4,12 +4,15 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -18,9 +21,11 @@ import (
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/policy"
@@ -28,20 +33,44 @@ import (
 
 const ownNamespace = "ingress-reconciler"
 
-// startNode stands in for a kubelet. It runs each new pod of our namespace as the image's
+// missingImage is one that the node cannot pull.
+const missingImage = "example.com/missing"
+
+// node stands in for a kubelet. It runs each new pod of our namespace as the image's
 // user, in a root that has only the binary and the ServiceAccount's files. It needs root.
-func startNode(t *testing.T) {
+type node struct {
+	// dead leaves new pods bound and running for ever, as a node that stops answering does.
+	dead atomic.Bool
+	// running and started count processes, and lost counts the pods on the dead node.
+	running, started, lost atomic.Int32
+}
+
+// startNode also starts the controllers that make the pods.
+func startNode(t *testing.T) *node {
+	n := &node{}
+	pending := func(ctx context.Context) []corev1.Pod {
+		pods, _ := cluster.Client.CoreV1().Pods(ownNamespace).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending"})
+		return pods.Items
+	}
+	// No garbage collector has removed what earlier tests left.
+	kubectl(t, "delete", "jobs", "--all", "--wait=false", "-n", ownNamespace)
+	seen := map[types.UID]bool{}
+	for _, pod := range pending(t.Context()) {
+		seen[pod.UID] = true
+	}
+	controllers, err := cluster.StartControllers(t.Context(), "cronjob-controller", "job-controller", "ttl-after-finished-controller")
+	require.NoError(t, err)
+	t.Cleanup(controllers.Kill)
+
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
-	started := map[types.UID]bool{}
 	running.Go(func() {
 		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
-			pods, _ := cluster.Client.CoreV1().Pods(ownNamespace).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending"})
-			for _, pod := range pods.Items {
-				if !started[pod.UID] {
-					started[pod.UID] = true
+			for _, pod := range pending(ctx) {
+				if !seen[pod.UID] && !strings.HasPrefix(pod.Spec.Containers[0].Image, missingImage) {
+					seen[pod.UID] = true
 					running.Go(func() {
-						if err := runPod(ctx, t, &pod); ctx.Err() == nil {
+						if err := n.take(ctx, t, &pod); ctx.Err() == nil {
 							assert.NoError(t, err)
 						}
 					})
@@ -49,6 +78,21 @@ func startNode(t *testing.T) {
 			}
 		}, 50*time.Millisecond)
 	})
+	return n
+}
+
+func (n *node) take(ctx context.Context, t *testing.T, pod *corev1.Pod) error {
+	if n.dead.Load() {
+		defer n.lost.Add(1)
+		pods := cluster.Client.CoreV1().Pods(pod.Namespace)
+		bindErr := pods.Bind(ctx, &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Name: "dead"}}, metav1.CreateOptions{})
+		_, err := pods.Patch(ctx, pod.Name, types.MergePatchType, []byte(`{"status": {"phase": "Running"}}`), metav1.PatchOptions{}, "status")
+		return errors.Join(bindErr, err)
+	}
+	n.running.Add(1)
+	defer n.running.Add(-1)
+	n.started.Add(1)
+	return runPod(ctx, t, pod)
 }
 
 func runPod(ctx context.Context, t *testing.T, pod *corev1.Pod) error {
@@ -101,15 +145,12 @@ func ended(name string, how batchv1.JobConditionType) func(batchv1.Job) bool {
 
 func TestShipJobsRunUnderTheRealControllers(t *testing.T) {
 	cleanSlate(t)
-	controllers, err := cluster.StartControllers(t.Context(), "cronjob-controller", "job-controller", "ttl-after-finished-controller")
-	require.NoError(t, err)
-	t.Cleanup(controllers.Kill)
-	installChart(t, stack.Root(), "--set=suspend=true")
+	installChart(t, stack.Root(), "--set=suspend=true,mode=schedule")
 	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(policy.CEL)))
 	startNode(t)
 	ns := newNamespace(t)
 	configure := func(values ...string) {
-		args := []string{"upgrade", ownNamespace, inRoot("manifests", "chart"), "-n", ownNamespace}
+		args := []string{"upgrade", ownNamespace, inRoot("manifests", "chart"), "-n", ownNamespace, withImage, "--set=mode=schedule"}
 		for _, value := range values {
 			args = append(args, "--set="+value)
 		}
@@ -144,21 +185,79 @@ func TestShipJobsRunUnderTheRealControllers(t *testing.T) {
 	configure("schedule=@every 2s")
 	ns.awaitBackend("scheduled", "scheduled-new")
 	diagnose(t, "workload", "ok: cronjob/ingress-reconciler in namespace ingress-reconciler last succeeded")
+}
 
-	t.Log("watching Jobs follow each other, whatever the schedule")
-	configure("mode=watch", "watchForSeconds=61", "schedule=*/5 * * * *")
-	watches := func(job batchv1.Job) bool {
-		return slices.Contains(job.Spec.Template.Spec.Containers[0].Args, "--watch-for=61s")
-	}
-	first := awaitJob(t, "a watching Job", watches)
-	ns.replaceService("scheduled-new", "scheduled-3", "app=scheduled")
-	ns.awaitBackend("scheduled", "scheduled-3")
-	first = awaitJob(t, "its end", ended(first.Name, batchv1.JobComplete))
-	next := awaitJob(t, "the next", func(job batchv1.Job) bool { return watches(job) && job.Name != first.Name })
-	due, err := time.Parse(time.RFC3339, next.Annotations[batchv1.CronJobScheduledTimestampAnnotation])
+func TestShipJobsOverlapAndFollowEachChangeOnce(t *testing.T) {
+	cleanSlate(t)
+	installChart(t, stack.Root(), "--set=pushgateway.url="+cluster.PushgatewayURL+",extraArgs={--push-job="+t.Name()+"}")
+	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(policy.CEL)))
+	ns := newNamespace(t)
+	name := func(i int) string { return fmt.Sprintf("web-%03d", i) }
+	ns.addService(name(0), "app=web")
+	created := ns.create(stack.Ingress("web", "app=web"))
+	stored, err := cluster.Client.NetworkingV1().Ingresses(ns.name).Watch(t.Context(), metav1.ListOptions{ResourceVersion: created.ResourceVersion})
 	require.NoError(t, err)
-	assert.False(t, due.After(first.Status.CompletionTime.Time), "the next Job must have been due already")
-	t.Logf("the next Job was made %s after the first had ended", next.CreationTimestamp.Sub(first.Status.CompletionTime.Time))
-	ns.replaceService("scheduled-3", "scheduled-4", "app=scheduled")
-	ns.awaitBackend("scheduled", "scheduled-4")
+	defer stored.Stop()
+	node := startNode(t)
+	eventually(t, "the first Job", func() bool { return node.started.Load() > 0 })
+
+	changes, total := 0, 0.0
+	pace := time.NewTicker(2 * time.Second)
+	defer pace.Stop()
+	// This goes on until the third Job has taken over from the second.
+	for node.started.Load() < 3 || node.running.Load() > 1 {
+		<-pace.C
+		require.Contains(t, []int32{1, 2}, node.running.Load(), "Jobs running")
+		require.Less(t, node.started.Load(), int32(5), "Jobs must end")
+		changes++
+		ns.addService(name(changes), "app=web")
+		ns.deleteService(name(changes - 1))
+		ns.awaitBackend("web", name(changes))
+		write := <-stored.ResultChan()
+		require.IsType(t, created, write.Object)
+		require.Equal(t, name(changes), stack.Backend(write.Object.(*networkingv1.Ingress)), "each change must store one stamp")
+		now := pushed(t)["total"]
+		require.GreaterOrEqual(t, now, total, "a counter must not go down")
+		total = now
+	}
+	assert.GreaterOrEqual(t, total, 2.0)
+	events := func() (count int) {
+		for _, event := range ns.events("BackendUpdated") {
+			count += int(event.Count)
+		}
+		return count
+	}
+	eventually(t, "an Event for each change", func() bool { return events() >= changes })
+	assert.Equal(t, changes, events())
+	diagnose(t, "workload", "ok: ")
+}
+
+func TestShipJobsThatAreStuckDoNotStopRepairs(t *testing.T) {
+	cleanSlate(t)
+	installChart(t, stack.Root(), "--set=image.repository="+missingImage)
+	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(policy.CEL)))
+	ns := newNamespace(t)
+	ns.addStale("web")
+	node := startNode(t)
+	node.dead.Store(true)
+	expire := func(job batchv1.Job) {
+		require.EqualValues(t, 180, *job.Spec.ActiveDeadlineSeconds)
+		kubectl(t, "patch", "-n", ownNamespace, "job/"+job.Name, `--patch={"spec":{"activeDeadlineSeconds":1}}`)
+	}
+
+	t.Log("a bad image does not block its correction")
+	unpulled := awaitJob(t, "a Job that cannot start", func(job batchv1.Job) bool { return job.Status.Active > 0 })
+	helm(t, "upgrade", ownNamespace, inRoot("manifests", "chart"), "-n", ownNamespace, withImage)
+	eventually(t, "the next Job's pod", func() bool { return node.lost.Load() > 0 })
+	node.dead.Store(false)
+
+	t.Log("the deadline ends the Job that cannot start")
+	expire(unpulled)
+	awaitJob(t, "its end", ended(unpulled.Name, batchv1.JobFailed))
+
+	t.Log("a Job on a dead node outlasts its deadline, and blocks nothing")
+	lost := awaitJob(t, "the Job on the dead node", func(job batchv1.Job) bool { return job.Status.Active > 0 })
+	expire(lost)
+	ns.awaitBackend("web", "web-new")
+	awaitJob(t, "its pod still terminating", func(job batchv1.Job) bool { return job.Name == lost.Name && ptr.Deref(job.Status.Terminating, 0) > 0 })
 }

@@ -57,10 +57,10 @@ func TestShipKustomizeInstalls(t *testing.T) {
 		{"watch", "pushgateway", "monitoring", "network-policy", "placeholder-guard"},
 		{"deployment", "classic"},
 		{"watch", "bridges", "httproutes"},
-		{"gateway-routes", "placeholder-guard", "prefix", "namespaces", "exclude-namespaces", "ANNOTATION_PREFIX=acme.com", "NAMESPACE=team-a, team-b", "EXCLUDE_NAMESPACE=legacy"},
+		{"gateway-routes", "prefix", "namespaces", "exclude-namespaces", "ANNOTATION_PREFIX=acme.com", "NAMESPACE=team-a, team-b", "EXCLUDE_NAMESPACE=legacy"},
 		{"deployment", "bridges", "httproutes", "placeholder-guard", "namespaced"},
 		{"classic", "deployment", "pushgateway", "namespaced"},
-		{"classic", "namespaces", "NAMESPACE=team-a"},
+		{"schedule", "classic", "namespaces", "NAMESPACE=team-a"},
 	} {
 		t.Run(strings.Join(append([]string{"base"}, components...), "+"), func(t *testing.T) {
 			cleanSlate(t)
@@ -83,6 +83,8 @@ func TestShipKustomizeInstalls(t *testing.T) {
 			}
 			requireWorkloadRepairs(t, rendered, options, ns)
 			assert.Contains(t, diagnose(t, "workload options", "ok: ").Detail, "agree")
+			diagnose(t, "guard", "ok: ")
+			assert.Equal(t, slices.Contains(components, "schedule"), !strings.Contains(rendered, "--watch"))
 			if slices.Contains(components, "namespaces") {
 				outside := stack.Ingress("web", "")
 				outside.Annotations[options.Prefix+"/backend-match-labels"] = "not a selector"
@@ -106,8 +108,9 @@ func TestShipComponentsThatDoNotComposeFailTheBuild(t *testing.T) {
 	const classic, last = "classic does not go with", "after the other components"
 	for components, want := range map[string]string{
 		"classic bridges": classic, "bridges classic": classic, "classic httproutes": classic, "gateway-routes classic": classic,
-		"classic prefix ANNOTATION_PREFIX=a.io": classic, "prefix placeholder-guard ANNOTATION_PREFIX=a.io": last, "namespaces bridges NAMESPACE=a": last,
-		"namespaced httproutes": last, "prefix": "INGRESS_RECONCILER_ANNOTATION_PREFIX", "watch deployment": "already registered",
+		"classic prefix ANNOTATION_PREFIX=a.io": classic, "prefix httproutes ANNOTATION_PREFIX=a.io": last, "namespaces bridges NAMESPACE=a": last,
+		"namespaced httproutes": last, "prefix": "INGRESS_RECONCILER_ANNOTATION_PREFIX",
+		"bridges schedule": "schedule does not go with", "schedule bridges": "schedule does not go with",
 	} {
 		build := exec.CommandContext(t.Context(), path, "kustomize", overlayOf(t, stack.Root(), strings.Fields(components)...))
 		assert.Contains(t, start(t, build).wait(1).stderr.String(), want, components)

@@ -40,7 +40,7 @@ type Options struct {
 	// Excluded namespaces are left alone.
 	Excluded []string
 	// PlaceholderGuard adds a native policy that keeps "placeholder" from
-	// replacing a resolved name while Kyverno's webhooks are gone.
+	// replacing a resolved name while Kyverno restarts or is gone.
 	PlaceholderGuard bool
 	// GatewayRoutes adds one set of policies for these kinds. HTTPRoutes is short
 	// for having that kind among them.
@@ -99,6 +99,9 @@ func Name(kind selector.Kind) string {
 	}
 	return "ingress-reconciler-httproute"
 }
+
+// GuardName returns the name of the guard for a kind, and of its binding.
+func GuardName(kind selector.Kind) string { return Name(kind) + "-placeholder-guard" }
 
 //go:embed source/*.tmpl
 var source embed.FS

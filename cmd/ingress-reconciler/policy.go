@@ -29,7 +29,7 @@ func policyCommand() command {
 			resolverFlags(f, &options.Resolver)
 			gatewayFlags(f, &options.GatewayRoutes)
 			f.Var(namespaceList(&options.Cached), "cache-namespace", "have Kyverno keep this namespace's Services in memory, for stamps (repeatable)")
-			f.BoolVar(&options.PlaceholderGuard, "placeholder-guard", false, "add a native policy that keeps resolved names while Kyverno is gone")
+			f.BoolVar(&options.PlaceholderGuard, "placeholder-guard", true, "keep resolved names while Kyverno restarts or is gone; =false leaves that policy out")
 		})},
 		run: func(_ context.Context, c console, _ []string) (int, error) {
 			documents, err := policy.Render(*options)

@@ -82,11 +82,9 @@ func (b *bench) kubectlLoop(ctx context.Context) (time.Duration, error) {
 
 // startWatching returns once the binary has made its pass.
 func (b *bench) startWatching(ctx context.Context, args ...string) (*stack.Process, error) {
-	allowErr := b.Allow(ctx, "watch", true)
 	address, _ := stack.FreeAddress()
-	watcher, err := b.Launch(ctx, b.binary.Path, append(args, "--kubeconfig", b.binary.Kubeconfig, "--watch", "--listen-address", address), nil,
+	return b.Launch(ctx, b.binary.Path, append(args, "--kubeconfig", b.binary.Kubeconfig, "--watch", "--listen-address", address), nil,
 		stack.Answers(http.DefaultClient, "http://"+address+"/readyz"))
-	return watcher, errors.Join(allowErr, err)
 }
 
 func (b *bench) watch(ctx context.Context) error {

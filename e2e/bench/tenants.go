@@ -33,7 +33,7 @@ func (b *bench) hostile() (parts [][]part) {
 	} {
 		parts = append(parts, []part{{"tenants/" + p.name, func(ctx context.Context) error {
 			b.generation = 0
-			if err := errors.Join(b.EnsureNamespace(ctx, loud), b.EnsureNamespace(ctx, quiet.namespace), b.addService(ctx, quiet, 0), b.Allow(ctx, "watch", true)); err != nil {
+			if err := errors.Join(b.EnsureNamespace(ctx, loud), b.EnsureNamespace(ctx, quiet.namespace), b.addService(ctx, quiet, 0)); err != nil {
 				return err
 			}
 			if _, err := b.addIngress(ctx, quiet, quiet.serviceName(0)); err != nil {

@@ -6,17 +6,22 @@ metadata:
   labels:
     app.kubernetes.io/name: ingress-reconciler
 spec:
+  # Each Job watches until 15 s after the next is due. Change the schedule and
+  # --watch-for together.
   schedule: "* * * * *"
-  concurrencyPolicy: Forbid
-  startingDeadlineSeconds: 60
+  # Under Forbid, a Job whose pod is on a dead node would block all later ones.
+  concurrencyPolicy: Allow
+  # A Job that started later than this would overlap two others.
+  startingDeadlineSeconds: 40
   successfulJobsHistoryLimit: 1
   failedJobsHistoryLimit: 3
   jobTemplate:
     spec:
-      # Under Forbid a stuck Job would block all later ones. This is --timeout
-      # plus a minute to start and to push.
+      # Keeps Jobs that cannot start from piling up. This is the longer of --timeout
+      # and --watch-for, plus a minute to start and to push.
       activeDeadlineSeconds: 180
-      backoffLimit: 1
+      # The next Job is the retry. A second pod would overlap two Jobs.
+      backoffLimit: 0
       # kube-prometheus-stack alerts for as long as a failed Job exists.
       ttlSecondsAfterFinished: 3600
       # Wrong usage does not get better with a retry.
@@ -39,7 +44,7 @@ spec:
           containers:
             - name: ingress-reconciler
               image: ingress-reconciler:dev
-              args: [--timeout=2m]
+              args: [--timeout=2m, --watch-for=75s]
               envFrom:
                 - configMapRef: {name: ingress-reconciler}
               resources:

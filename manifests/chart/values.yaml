@@ -1,6 +1,6 @@
 image:
-  # No image is published: build one with `make image` and push it.
-  repository: ingress-reconciler
+  # Required. No image is published: build one with `make image` and push it.
+  repository: ""
   # Defaults to the chart's appVersion.
   tag: ""
   # Wins over the tag.
@@ -8,18 +8,19 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# watch: Jobs that each follow changes for watchForSeconds, back to back. Recommended.
+# watch: Jobs that each follow changes for watchForSeconds, and overlap.
 # deployment: a Deployment that follows changes until it is stopped.
 # schedule: a CronJob that makes one pass.
-mode: schedule
+mode: watch
 # For mode schedule only.
 schedule: "* * * * *"
 timeZone: ""
 # Suspends the CronJob, or scales the Deployment to zero.
 suspend: false
 timeoutSeconds: 120
-# Below 60, it leaves gaps.
-watchForSeconds: 300
+# A Job starts 15 s before the last one ends, but at most one a minute: below 75 the
+# overlap shrinks, and then leaves gaps. A dead node stops repairs for up to this long.
+watchForSeconds: 75
 # How long a finished Job is kept.
 ttlSecondsAfterFinished: 3600
 extraArgs: []
@@ -41,8 +42,9 @@ policy:
   install: true
   # cel needs Kyverno 1.18, classic 1.13.
   flavor: cel
-  # Refuses to put "placeholder" over a resolved name while Kyverno's webhooks are gone.
-  placeholderGuard: false
+  # Refuses to put "placeholder" over a resolved name while Kyverno restarts or is gone.
+  # Unless you set it, it follows install: only one release can own the guard.
+  # placeholderGuard: true
   # Namespaces whose Services Kyverno keeps in memory, for stamps.
   cacheNamespaces: []
 

@@ -55,7 +55,7 @@ func (f files) policies() error {
 		{"policy/classic", policy.Options{Flavor: policy.Classic, Resolver: plain}},
 		{"manifests/components/bridges/policy", policy.Options{Flavor: policy.CEL, Resolver: bridged}},
 		{"manifests/components/httproutes/policy", policy.Options{Flavor: policy.CEL, Resolver: plain, HTTPRoutes: true}},
-		{"manifests/components/placeholder-guard", policy.Options{Flavor: policy.CEL, Resolver: plain, GatewayRoutes: selector.AllKinds(), PlaceholderGuard: true}},
+		{"policy/guard", policy.Options{Flavor: policy.CEL, Resolver: plain, GatewayRoutes: selector.AllKinds(), PlaceholderGuard: true}},
 	} {
 		text, err := policy.Render(folder.options)
 		if err != nil {

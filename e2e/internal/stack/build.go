@@ -32,7 +32,6 @@ var (
 	fluxController       = Program{"kustomize-controller", "flux", "github.com/fluxcd/kustomize-controller", "4 min"}
 
 	Kubectl    = Program{"kubectl", ".", "k8s.io/kubernetes/cmd/kubectl", "25 s"}
-	APIDiff    = Program{"apidiff", "apidiff", "golang.org/x/exp/cmd/apidiff", "10 s"}
 	kyvernoCLI = Program{"kubectl-kyverno", ".", "github.com/kyverno/kyverno/cmd/cli/kubectl-kyverno", "35 s"}
 )
 
@@ -114,7 +113,7 @@ func goCommand(ctx context.Context, dir string, args ...string) (string, error) 
 
 // ProgramPath is Path for the program of that name.
 func ProgramPath(ctx context.Context, name string) (string, error) {
-	for _, program := range []Program{etcd, apiServer, pushgateway, Kubectl, kyvernoCLI, controllerManager, backgroundController, fluxController, APIDiff, kyverno(""), kyverno("1.13"), kyverno("1.18")} {
+	for _, program := range []Program{etcd, apiServer, pushgateway, Kubectl, kyvernoCLI, controllerManager, backgroundController, fluxController, kyverno(""), kyverno("1.13"), kyverno("1.18")} {
 		if program.name == name {
 			return program.Path(ctx)
 		}

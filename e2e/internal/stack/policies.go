@@ -62,9 +62,20 @@ func (s *Stack) UsePolicies(ctx context.Context, all ...policy.Options) error {
 	return nil
 }
 
-// RemovePolicies deletes our policies of both flavours, and returns once
-// annotated Ingresses are admitted as written.
+// RemovePolicies deletes our policies of both flavours and the guards, and returns
+// once Kyverno's webhooks for them are gone.
 func (s *Stack) RemovePolicies(ctx context.Context) error {
+	api := s.Client.AdmissionregistrationV1()
+	for _, name := range []string{policy.GuardName(selector.Ingress), policy.GuardName(selector.HTTPRoute)} {
+		for _, err := range []error{
+			api.ValidatingAdmissionPolicyBindings().Delete(ctx, name, metav1.DeleteOptions{}),
+			api.ValidatingAdmissionPolicies().Delete(ctx, name, metav1.DeleteOptions{}),
+		} {
+			if err != nil && !apierrors.IsNotFound(err) {
+				return err
+			}
+		}
+	}
 	for _, resource := range []schema.GroupVersionResource{
 		{Group: "policies.kyverno.io", Version: "v1", Resource: "mutatingpolicies"},
 		{Group: "policies.kyverno.io", Version: "v1", Resource: "validatingpolicies"},

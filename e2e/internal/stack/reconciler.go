@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -84,8 +85,7 @@ func Fetch(ctx context.Context, client *http.Client, url string) (string, error)
 	return string(body), err
 }
 
-// Allow grants or withdraws the permissions of the component watch, bridges or
-// httproutes.
+// Allow grants or withdraws the permissions of the component bridges or httproutes.
 func (s *Stack) Allow(ctx context.Context, component string, allow bool) error {
 	documents, err := os.ReadFile(filepath.Join(Root(), "manifests", "components", component, "rbac.yaml"))
 	if err != nil {
@@ -99,10 +99,24 @@ func (s *Stack) Allow(ctx context.Context, component string, allow bool) error {
 		return err
 	}
 	return s.AwaitAccess(ctx, reconcilerUser, map[string]authorizationv1.ResourceAttributes{
-		"watch":      {Verb: "watch", Resource: "services"},
 		"bridges":    {Verb: "create", Resource: "services"},
 		"httproutes": {Verb: "list", Group: gatewayv1.GroupName, Resource: "httproutes"},
 	}[component], allow)
+}
+
+// AllowWatching applies the binary's own role, with or without the verb watch.
+func (s *Stack) AllowWatching(ctx context.Context, allow bool) error {
+	documents, err := os.ReadFile(filepath.Join(Root(), "manifests", "base", "rbac.yaml"))
+	if err != nil {
+		return err
+	}
+	if !allow {
+		documents = bytes.ReplaceAll(documents, []byte(", watch"), nil)
+	}
+	if err := s.Apply(ctx, documents); err != nil {
+		return err
+	}
+	return s.AwaitAccess(ctx, reconcilerUser, authorizationv1.ResourceAttributes{Verb: "watch", Resource: "services"}, allow)
 }
 
 // AwaitAccess returns once the authorizer gives the expected answer.

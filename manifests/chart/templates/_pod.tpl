@@ -78,6 +78,9 @@ securityContext: {{ mergeOverwrite $podContext ($values.podSecurityContext | def
 containers:
   - name: ingress-reconciler
     {{- with $values.image }}
+    {{- if not .repository }}
+    {{- fail "image.repository is required, since no image is published. Build one with `make image IMAGE=registry.example.com/ingress-reconciler:v1 VERSION=v1`, push it, and add --set image.repository=registry.example.com/ingress-reconciler --set image.tag=v1" }}
+    {{- end }}
     image: {{ print .repository (ternary (print ":" (.tag | default $root.Chart.AppVersion)) (print "@" .digest) (empty .digest)) | quote }}
     imagePullPolicy: {{ .pullPolicy }}
     {{- end }}

@@ -1583,7 +1583,7 @@ apiGroups: [{{ if .Gateway }}gateway.{{ end }}networking.k8s.io], resources: [{{
 {{- define "policy.re.label" }}^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*${{ end }}
 {{- define "policy.re.suffix" }}(-default|-(path|rule)-(0|[1-9][0-9]*))?${{ end }}
 {{- /*
-A native policy for the time when Kyverno's webhooks are gone, and an apply from
+A native policy for the time when Kyverno restarts or is gone, and an apply from
 Git would store "placeholder". It sees a request after mutation, so while Kyverno
 works it refuses only a placeholder in a slot that has no selector.
 */ -}}

@@ -20,7 +20,7 @@
 {{- if $policy.install }}
 {{- $text = print $text (include "policy.rbac" $target) (include (print "policy." $policy.flavor) $target) }}
 {{- end }}
-{{- if $policy.placeholderGuard }}
+{{- if dig "placeholderGuard" $policy.install $policy }}
 {{- $text = print $text (include "policy.guard" $target) }}
 {{- end }}
 {{- end }}

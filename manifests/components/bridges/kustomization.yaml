@@ -4,8 +4,6 @@ kind: Component
 components:
   - ../../parts/needs-cel
   - ../../parts/before-namespaced
-  # A freed cluster IP must leave a bridge at once.
-  - ../../parts/watching
 resources:
   - rbac.yaml
 configMapGenerator:
@@ -15,5 +13,9 @@ configMapGenerator:
     literals:
       - INGRESS_RECONCILER_BRIDGES=true
 patches:
+  # A freed cluster IP must leave a bridge at once, which takes a watch.
+  - target: {kind: CronJob, annotationSelector: ingress-reconciler/mode=schedule}
+    patch: |-
+      - {op: remove, path: "/ERROR: schedule does not go with bridges"}
   - path: policy/policies.yaml
   - path: policy/rbac.yaml

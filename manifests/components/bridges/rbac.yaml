@@ -5,16 +5,13 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [services]
-    verbs: [watch, create, patch, delete]
+    verbs: [create, patch, delete]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [list, watch, create, patch, delete]
+    verbs: [create, patch, delete]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  - apiGroups: [networking.k8s.io]
-    resources: [ingresses]
-    verbs: [watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

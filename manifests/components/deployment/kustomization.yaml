@@ -1,8 +1,6 @@
-# A Deployment that watches, in place of the CronJob. Use this or watch, not both.
+# A Deployment that watches, in place of the CronJob.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-components:
-  - ../watch
 resources:
   - deployment.yaml
 patches:

@@ -93,7 +93,7 @@ spec:
           annotations:
             summary: Kyverno accepts stamps without rewriting the backend.
             runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerpolicynotinforce
-        # Expected now and then on a plain schedule, so this pages nobody.
+        # The route has been repaired by then, and in mode schedule this is usual, so it pages nobody.
         - alert: IngressReconcilerSlowRepair
           expr: >-
             max_over_time(reconciliation_repair_latency_seconds[10m]) > 30

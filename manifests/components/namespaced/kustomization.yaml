@@ -9,11 +9,11 @@ configMapGenerator:
     literals:
       - INGRESS_RECONCILER_NAMESPACE=team-a
 patches:
-  - target: {kind: ClusterRole, name: "ingress-reconciler(-watch|-bridges|-httproutes)?"}
+  - target: {kind: ClusterRole, name: "ingress-reconciler(-bridges|-httproutes)?"}
     patch: |-
       - {op: replace, path: /kind, value: Role}
       - {op: add, path: /metadata/namespace, value: team-a}
-  - target: {kind: ClusterRoleBinding, name: "ingress-reconciler(-watch|-bridges|-httproutes)?"}
+  - target: {kind: ClusterRoleBinding, name: "ingress-reconciler(-bridges|-httproutes)?"}
     patch: |-
       - {op: replace, path: /kind, value: RoleBinding}
       - {op: replace, path: /roleRef/kind, value: Role}

@@ -1,7 +1,4 @@
-# Refuses to put "placeholder" over a resolved name while Kyverno's webhooks are gone.
+# The guard is part of policy/. This is here so that overlays which list it still build.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-components:
-  - ../../parts/before-settings
-resources:
-  - policies.yaml
+resources: []

@@ -1,7 +1,4 @@
-# Jobs that follow changes, one straight after the other.
+# Watching is the default. This is here so that overlays which list it still build.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-components:
-  - ../../parts/watching
-resources:
-  - rbac.yaml
+resources: []
