@@ -70,6 +70,7 @@ func TestDoctorsCuresWork(t *testing.T) {
 			newNamespace(t).create(annotate(plainIngress("stray", "web-0"), "match-labels", "app=web"))
 		}, nil},
 		{"policies", "failed: ingress-reconciler-resolve is not installed", do("delete", "mutatingpolicy/ingress-reconciler-resolve"), nil},
+		{"guard", "warning: ingress-reconciler-placeholder-guard or its binding is not installed", func(*testing.T) {}, nil},
 		{"policies", "failed: ingress-reconciler-resolve is not installed", func(t *testing.T) { require.NoError(t, cluster.RemovePolicies(t.Context())) }, nil},
 		{"workload options", "it has --annotation-prefix=acme.com --bridges=false --gateway-routes=none, and they have --annotation-prefix=myorg.io", func(t *testing.T) {
 			paste(t, ".", "ingress-reconciler policy --exclude-namespace=legacy | kubectl apply -f -")

@@ -33,7 +33,9 @@ func examine(t *testing.T, code int, args ...string) map[string]string {
 
 // healthy installs a flavour, and waits until Kyverno has marked it ready.
 func healthy(t *testing.T, flavor policy.Flavor) {
-	usePolicies(t, stack.Policies(flavor))
+	options := stack.Policies(flavor)
+	options.PlaceholderGuard = true
+	usePolicies(t, options)
 	eventually(t, "a healthy installation", func() bool {
 		return reconciler.Command(t.Context(), "doctor", "--kubeconfig", cluster.Kubeconfig).Run() == nil
 	})
@@ -60,7 +62,7 @@ func declareWorkload(t *testing.T) {
 
 func setLastSuccess(t *testing.T, at time.Time) {
 	kubectl(t, "patch", "-n", "ingress-reconciler", "cronjob/ingress-reconciler", "--subresource=status", "--type=merge",
-		fmt.Sprintf(`--patch={"status":{"lastScheduleTime":%q,"lastSuccessfulTime":%[1]q}}`, at.Format(time.RFC3339)))
+		fmt.Sprintf(`--patch={"status":{"active":[{"name":"watching"}],"lastScheduleTime":%q,"lastSuccessfulTime":%[1]q}}`, at.Format(time.RFC3339)))
 }
 
 func TestDoctorPassesAHealthyInstallation(t *testing.T) {
@@ -75,7 +77,7 @@ func TestDoctorPassesAHealthyInstallation(t *testing.T) {
 			assert.Contains(t, checks["flavor"], "warning: classic is made of ClusterPolicies")
 			delete(checks, "flavor")
 		}
-		require.Len(t, checks, 10)
+		require.Len(t, checks, 11)
 		for name, check := range checks {
 			assert.True(t, strings.HasPrefix(check, "ok: "), "%s: %s", name, check)
 		}
@@ -111,7 +113,7 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 	}{
 		{"no cluster", "API server", "failed: read the kubeconfig", 1, nil, []string{"--context=none"}},
 		{"no rights", "permissions", "failed: this user may not list ingresses", 1, nil, []string{"--as=nobody"}},
-		{"no right to watch", "permissions", "failed: this user may not watch ingresses", 1, nil, []string{"--kubeconfig", reconciler.Kubeconfig, "--watch"}},
+		{"no right to watch", "permissions", "failed: this user may not watch ingresses", 1, forbidWatching, []string{"--kubeconfig", reconciler.Kubeconfig, "--watch"}},
 		{"no Kyverno Deployment", "Kyverno", "warning: found no Deployment", 3, nil, []string{"--strict"}},
 		{"unsafe Kyverno", "Kyverno", "warning: v1.19.1 can be hung", 0, func(t *testing.T) { declareKyverno(t, "v1.19.1") }, nil},
 		{"old Kyverno", "Kyverno", "failed: v1.17.2 cannot run the cel policies", 1, func(t *testing.T) { declareKyverno(t, "v1.17.2") }, nil},

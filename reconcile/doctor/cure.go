@@ -81,6 +81,9 @@ func (d *doctor) install(options policy.Options, release install.Release) string
 	if options.Bridges {
 		words = append(words, "--bridges")
 	}
+	if d.unguarded {
+		words = append(words, "--placeholder-guard=false")
+	}
 	return shell(words...) + " | " + d.kubectl("apply", "-f", "-")
 }
 

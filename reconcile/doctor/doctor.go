@@ -82,6 +82,8 @@ type doctor struct {
 	// installed has the options of the policies, unless installedErr says why not.
 	installed    install.Policy
 	installedErr error
+	// unguarded is whether the policies are known to be installed without the guard.
+	unguarded    bool
 	workloads    []workload
 	workloadsErr error
 	// otherPrefixes names, for each prefix but ours, the routes that have selectors only under it.
@@ -97,8 +99,12 @@ func Examine(ctx context.Context, connect func() (*rest.Config, error), options 
 	checks := []Check{d.apiServer(ctx, connect).named("API server")}
 	if checks[0].Status == OK {
 		d.installed, d.installedErr = d.reader.Policies(ctx)
+		d.readGuard(ctx)
 		d.readWorkloads(ctx)
 		checks = append(checks, d.permissions(ctx).named("permissions"), d.kyverno(ctx).named("Kyverno"), d.policies(ctx).named("policies"))
+		if d.installedErr == nil {
+			checks = append(checks, d.guard(ctx).named("guard"))
+		}
 		if d.flavor() == policy.Classic {
 			checks = append(checks, classicEnds.named("flavor"))
 		}

@@ -95,6 +95,13 @@ func (d *doctor) running(w workload) Check {
 		return readLogs(failed("last succeeded " + ago(last.Time)))
 	case len(status.Active) == 0 && status.LastScheduleTime != nil && (last == nil || last.Before(status.LastScheduleTime)):
 		return readLogs(failed("did not succeed in its last Job"))
+	case w.run.Watch && len(status.Active) > 2:
+		detail := fmt.Sprintf("%s has %d Jobs at once: some are stuck, or --watch-for is too long for the schedule", w, len(status.Active))
+		return Check{Status: Warning, Detail: detail}.cure("look for pods that cannot start or are on a dead node",
+			d.kubectl("get", "pods", "--namespace="+w.Namespace, "--selector=app.kubernetes.io/name=ingress-reconciler", "--output=wide"))
+	case w.run.Watch && len(status.Active) == 0 && last != nil:
+		detail := w.String() + " has no Job watching now: the last one failed, or --watch-for is too short for the schedule"
+		return readLogs(Check{Status: Warning, Detail: detail})
 	case last == nil:
 		return Check{Status: Warning, Detail: w.String() + " is new, and has not finished a Job yet"}.
 			cure("wait for the first, or start one", d.kubectl("create", "job", "--namespace="+w.Namespace, fmt.Sprint("manual-", time.Now().Unix()), "--from="+w.Ref()))

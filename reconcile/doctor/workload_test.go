@@ -46,6 +46,36 @@ func TestWorkloadMustHaveSucceededLately(t *testing.T) {
 	})
 }
 
+func TestWatchingJobsMustOverlapAndSucceed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, c := range []struct {
+			active    int
+			succeeded time.Duration
+			want      Status
+			says      string
+		}{
+			{1, time.Second, OK, "last succeeded"},
+			{2, time.Minute, OK, "last succeeded"},
+			{0, time.Second, Warning, "has no Job watching now"},
+			{3, 2 * time.Minute, Warning, "has 3 Jobs at once"},
+			{3, time.Hour, Failed, "last succeeded 60m ago"},
+		} {
+			cronJob := &batchv1.CronJob{Spec: batchv1.CronJobSpec{Schedule: "* * * * *"}, Status: batchv1.CronJobStatus{
+				Active: make([]corev1.ObjectReference, c.active), LastSuccessfulTime: new(metav1.NewTime(time.Now().Add(-c.succeeded))),
+			}}
+			check := new(doctor).running(workload{Workload: install.Workload{CronJob: cronJob}, run: Run{Watch: true}})
+			assert.Equal(t, c.want, check.Status, c)
+			assert.Contains(t, check.Detail, c.says)
+		}
+	})
+}
+
+func TestOnlyItsOwnCureAddsAGuardThatWasLeftOut(t *testing.T) {
+	d := &doctor{unguarded: true}
+	assert.Contains(t, d.reinstall(), "--placeholder-guard=false")
+	assert.NotContains(t, d.installGuard(), "--placeholder-guard")
+}
+
 func TestNoCureTakesAwayWhatRoutesDependOn(t *testing.T) {
 	acme := selector.Resolver{Prefix: "acme.com"}
 	runs := func(options reconcile.Options) []workload {

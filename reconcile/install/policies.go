@@ -13,6 +13,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/policy"
@@ -24,12 +25,19 @@ import (
 var ErrNotFound = errors.New("not installed")
 
 // Reader reads one cluster, and writes nothing.
-type Reader struct{ client *kube.Client }
+type Reader struct {
+	client   *kube.Client
+	metadata metadata.Interface
+}
 
 // NewReader makes no request.
 func NewReader(config *rest.Config) (*Reader, error) {
 	client, err := kube.New(config, true, slog.New(slog.DiscardHandler))
-	return &Reader{client}, err
+	if err != nil {
+		return nil, err
+	}
+	names, err := metadata.NewForConfig(config)
+	return &Reader{client, names}, err
 }
 
 // Release is the Helm release that owns an object. Name is empty if none does.
@@ -113,6 +121,20 @@ func (r *Reader) Policy(ctx context.Context, flavor policy.Flavor, kind selector
 		}
 	}
 	return p, err
+}
+
+// Guarded reports whether the guard of the set for a kind is there, with its binding.
+func (r *Reader) Guarded(ctx context.Context, kind selector.Kind) (bool, error) {
+	for _, resource := range []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings"} {
+		_, err := r.metadata.Resource(admissionv1.SchemeGroupVersion.WithResource(resource)).Get(ctx, policy.GuardName(kind), metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 var quoted = regexp.MustCompile(`'[^']*'`)

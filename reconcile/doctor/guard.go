@@ -1,0 +1,42 @@
+package doctor
+
+import (
+	"context"
+
+	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+func (d *doctor) readGuard(ctx context.Context) {
+	if d.installedErr == nil {
+		guarded, err := d.reader.Guarded(ctx, selector.Ingress)
+		d.unguarded = err == nil && !guarded
+	}
+}
+
+// guard only warns, since an install may leave the guard out on purpose.
+func (d *doctor) guard(ctx context.Context) Check {
+	kinds := d.installed.Kinds()
+	// The Gateway kinds share one guard.
+	for _, kind := range kinds[:min(2, len(kinds))] {
+		guarded, err := d.reader.Guarded(ctx, kind)
+		if err != nil {
+			return unable(err)
+		}
+		if !guarded {
+			detail := policy.GuardName(kind) + ` or its binding is not installed, so an apply can store "placeholder" while Kyverno restarts`
+			return Check{Status: Warning, Detail: detail}.cure("install it", d.installGuard())
+		}
+	}
+	return Check{Status: OK, Detail: "it is installed"}
+}
+
+// installGuard is the one cure that does not keep the install's choice to have no guard.
+func (d *doctor) installGuard() string {
+	if release := d.installed.Release; release.Name != "" {
+		return d.helm(release, "--set=policy.placeholderGuard=true")
+	}
+	guarded := *d
+	guarded.unguarded = false
+	return guarded.reinstall()
+}
