@@ -23,6 +23,12 @@ func allow(t *testing.T, component string) {
 	t.Cleanup(func() { require.NoError(t, cluster.Allow(cleanupContext(t), component, false)) })
 }
 
+// forbidWatching takes that verb from the binary until the test ends.
+func forbidWatching(t *testing.T) {
+	require.NoError(t, cluster.AllowWatching(t.Context(), false))
+	t.Cleanup(func() { require.NoError(t, cluster.AllowWatching(cleanupContext(t), true)) })
+}
+
 // watching is a run with --watch.
 type watching struct {
 	*execution
@@ -31,10 +37,6 @@ type watching struct {
 
 // watch returns once the binary has made its pass and follows changes.
 func watch(t *testing.T, binary stack.Reconciler, args ...string) watching {
-	// The bridges component brings the right to watch.
-	if !slices.Contains(args, "--bridges") {
-		allow(t, "watch")
-	}
 	address, _ := stack.FreeAddress()
 	w := watching{start(t, binary.Command(t.Context(), append(args, "-o", "json", "--watch", "--listen-address", address)...)), "http://" + address}
 	w.awaitReady(true)
@@ -125,7 +127,6 @@ func TestWatchCoalescesABurst(t *testing.T) {
 func TestWatchForEndsByItself(t *testing.T) {
 	ns := setUp(t)
 	ns.addStale("web")
-	allow(t, "watch")
 	running := begin(t, "--watch-for=5s", "-n", ns.name, "-n", "default")
 	ns.awaitBackend("web", "web-new")
 	ns.replaceService("web-new", "web-newer", "app=web")
@@ -138,7 +139,6 @@ func TestEndOfAWatchDefersWhatIsQueued(t *testing.T) {
 		ns.addService("web-1", "app=web")
 		ns.create(stack.Ingress("web", "app=web"))
 	}
-	allow(t, "watch")
 	var following atomic.Bool
 	stuck := newProxy(t, on(func(r *http.Request) bool {
 		following.CompareAndSwap(false, r.URL.Query().Has("watch"))
@@ -153,6 +153,7 @@ func TestEndOfAWatchDefersWhatIsQueued(t *testing.T) {
 }
 
 func TestWatchWithoutThePermissionFails(t *testing.T) {
+	forbidWatching(t)
 	assert.Contains(t, run(t, 1, "--watch-for=1h").stderr.String(), "cannot watch resource")
 }
 
@@ -192,7 +193,10 @@ func TestDroppedWatchLosesNothing(t *testing.T) {
 			down.Store(true)
 			flaky.CloseClientConnections()
 			w.awaitReady(false)
-			eventually(t, "the outage pushed", func() bool { return pushed(t)["errors_total"] > 0 })
+			eventually(t, "the outage pushed", func() bool {
+				success, known := pushed(t)["last_run_success"]
+				return known && success == 0
+			})
 			ns.replaceService("web-new", "web-newer", "app=web")
 			down.Store(false)
 			ns.awaitBackend("web", "web-newer")
@@ -217,7 +221,10 @@ func TestAPIServerRestartWhileWatching(t *testing.T) {
 	w := watch(t, reconciler, pushFlags(t)...)
 	cluster.APIServer.Kill()
 	w.awaitReady(false)
-	eventually(t, "the outage pushed", func() bool { return pushed(t)["errors_total"] > 0 })
+	eventually(t, "the outage pushed", func() bool {
+		success, known := pushed(t)["last_run_success"]
+		return known && success == 0
+	})
 	require.NoError(t, cluster.APIServer.Start(t.Context()))
 	// Kyverno exits if the outage costs it its lease, and no kubelet restarts it here.
 	cluster.Kyverno.Kill()

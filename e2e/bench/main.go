@@ -34,7 +34,7 @@ func main() {
 		measureChild(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "admission,rate,fleet,watch,large,dense,realistic,ready,tenants,cache", "the parts to run; watch, large and dense need fleet")
+	only := flag.String("only", "admission,rate,fleet,watch,large,dense,realistic,ready,overlap,tenants,cache", "the parts to run; watch, large and dense need fleet")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	if err := run(strings.Split(*only, ",")); err != nil {
@@ -55,6 +55,7 @@ func run(wanted []string) error {
 		{{"dense", b.dense}},
 		{{"realistic", b.realistic}},
 		{{"ready", b.ready}},
+		{{"overlap", b.overlap}},
 	}, b.hostile(), [][]part{{{"cache", b.cache}}}) {
 		parts = slices.DeleteFunc(parts, func(p part) bool {
 			return !slices.Contains(wanted, p.name) && !slices.Contains(wanted, path.Dir(p.name))
