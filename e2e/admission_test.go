@@ -19,10 +19,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
-func forEachFlavor(t *testing.T, test func(*testing.T, policy.Flavor, namespace)) {
+func forEachFlavor(t *testing.T, test func(*testing.T, selector.Flavor, namespace)) {
 	for _, flavor := range flavors() {
 		t.Run(string(flavor), func(t *testing.T) {
 			usePolicies(t, stack.Policies(flavor))
@@ -54,7 +54,7 @@ func TestKustomizationInstallsThePolicies(t *testing.T) {
 	installed = ""
 	kubectl(t, "apply", "-k", filepath.Join(stack.Root(), "policy"))
 	require.NoError(t, cluster.AggregateRoles(t.Context()))
-	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(policy.CEL)))
+	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
 
 	ns := newNamespace(t)
 	ns.addService("web-1f3a", "app=web")
@@ -75,7 +75,7 @@ func TestKustomizationInstallsThePolicies(t *testing.T) {
 }
 
 func TestIngressStaysEditableWithoutItsService(t *testing.T) {
-	forEachFlavor(t, func(t *testing.T, _ policy.Flavor, ns namespace) {
+	forEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns namespace) {
 		ingresses := cluster.Client.NetworkingV1().Ingresses(ns.name)
 		fromGit, err := json.Marshal(stack.Ingress("web", "app=web"))
 		require.NoError(t, err)
@@ -98,7 +98,7 @@ func TestIngressStaysEditableWithoutItsService(t *testing.T) {
 }
 
 func TestStampCostsOneLookup(t *testing.T) {
-	forEachFlavor(t, func(t *testing.T, _ policy.Flavor, ns namespace) {
+	forEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns namespace) {
 		ns.addService("web-old", "app=web")
 		ingress := stack.Ingress("web", "app=web, !canary")
 		ingress.Spec.DefaultBackend = new(stack.Path("", "placeholder").Backend)
@@ -126,7 +126,7 @@ func TestSelectorsWithoutEqualityShareOneList(t *testing.T) {
 }
 
 func TestTimestampDoesNotExemptOtherChanges(t *testing.T) {
-	forEachFlavor(t, func(t *testing.T, _ policy.Flavor, ns namespace) {
+	forEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns namespace) {
 		ns.addUnresolved("web")
 		const stamp = `"myorg.io/reconcile-timestamp":"2026-01-01T00:00:00Z"`
 		_, err := ns.tryPatch("web", `{"metadata":{"annotations":{`+stamp+`,"myorg.io/backend-match-labels":"app=other"}}}`)
@@ -156,11 +156,11 @@ func TestExportedTimestampIsNoStamp(t *testing.T) {
 // Without the mutating policy, a request looks to validation as it does when a
 // Service appears between the two.
 func TestValidationChecksTheResultingName(t *testing.T) {
-	forEachFlavor(t, func(t *testing.T, flavor policy.Flavor, ns namespace) {
+	forEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns namespace) {
 		ns.addService("web", "app=web")
 		installed = ""
-		kubectl(t, "delete", map[policy.Flavor]string{
-			policy.CEL: "mutatingpolicy/ingress-reconciler-resolve", policy.Classic: "clusterpolicy/ingress-reconciler-classic-resolve",
+		kubectl(t, "delete", map[selector.Flavor]string{
+			selector.CEL: "mutatingpolicy/ingress-reconciler-resolve", selector.Classic: "clusterpolicy/ingress-reconciler-classic-resolve",
 		}[flavor])
 		eventually(t, "a refusal", func() bool {
 			_, err := cluster.Client.NetworkingV1().Ingresses(ns.name).Create(t.Context(), stack.Ingress("web", "app=web"), dryCreate)
@@ -170,7 +170,7 @@ func TestValidationChecksTheResultingName(t *testing.T) {
 }
 
 func TestFailedLookupRefusesAndKeepsWhatIsStored(t *testing.T) {
-	forEachFlavor(t, func(t *testing.T, flavor policy.Flavor, ns namespace) {
+	forEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns namespace) {
 		ns.addStale("web")
 		installed = ""
 		kubectl(t, "delete", "clusterrole", "-l", "app.kubernetes.io/name=ingress-reconciler,rbac.kyverno.io/aggregate-to-admission-controller")
@@ -188,27 +188,27 @@ func TestFailedLookupRefusesAndKeepsWhatIsStored(t *testing.T) {
 		// IngressReconcilerPolicyErrors fires on these series.
 		page, err := stack.Fetch(t.Context(), http.DefaultClient, "http://"+cluster.KyvernoMetricsAddress+"/metrics")
 		require.NoError(t, err)
-		assert.Regexp(t, map[policy.Flavor]string{
-			policy.CEL:     `kyverno_mutating_policy_execution_duration_seconds_count\{.*policy_name="ingress-reconciler-.*,result="error"`,
-			policy.Classic: `kyverno_policy_results_total\{.*policy_name="ingress-reconciler-.*,rule_result="error"`,
+		assert.Regexp(t, map[selector.Flavor]string{
+			selector.CEL:     `kyverno_mutating_policy_execution_duration_seconds_count\{.*policy_name="ingress-reconciler-.*,result="error"`,
+			selector.Classic: `kyverno_policy_results_total\{.*policy_name="ingress-reconciler-.*,rule_result="error"`,
 		}[flavor], strings.Join(regexp.MustCompile(`.*(_results_total|_seconds_count)\{.*`).FindAllString(page, -1), "\n"))
 	})
 }
 
 // stopKyverno kills Kyverno, and starts it again when the test ends.
-func stopKyverno(t *testing.T, flavor policy.Flavor) {
+func stopKyverno(t *testing.T, flavor selector.Flavor) {
 	cluster.Kyverno.Kill()
 	t.Cleanup(func() { restartKyverno(t, flavor) })
 }
 
-func restartKyverno(t *testing.T, flavor policy.Flavor) {
+func restartKyverno(t *testing.T, flavor selector.Flavor) {
 	ctx := cleanupContext(t)
 	require.NoError(t, cluster.Kyverno.Start(ctx))
 	require.NoError(t, cluster.AwaitPolicies(ctx, stack.Policies(flavor)))
 }
 
 func TestOnlyAnnotatedWritesNeedKyverno(t *testing.T) {
-	forEachFlavor(t, func(t *testing.T, flavor policy.Flavor, ns namespace) {
+	forEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns namespace) {
 		ns.addStale("web")
 		ns.addStale("leaving")
 		ns.patch("leaving", `{"metadata":{"finalizers":["example.com/hold"]}}`)
@@ -252,7 +252,7 @@ func TestPrintedPoliciesFollowTheirFlags(t *testing.T) {
 }
 
 func TestBothFlavorsCanBeInstalledTogether(t *testing.T) {
-	usePolicies(t, stack.Policies(policy.Classic), stack.Policies(policy.CEL))
+	usePolicies(t, stack.Policies(selector.Classic), stack.Policies(selector.CEL))
 	kubectl(t, "wait", "mutatingpolicy/ingress-reconciler-resolve", "--for=jsonpath={.status.conditionStatus.ready}=true", "--timeout=2m")
 	ns := newNamespace(t)
 	ns.addStale("web")

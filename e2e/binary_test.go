@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // execution is one run of the binary.
@@ -24,7 +24,7 @@ type execution struct {
 	stdout, stderr bytes.Buffer
 	requests       recording
 	Summary        map[string]int
-	Results        []reconcile.Result
+	Results        []report.Result
 }
 
 func start(t *testing.T, cmd *exec.Cmd) *execution {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // These are the ways in which a watch could miss a change. How soon it recovers is
@@ -96,7 +96,7 @@ func TestRoutesWaitTogetherForKyverno(t *testing.T) {
 	ns.replaceService("web-1", "web-2", "app=web")
 	w.awaitOutcome("failed", routes)
 	stamps := w.stamps()
-	restartKyverno(t, policy.CEL)
+	restartKyverno(t, selector.CEL)
 	assert.Less(t, stamps, routes/2)
 	w.awaitOutcome("repaired", routes)
 	w.stop()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // byHand runs the binary outside a pod, requires its exit code, and returns stdout, then stderr.
@@ -39,7 +40,7 @@ func (n namespace) tenant() string {
 }
 
 func acmePolicies() policy.Options {
-	options := stack.Policies(policy.CEL)
+	options := stack.Policies(selector.CEL)
 	options.Prefix = "acme.com"
 	return options
 }

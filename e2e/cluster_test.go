@@ -48,7 +48,7 @@ type namespace struct {
 // setUp returns a new namespace, with the default policies in force.
 func setUp(t *testing.T) namespace {
 	t.Helper()
-	usePolicies(t, stack.Policies(policy.CEL))
+	usePolicies(t, stack.Policies(selector.CEL))
 	return newNamespace(t)
 }
 

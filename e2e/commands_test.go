@@ -24,7 +24,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -214,7 +214,7 @@ func TestCheckAgreesWithAdmission(t *testing.T) {
 	}
 	stage(t, cases)
 	for _, c := range cases {
-		options := map[bool]policy.Options{false: stack.Policies(policy.CEL), true: stack.AllPolicies()}[c.Features]
+		options := map[bool]policy.Options{false: stack.Policies(selector.CEL), true: stack.AllPolicies()}[c.Features]
 		usePolicies(t, options)
 		t.Run(c.Name, func(t *testing.T) {
 			actual, code := admit(t, c), 0
@@ -225,7 +225,7 @@ func TestCheckAgreesWithAdmission(t *testing.T) {
 			cmd.Stdin = bytes.NewReader(manifestOf(t, c))
 			got := parseJSON[struct {
 				Findings []struct{ Message string }
-				Routes   []struct{ Backends []reconcile.Backend }
+				Routes   []struct{ Backends []report.Backend }
 			}](t, start(t, cmd).wait(code).stdout.String())
 
 			// These warn of what admission does in silence.

@@ -23,6 +23,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 var (
@@ -30,18 +31,18 @@ var (
 	randomCases = flag.Int("cases", 500, "random cases for each set of policies in the differential test")
 )
 
-func flavors() []policy.Flavor {
+func flavors() []selector.Flavor {
 	if *kyvernoVersion == "1.13" {
-		return []policy.Flavor{policy.Classic}
+		return []selector.Flavor{selector.Classic}
 	}
-	return []policy.Flavor{policy.CEL, policy.Classic}
+	return []selector.Flavor{selector.CEL, selector.Classic}
 }
 
 // variants are the sets of policies that have to agree with package selector.
 func variants() map[string]policy.Options {
 	all := map[string]policy.Options{}
 	for _, flavor := range flavors() {
-		if all[string(flavor)] = stack.Policies(flavor); flavor == policy.CEL {
+		if all[string(flavor)] = stack.Policies(flavor); flavor == selector.CEL {
 			all["features"] = stack.AllPolicies()
 		}
 	}
@@ -62,12 +63,12 @@ func TestConformance(t *testing.T) {
 				t.Run(c.Name, func(t *testing.T) {
 					requests := cluster.Requests()
 					got := admit(t, c)
-					if c.Classic = options.Flavor == policy.Classic; c.Classic && c.OnlyCEL {
+					if c.Classic = options.Flavor == selector.Classic; c.Classic && c.OnlyCEL {
 						assert.NoError(t, agree(options.Flavor, c.Predict(), got))
 						return
 					}
 					refusal := c.Refusal
-					if options.Flavor == policy.Classic && c.ClassicRefusal != "" {
+					if options.Flavor == selector.Classic && c.ClassicRefusal != "" {
 						refusal = c.ClassicRefusal
 					}
 					assert.Equal(t, c.Want, conformance.Backends(got.Route), got.Refusal)
@@ -92,7 +93,7 @@ func TestDifferential(t *testing.T) {
 			cases := conformance.Random(*seed, *randomCases, options.Bridges)
 			for i := range cases {
 				cases[i].Namespace += "-" + name
-				cases[i].Classic = options.Flavor == policy.Classic
+				cases[i].Classic = options.Flavor == selector.Classic
 			}
 			stage(t, cases)
 			usePolicies(t, options)
@@ -114,9 +115,9 @@ func TestDifferential(t *testing.T) {
 // agree compares the whole spec, so it also shows that nothing else changed. It
 // holds the cel policies to package selector's very words. The classic ones have
 // words of their own for an invalid value, and must name its key.
-func agree(flavor policy.Flavor, want, got conformance.Result) error {
+func agree(flavor selector.Flavor, want, got conformance.Result) error {
 	refusal := want.Refusal
-	if flavor == policy.Classic && want.InvalidKey != "" {
+	if flavor == selector.Classic && want.InvalidKey != "" {
 		refusal = want.InvalidKey + ": "
 	}
 	switch {

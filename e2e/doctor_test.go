@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/doctor"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // examine returns "status: detail" by check. It runs as an administrator, unless
@@ -32,7 +32,7 @@ func examine(t *testing.T, code int, args ...string) map[string]string {
 }
 
 // healthy installs a flavour, and waits until Kyverno has marked it ready.
-func healthy(t *testing.T, flavor policy.Flavor) {
+func healthy(t *testing.T, flavor selector.Flavor) {
 	options := stack.Policies(flavor)
 	options.PlaceholderGuard = true
 	usePolicies(t, options)
@@ -66,14 +66,14 @@ func setLastSuccess(t *testing.T, at time.Time) {
 }
 
 func TestDoctorPassesAHealthyInstallation(t *testing.T) {
-	forEachFlavor(t, func(t *testing.T, flavor policy.Flavor, ns namespace) {
+	forEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns namespace) {
 		healthy(t, flavor)
 		declareKyverno(t, "v1.19.2")
 		declareWorkload(t)
 		run(t, 0, pushFlags(t)...)
 		pushes := pushed(t)
 		checks := examine(t, 0, pushFlags(t)...)
-		if flavor == policy.Classic {
+		if flavor == selector.Classic {
 			assert.Contains(t, checks["flavor"], "warning: classic is made of ClusterPolicies")
 			delete(checks, "flavor")
 		}
@@ -126,9 +126,9 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 		{"skipped namespace", "skipped namespaces", "such as kube-system/web", 1, func(t *testing.T) {
 			useNamespace(t, "kube-system").create(stack.Ingress("web", "app=web"))
 		}, nil},
-		{"Kyverno down", "admission", "failed calling webhook", 1, func(t *testing.T) { stopKyverno(t, policy.CEL) }, nil},
+		{"Kyverno down", "admission", "failed calling webhook", 1, func(t *testing.T) { stopKyverno(t, selector.CEL) }, nil},
 		{"not ready", "policies", "failed: ingress-reconciler-warn is not ready", 1, func(t *testing.T) {
-			stopKyverno(t, policy.CEL)
+			stopKyverno(t, selector.CEL)
 			change("patch", "validatingpolicy/ingress-reconciler-warn", "--subresource=status", "--type=merge", `--patch={"status":{"conditionStatus":{"ready":false}}}`)(t)
 		}, nil},
 		{"another revision", "policies", `has revision "old"`, 1, change("annotate", "--overwrite", "mutatingpolicy/ingress-reconciler-resolve", "ingress-reconciler/revision=old"), nil},
@@ -142,7 +142,7 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 		{"no policies", "admission", "failed: a dry run in namespace default was not rewritten", 1, func(t *testing.T) { usePolicies(t) }, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			healthy(t, policy.CEL)
+			healthy(t, selector.CEL)
 			if c.breakIt != nil {
 				c.breakIt(t)
 			}

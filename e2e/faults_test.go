@@ -22,7 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 const fleetSize = 8
@@ -212,7 +212,7 @@ func TestExpiredPageTokenStartsOver(t *testing.T) {
 
 func TestKyvernoKilledMidRun(t *testing.T) {
 	staleFleet(t)
-	t.Cleanup(func() { restartKyverno(t, policy.CEL) })
+	t.Cleanup(func() { restartKyverno(t, selector.CEL) })
 	killer := newProxy(t, on(fromStamp(7), func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		cluster.Kyverno.Kill()
 		server.ServeHTTP(w, r)
@@ -235,7 +235,7 @@ func TestMissingPolicyCausesFewWrites(t *testing.T) {
 	assert.LessOrEqual(t, len(result.writes()), 20)
 	result.requireTruth(0)
 
-	usePolicies(t, stack.Policies(policy.CEL))
+	usePolicies(t, stack.Policies(selector.CEL))
 	assert.Equal(t, 1000, run(t, 0, "--strict").Summary["repaired"])
 }
 

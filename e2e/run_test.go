@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 func (n namespace) events(reason string) []corev1.Event {
@@ -41,14 +41,14 @@ func TestRunRepairsOnlyWhatIsStale(t *testing.T) {
 	current, plain := ns.create(stack.Ingress("api", "app=api")), ns.create(plainIngress("plain", "api"))
 
 	first := run(t, 0)
-	assert.Equal(t, []reconcile.Result{
+	assert.Equal(t, []report.Result{
 		{
 			Kind: "Ingress", Namespace: ns.name, Name: "api", Outcome: "current",
-			Backends: []reconcile.Backend{{Slot: "path-0", Selector: "app=api", From: "api", To: "api"}},
+			Backends: []report.Backend{{Slot: "path-0", Selector: "app=api", From: "api", To: "api"}},
 		},
 		{
 			Kind: "Ingress", Namespace: ns.name, Name: "web", Outcome: "repaired", Reason: "path-0: web-old -> web-new",
-			Backends: []reconcile.Backend{{Slot: "path-0", Selector: "app=web", From: "web-old", To: "web-new"}},
+			Backends: []report.Backend{{Slot: "path-0", Selector: "app=web", From: "web-old", To: "web-new"}},
 		},
 	}, first.Results)
 	assert.Equal(t, []string{"patch ingresses", "create events"}, first.writes())
@@ -106,7 +106,7 @@ func TestMissingPolicyIsNotASuccess(t *testing.T) {
 	assert.Equal(t, map[string]string{"web": "stale"}, run(t, 0, "--dry-run=client").outcomes())
 	assert.Equal(t, map[string]string{"web": "not-mutated"}, run(t, 1, "--dry-run").outcomes())
 	result := run(t, 1, pushFlags(t)...).Results[0]
-	assert.Equal(t, reconcile.NotMutated, result.Outcome)
+	assert.Equal(t, report.NotMutated, result.Outcome)
 	assert.Contains(t, result.Reason, "the Kyverno policy is missing")
 	assert.Len(t, ns.events("BackendNotMutated"), 1)
 	assert.Subset(t, pushed(t), map[string]float64{"last_run_success": 0, "errors_total": 1, "dangling_backends": 1})
@@ -116,7 +116,7 @@ func TestTenantsProblemsDoNotFailTheRun(t *testing.T) {
 	usePolicies(t)
 	ns := newNamespace(t)
 	ns.create(stack.Ingress("invalid", "app: web"))
-	usePolicies(t, stack.Policies(policy.CEL))
+	usePolicies(t, stack.Policies(selector.CEL))
 	ns.addUnresolved("unresolved")
 	waiting := stack.Ingress("waiting", "app=late")
 	waiting.Annotations[stack.Key("on-no-match")] = "wait"

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 func sliceRequests(t *testing.T, recorded recording) (users []string) {
@@ -112,7 +112,7 @@ func TestRestoredBridgeIsTakenBack(t *testing.T) {
 }
 
 func TestAnnotationFromALaterPolicyIsNamedAndCanWait(t *testing.T) {
-	usePolicies(t, stack.Policies(policy.CEL))
+	usePolicies(t, stack.Policies(selector.CEL))
 	ns := newNamespace(t)
 	ns.addService("web-1", "app=web")
 	// Webhooks run in the order of their names.

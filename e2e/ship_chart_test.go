@@ -20,6 +20,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 func helmCommand(t *testing.T, args ...string) *exec.Cmd {
@@ -35,11 +36,11 @@ func helm(t *testing.T, args ...string) string {
 const withImage = "--set=image.repository=example.com/ir"
 
 func TestShipChartInstalls(t *testing.T) {
-	prefixed := stack.Policies(policy.Classic)
+	prefixed := stack.Policies(selector.Classic)
 	prefixed.Prefix, prefixed.Namespaces = "example.com", []string{"team-a", "123"}
 	everything := stack.AllPolicies()
 	everything.Cached = []string{"team-a", "123"}
-	excluding := stack.Policies(policy.CEL)
+	excluding := stack.Policies(selector.CEL)
 	excluding.Excluded = []string{"legacy"}
 	require.NoError(t, cluster.EnsureNamespace(t.Context(), "123"))
 	apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: push, namespace: ingress-reconciler}, stringData: {user: u, password: p}}`)
@@ -48,7 +49,7 @@ func TestShipChartInstalls(t *testing.T) {
 		values  string
 		options policy.Options
 	}{
-		"defaults":   {"{}", stack.Policies(policy.CEL)},
+		"defaults":   {"{}", stack.Policies(selector.CEL)},
 		"everything": {`{bridges: true, httproutes: true, gatewayRoutes: [grpcroute, tlsroute, tcproute], policy: {cacheNamespaces: [team-a, "123"]}}`, everything},
 		"namespaced": {`
 mode: schedule
@@ -118,7 +119,7 @@ func TestShipChartTakesOverAppliedPolicies(t *testing.T) {
 	forEachHelm(t, func(t *testing.T, major int) {
 		kubectl(t, "apply", "-k", inRoot("policy"))
 		flags := map[int][]string{3: {"--take-ownership"}, 4: {"--take-ownership", "--force-conflicts"}}[major]
-		requireWorkloadRepairs(t, installChart(t, stack.Root(), flags...), stack.Policies(policy.CEL), newNamespace(t))
+		requireWorkloadRepairs(t, installChart(t, stack.Root(), flags...), stack.Policies(selector.CEL), newNamespace(t))
 	})
 }
 
@@ -165,7 +166,7 @@ monitoring: {enabled: true, runbookUrl: "https://wiki.example.com/runbook"}`))
 	assert.EqualValues(t, 1234, *pod.Spec.SecurityContext.RunAsUser)
 	assert.False(t, *pod.Spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem)
 	assert.Equal(t, "50", pod.Spec.Containers[0].Env[0].Value)
-	requireWorkloadRepairs(t, rendered, stack.Policies(policy.CEL), newNamespace(t))
+	requireWorkloadRepairs(t, rendered, stack.Policies(selector.CEL), newNamespace(t))
 }
 
 func TestShipChartWithRolesAloneBridgesItsNamespaces(t *testing.T) {
@@ -175,7 +176,7 @@ func TestShipChartWithRolesAloneBridgesItsNamespaces(t *testing.T) {
 	defer helm(t, "uninstall", "roles", "-n", "ingress-reconciler")
 	rendered := helm(t, "get", "manifest", "roles", "-n", "ingress-reconciler")
 	require.NotContains(t, rendered, "kind: ClusterRoleBinding")
-	options := stack.Policies(policy.CEL)
+	options := stack.Policies(selector.CEL)
 	options.Namespaces = []string{ns.name}
 	require.NoError(t, errors.Join(cluster.AggregateRoles(t.Context()), cluster.AwaitPolicies(t.Context(), options)))
 

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 const (
@@ -99,7 +99,7 @@ func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
 	features := []string{"--bridges", "--httproutes"}
 	require.NoError(t, cluster.Apply(t.Context(), []byte(output(t, released.Command(t.Context(), append([]string{"policy"}, features...)...)))))
 	options := stack.AllPolicies()
-	options.GatewayRoutes, options.HTTPRoutes = nil, true
+	options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
 	require.NoError(t, cluster.AwaitPolicies(t.Context(), options))
 
 	other.consentTo(ns.name)
@@ -152,8 +152,9 @@ func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
 
 func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 	dir, _ := release(t, lastRelease)
-	options := stack.Policies(policy.CEL)
-	options.Bridges, options.HTTPRoutes = true, true
+	options := stack.Policies(selector.CEL)
+	options.Bridges = true
+	options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
 	components := []string{"watch", "bridges", "httproutes", "placeholder-guard", "monitoring", "network-policy"}
 	for name, way := range map[string]struct{ install, upgrade func(*testing.T) string }{
 		"Helm": {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?")
@@ -21,7 +21,7 @@ var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```(?:\n\n```text\n(.*?)```
 // Each sh block of a walkthrough is run as written, while the binary watches. A text
 // block straight after it must appear in its output, apart from spacing and ages.
 func TestShipWalkthroughsRunAsWritten(t *testing.T) {
-	usePolicies(t, stack.Policies(policy.CEL))
+	usePolicies(t, stack.Policies(selector.CEL))
 	for page, name := range map[string]string{"rollout.md": "rollout", "incident.md": "incident", "migration.md": "migration"} {
 		t.Run(page, func(t *testing.T) {
 			dir := t.TempDir()

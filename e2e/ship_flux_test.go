@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // repository is a Git repository as Flux's controller sees it: an archive and its digest.
@@ -124,6 +124,6 @@ func TestShipFlux(t *testing.T) {
 	assert.Contains(t, git.sync(), `replace a resolved backend with "placeholder"`)
 	assert.Equal(t, repaired.UID, ns.get("web").UID)
 	assert.Equal(t, "web-3", ns.backend("web"))
-	usePolicies(t, stack.Policies(policy.CEL))
+	usePolicies(t, stack.Policies(selector.CEL))
 	eventually(t, "Flux recover", func() bool { return strings.Contains(git.sync(), applied) })
 }

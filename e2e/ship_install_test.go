@@ -143,8 +143,8 @@ func requireWorkloadRepairs(t *testing.T, rendered string, options policy.Option
 	ingress.Annotations[options.Prefix+"/backend-match-labels"] = "app=web"
 	ns.create(ingress)
 	repairs := 1
-	options.HTTPRoutes = len(options.Kinds()) > 1
-	if options.HTTPRoutes {
+	withGateway := len(options.Kinds()) > 1
+	if withGateway {
 		route := stack.HTTPRoute("web", "")
 		route.Annotations = ingress.Annotations
 		ns.createRoute(route)
@@ -160,7 +160,7 @@ func requireWorkloadRepairs(t *testing.T, rendered string, options policy.Option
 	running := start(t, commandOf(t, pod))
 	awaitRepairs := func(name string) {
 		ns.awaitBackend("web", name)
-		if options.HTTPRoutes {
+		if withGateway {
 			eventually(t, "the HTTPRoute repaired", func() bool { return ns.refs("web") == name })
 		}
 		if options.Bridges {

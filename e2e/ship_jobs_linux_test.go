@@ -28,7 +28,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 const ownNamespace = "ingress-reconciler"
@@ -146,7 +146,7 @@ func ended(name string, how batchv1.JobConditionType) func(batchv1.Job) bool {
 func TestShipJobsRunUnderTheRealControllers(t *testing.T) {
 	cleanSlate(t)
 	installChart(t, stack.Root(), "--set=suspend=true,mode=schedule")
-	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(policy.CEL)))
+	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
 	startNode(t)
 	ns := newNamespace(t)
 	configure := func(values ...string) {
@@ -190,7 +190,7 @@ func TestShipJobsRunUnderTheRealControllers(t *testing.T) {
 func TestShipJobsOverlapAndFollowEachChangeOnce(t *testing.T) {
 	cleanSlate(t)
 	installChart(t, stack.Root(), "--set=pushgateway.url="+cluster.PushgatewayURL+",extraArgs={--push-job="+t.Name()+"}")
-	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(policy.CEL)))
+	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
 	ns := newNamespace(t)
 	name := func(i int) string { return fmt.Sprintf("web-%03d", i) }
 	ns.addService(name(0), "app=web")
@@ -235,7 +235,7 @@ func TestShipJobsOverlapAndFollowEachChangeOnce(t *testing.T) {
 func TestShipJobsThatAreStuckDoNotStopRepairs(t *testing.T) {
 	cleanSlate(t)
 	installChart(t, stack.Root(), "--set=image.repository="+missingImage)
-	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(policy.CEL)))
+	require.NoError(t, cluster.AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
 	ns := newNamespace(t)
 	ns.addStale("web")
 	node := startNode(t)

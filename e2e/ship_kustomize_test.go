@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -67,10 +66,13 @@ func TestShipKustomizeInstalls(t *testing.T) {
 			ns := useNamespace(t, "team-a")
 			rendered := applyOverlay(t, stack.Root(), components...)
 
-			options := stack.Policies(policy.CEL)
-			options.Bridges, options.HTTPRoutes = slices.Contains(components, "bridges"), slices.Contains(components, "httproutes")
+			options := stack.Policies(selector.CEL)
+			options.Bridges = slices.Contains(components, "bridges")
+			if slices.Contains(components, "httproutes") {
+				options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+			}
 			if slices.Contains(components, "classic") {
-				options.Flavor = policy.Classic
+				options.Flavor = selector.Classic
 				assert.NotContains(t, rendered, "kind: MutatingPolicy")
 			}
 			if slices.Contains(components, "namespaced") {

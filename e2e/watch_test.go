@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // allow gives the binary a component's permissions until the test ends.
@@ -170,7 +170,7 @@ func TestWatchRetriesProblemsWithoutLooping(t *testing.T) {
 	})
 	assert.Equal(t, 1, w.stamps())
 
-	usePolicies(t, stack.Policies(policy.CEL))
+	usePolicies(t, stack.Policies(selector.CEL))
 	ns.awaitBackend("web", "web-new")
 	thaw := ns.freeze("web")
 	ns.replaceService("web-new", "web-newer", "app=web")
@@ -228,7 +228,7 @@ func TestAPIServerRestartWhileWatching(t *testing.T) {
 	require.NoError(t, cluster.APIServer.Start(t.Context()))
 	// Kyverno exits if the outage costs it its lease, and no kubelet restarts it here.
 	cluster.Kyverno.Kill()
-	restartKyverno(t, policy.CEL)
+	restartKyverno(t, selector.CEL)
 	ns.replaceService("web-new", "web-newer", "app=web")
 	ns.awaitBackend("web", "web-newer")
 	w.awaitOutcome("repaired", 1)

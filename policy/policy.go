@@ -18,40 +18,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector"
-)
-
-// Flavor is a family of Kyverno policy types.
-type Flavor string
-
-const (
-	// CEL is MutatingPolicy and ValidatingPolicy, for Kyverno 1.18 and later.
-	CEL Flavor = "cel"
-	// Classic is ClusterPolicy, for Kyverno 1.13 and later.
-	Classic Flavor = "classic"
 )
 
 // Options choose what Render prints.
 type Options struct {
-	selector.Resolver
-	Flavor Flavor
-	// Namespaces limits the policies to these namespaces, unless it is empty.
-	Namespaces []string
-	// Excluded namespaces are left alone.
-	Excluded []string
+	config.Settings
 	// PlaceholderGuard adds a native policy that keeps "placeholder" from
 	// replacing a resolved name while Kyverno restarts or is gone.
 	PlaceholderGuard bool
-	// GatewayRoutes adds one set of policies for these kinds. HTTPRoutes is short
-	// for having that kind among them.
-	GatewayRoutes []selector.Kind
-	HTTPRoutes    bool
 	// Cached are the namespaces whose Services Kyverno keeps in memory for stamps.
 	Cached []string
 }
-
-// Kinds lists Ingress, and the Gateway kinds that the options cover.
-func (o Options) Kinds() []selector.Kind { return selector.KindsWith(o.HTTPRoutes, o.GatewayRoutes) }
 
 // target is the data that the templates get for one set of policies. The chart
 // builds the same in templates/policies.yaml.
@@ -75,7 +54,7 @@ func (o Options) targets(revision string) []target {
 	}
 	gateway := target{Options: o, Name: Name(selector.HTTPRoute), Revision: revision, Gateway: true, Variant: "gateway"}
 	gateway.Bridges = false
-	for _, kind := range o.Kinds()[1:] {
+	for _, kind := range o.GatewayKinds() {
 		gateway.Resources = append(gateway.Resources, kind.Resource().Resource)
 	}
 	if len(gateway.Resources) == 0 {
@@ -112,7 +91,7 @@ func Render(options Options) ([]byte, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	return render(options, options.Flavor.Revision())
+	return render(options, Revision(options.Flavor))
 }
 
 // parse offers only functions that Helm has too.
@@ -161,11 +140,11 @@ func render(options Options, revision string) ([]byte, error) {
 
 // validate is what makes it safe to paste the options into YAML, CEL and JMESPath.
 func (o Options) validate() error {
-	if o.Flavor != CEL && o.Flavor != Classic {
-		return fmt.Errorf("flavor %q is neither %s nor %s", o.Flavor, CEL, Classic)
+	if o.Flavor != selector.CEL && o.Flavor != selector.Classic {
+		return fmt.Errorf("flavor %q is neither %s nor %s", o.Flavor, selector.CEL, selector.Classic)
 	}
-	if o.Flavor == Classic && (o.Bridges || len(o.Kinds()) > 1 || len(o.Cached) > 0) {
-		return fmt.Errorf("bridges, Gateway routes and cached lookups need the %s flavor", CEL)
+	if o.Flavor == selector.Classic && (o.Bridges || len(o.Kinds()) > 1 || len(o.Cached) > 0) {
+		return fmt.Errorf("bridges, Gateway routes and cached lookups need the %s flavor", selector.CEL)
 	}
 	if len(validation.IsDNS1123Subdomain(o.Prefix)) > 0 {
 		return fmt.Errorf("annotation prefix %q is not a lower-case domain name such as example.com", o.Prefix)
@@ -178,20 +157,20 @@ func (o Options) validate() error {
 	return nil
 }
 
-// Revision is that of the cel flavour.
-//
-// Deprecated: Use Flavor.Revision.
-func Revision() string { return CEL.Revision() }
-
 var yamlComment = regexp.MustCompile(`(?m)^ *#.*\n`)
 
 // Revision identifies what the flavour renders in this build, comments aside.
 // Rendered policies carry it, whatever their options.
-func (f Flavor) Revision() string {
-	plain := Options{Flavor: f, Resolver: selector.Resolver{Prefix: selector.DefaultPrefix}}
+func Revision(flavor selector.Flavor) string {
+	plain := Options{Settings: config.Default()}
+	plain.Flavor = flavor
 	full := plain
-	if full.Namespaces, full.Excluded = []string{"a"}, []string{"b"}; f == CEL {
-		full.Bridges, full.HTTPRoutes, full.Cached = true, true, []string{"a"}
+	full.Namespaces = []string{"a"}
+	full.Excluded = []string{"b"}
+	if flavor == selector.CEL {
+		full.Bridges = true
+		full.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+		full.Cached = []string{"a"}
 	}
 	hash := sha256.New()
 	for _, options := range []Options{plain, full} {

@@ -13,12 +13,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // latency is that of the first result's repair.
-func latency(report reconcile.Report) time.Duration {
-	repair := report.Results[0].Repair
+func latency(got report.Report) time.Duration {
+	repair := got.Results[0].Repair
 	return repair.At.Sub(slices.MinFunc(repair.WentWrong, time.Time.Compare))
 }
 
@@ -85,16 +85,16 @@ func kyvernoError(cause string) error {
 func TestOutageOfKyvernoCostsFewRequestsAndEndsForAllAtOnce(t *testing.T) {
 	for name, tc := range map[string]struct {
 		begin   func(*cluster)
-		outcome reconcile.Outcome
+		outcome report.Outcome
 	}{
-		"refused": {func(c *cluster) { c.injectOn("patch ingresses", fail(kyvernoError("dial tcp: connection refused"))) }, reconcile.Failed},
+		"refused": {func(c *cluster) { c.injectOn("patch ingresses", fail(kyvernoError("dial tcp: connection refused"))) }, report.Failed},
 		"hangs": {func(c *cluster) {
 			c.injectOn("patch ingresses", func(request) error {
 				<-time.After(time.Second)
 				return kyvernoError("context deadline exceeded")
 			})
-		}, reconcile.Failed},
-		"webhooks gone": {func(c *cluster) { c.usePolicy(false) }, reconcile.NotMutated},
+		}, report.Failed},
+		"webhooks gone": {func(c *cluster) { c.usePolicy(false) }, report.NotMutated},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inCluster(t, func(c *cluster) {
@@ -116,7 +116,7 @@ func TestOutageOfKyvernoCostsFewRequestsAndEndsForAllAtOnce(t *testing.T) {
 				c.inject(fail(nil))
 				c.usePolicy(true)
 				advance(5 * time.Second)
-				assert.Equal(c, counts{reconcile.Repaired: 60}, outcomes(w.stop()))
+				assert.Equal(c, counts{report.Repaired: 60}, outcomes(w.stop()))
 			})
 		})
 	}
@@ -132,9 +132,9 @@ func TestWatchWaitsForAnAPIServerThatAPassGivesUpOn(t *testing.T) {
 		advance(30 * time.Second)
 		assert.ErrorContains(c, w.latest().Err, "connection refused")
 		c.inject(fail(nil))
-		report := <-w.ended
-		assert.NoError(c, report.Err)
-		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(report))
+		got := <-w.ended
+		assert.NoError(c, got.Err)
+		assert.Equal(c, counts{report.Repaired: 1}, outcomes(got))
 	})
 }
 

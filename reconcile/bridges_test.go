@@ -10,7 +10,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 var (
@@ -61,10 +61,10 @@ func TestBridgeIsMadeChangedAndRemovedWithExactlyTheseWrites(t *testing.T) {
 			},
 		} {
 			step.change()
-			report := c.pass()
-			assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(report))
-			assert.Contains(c, report.Results[0].Reason, step.reason)
-			assert.Zero(c, dangling(report))
+			got := c.pass()
+			assert.Equal(c, counts{report.Repaired: 1}, outcomes(got))
+			assert.Contains(c, got.Results[0].Reason, step.reason)
+			assert.Zero(c, dangling(got))
 			assert.Equal(c, append(step.writes, newEvent), c.writes())
 			c.requireTargets(step.targets...)
 			c.pass()
@@ -74,7 +74,7 @@ func TestBridgeIsMadeChangedAndRemovedWithExactlyTheseWrites(t *testing.T) {
 		c.options.Labels = "team=other"
 		assert.Empty(c, c.pass().Results, "the Ingress may only have left the scope")
 		c.options.Labels = ""
-		assert.Equal(c, counts{reconcile.Skipped: 1}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Skipped: 1}, outcomes(c.pass()))
 		assert.Equal(c, []string{"delete services " + bridge, "delete endpointslices " + bridgeSlice}, c.writes())
 	})
 }
@@ -95,7 +95,7 @@ func TestServiceThatTakesTheBridgesNameIsLeftAlone(t *testing.T) {
 		c.bridged()
 		c.service("a/x", "app=web")
 		c.injectOn("post services", func(request) error { c.service(bridge, "app=squatter"); return nil })
-		assert.Equal(c, counts{reconcile.Unresolved: 1}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Unresolved: 1}, outcomes(c.pass()))
 		assert.Equal(c, bridgeName+"-taken", c.backend("a/web0"))
 		c.requireTargets()
 	})
@@ -107,18 +107,18 @@ func TestBridgeThatCannotBeWritten(t *testing.T) {
 		c.service("a/x", "app=web")
 		c.ingress("a/web0", "x", "app=web", "strategy", "round-robin")
 		c.injectOn("post services", fail(denial("quota")))
-		assert.Equal(c, counts{reconcile.Refused: 1}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Refused: 1}, outcomes(c.pass()))
 		assert.Equal(c, "x", c.backend("a/web0"), "no stamp may name it")
 
 		c.inject(fail(nil))
 		c.put("endpointslices", bridgeSlice, &discoveryv1.EndpointSlice{})
-		assert.Equal(c, counts{reconcile.Refused: 1}, outcomes(c.pass()), "a tenant holds the slice's name")
+		assert.Equal(c, counts{report.Refused: 1}, outcomes(c.pass()), "a tenant holds the slice's name")
 
 		c.delete("endpointslices", bridgeSlice)
 		c.pass()
 		c.ingress("a/web0", bridgeName, "app: web")
 		c.injectOn("delete", fail(errForbidden))
-		assert.Equal(c, counts{reconcile.Failed: 1}, outcomes(c.pass()), "invalid must not hide an address that stays")
+		assert.Equal(c, counts{report.Failed: 1}, outcomes(c.pass()), "invalid must not hide an address that stays")
 	})
 }
 
@@ -147,9 +147,9 @@ func TestPassPlansNamespacesThatLookIntoEachOtherFromOneList(t *testing.T) {
 			c.service(own+"/x", "app=web")
 			c.ingress(own+"/web0", bridgeName, "app=web", "namespace", next)
 		}
-		assert.Equal(c, counts{reconcile.Repaired: count}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Repaired: count}, outcomes(c.pass()))
 		c.requests()
-		assert.Equal(c, counts{reconcile.Current: count}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Current: count}, outcomes(c.pass()))
 		assert.Len(c, c.requests("list services"), 1)
 	})
 }
@@ -188,7 +188,7 @@ func TestConsentThatMayNotBeReadIsNone(t *testing.T) {
 		c.pass()
 		c.options.Namespaces = []string{"a"}
 		c.injectOn("get namespaces", fail(errForbidden))
-		assert.Equal(c, counts{reconcile.Refused: 1}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Refused: 1}, outcomes(c.pass()))
 		c.requireTargets()
 	})
 }

@@ -21,7 +21,10 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -37,7 +40,7 @@ type cluster struct {
 // everything waits. What it says about durations is therefore exact.
 func inCluster(t *testing.T, test func(*cluster)) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &cluster{T: t, options: reconcile.Options{Resolver: selector.Resolver{Prefix: selector.DefaultPrefix}}}
+		c := &cluster{T: t, options: reconcile.Options{Scope: config.Scope{Settings: config.Default()}}}
 		c.server = &apiServer{objects: map[request]kube.Object{}, changed: make(chan struct{})}
 		c.inject(func(request) error { return nil })
 		c.usePolicy(true)
@@ -228,21 +231,21 @@ func (c *cluster) reconciler() *reconcile.Reconciler {
 	return reconciler
 }
 
-func (c *cluster) pass() reconcile.Report { return c.reconciler().Pass(c.Context()) }
+func (c *cluster) pass() report.Report { return c.reconciler().Pass(c.Context()) }
 
 // outcomes leaves out those that no route has.
-func outcomes(report reconcile.Report) map[reconcile.Outcome]int {
-	counts := map[reconcile.Outcome]int{}
-	for _, result := range report.Results {
+func outcomes(got report.Report) map[report.Outcome]int {
+	counts := map[report.Outcome]int{}
+	for _, result := range got.Results {
 		counts[result.Outcome]++
 	}
 	return counts
 }
 
-type counts = map[reconcile.Outcome]int
+type counts = map[report.Outcome]int
 
-func dangling(report reconcile.Report) (count int) {
-	for _, result := range report.Results {
+func dangling(got report.Report) (count int) {
+	for _, result := range got.Results {
 		count += result.Dangling
 	}
 	return count
@@ -250,17 +253,17 @@ func dangling(report reconcile.Report) (count int) {
 
 // watcher is a running Watch.
 type watcher struct {
-	published atomic.Pointer[reconcile.Report]
+	published atomic.Pointer[report.Report]
 	cancel    context.CancelFunc
-	ended     chan reconcile.Report
+	ended     chan report.Report
 }
 
 // watch returns once the watch has done all that it can without time passing.
 func (c *cluster) watch(duration time.Duration) *watcher {
 	ctx, cancel := context.WithCancel(c.Context())
-	w, reconciler := &watcher{cancel: cancel, ended: make(chan reconcile.Report, 1)}, c.reconciler()
+	w, reconciler := &watcher{cancel: cancel, ended: make(chan report.Report, 1)}, c.reconciler()
 	go func() {
-		w.ended <- reconciler.Watch(ctx, duration, func(_ context.Context, report reconcile.Report) { w.published.Store(&report) })
+		w.ended <- reconciler.Watch(ctx, duration, func(_ context.Context, got report.Report) { w.published.Store(&got) })
 		close(w.ended)
 	}()
 	c.Cleanup(func() { w.stop() })
@@ -268,9 +271,9 @@ func (c *cluster) watch(duration time.Duration) *watcher {
 	return w
 }
 
-func (w *watcher) latest() reconcile.Report { return *w.published.Load() }
+func (w *watcher) latest() report.Report { return *w.published.Load() }
 
-func (w *watcher) stop() reconcile.Report {
+func (w *watcher) stop() report.Report {
 	w.cancel()
 	return <-w.ended
 }
@@ -279,4 +282,10 @@ func (w *watcher) stop() reconcile.Report {
 func advance(duration time.Duration) {
 	<-time.After(duration)
 	synctest.Wait()
+}
+
+func (c *cluster) inspector() *inspect.Inspector {
+	inspector, err := inspect.New(&rest.Config{Host: "http://in-process", Transport: c.server, QPS: -1}, c.options.Scope, c.options.DryRun)
+	require.NoError(c, err)
+	return inspector
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // stampTime is what a stamp takes on a real cluster whose API server is being written to.
@@ -30,10 +30,10 @@ func TestHangingStampsHoldUpNoOtherTenantInAPass(t *testing.T) {
 		c.stale("quiet", 10)
 		c.injectOn("patch ingresses loud", hangInWebhook)
 		c.options.Timeout = 2 * time.Second
-		assert.Equal(c, counts{reconcile.Repaired: 10, reconcile.Deferred: 10}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Repaired: 10, report.Deferred: 10}, outcomes(c.pass()))
 
 		c.options.Timeout = 0
-		assert.Equal(c, counts{reconcile.Current: 10, reconcile.Failed: 10}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Current: 10, report.Failed: 10}, outcomes(c.pass()))
 	})
 }
 
@@ -50,9 +50,9 @@ func TestHangingStampsAreFailuresAndHoldUpNoOtherTenantInAWatch(t *testing.T) {
 				assert.Equal(c, 10, dangling(w.latest()))
 				c.requireQuietRepair(time.Second)
 
-				report := <-w.ended
-				assert.Positive(c, report.Summary()[reconcile.Failed])
-				assert.Equal(c, 10, dangling(report))
+				got := <-w.ended
+				assert.Positive(c, got.Summary()[report.Failed])
+				assert.Equal(c, 10, dangling(got))
 			})
 		})
 	}
@@ -70,13 +70,13 @@ func TestWatchStartsWhileItsFirstStampsHang(t *testing.T) {
 
 		for range 60 {
 			advance(5 * time.Second)
-			if w.latest().Summary()[reconcile.Failed] == 10 {
+			if w.latest().Summary()[report.Failed] == 10 {
 				break
 			}
 		}
 		for range 60 {
 			advance(time.Second)
-			assert.Equal(c, 10, w.latest().Summary()[reconcile.Failed], "they stay failed while they are retried")
+			assert.Equal(c, 10, w.latest().Summary()[report.Failed], "they stay failed while they are retried")
 		}
 		c.inject(fail(nil))
 		advance(3 * time.Minute)
@@ -113,10 +113,10 @@ func TestCapIsSharedInAPass(t *testing.T) {
 			return takes(stampTime)(r)
 		})
 		c.options.MaxPatches = 6
-		report := c.pass()
-		assert.Equal(c, counts{reconcile.Repaired: 6, reconcile.Refused: 1, reconcile.Deferred: 25}, outcomes(report))
+		got := c.pass()
+		assert.Equal(c, counts{report.Repaired: 6, report.Refused: 1, report.Deferred: 25}, outcomes(got))
 		assert.Equal(c, []string{"new", "new"}, []string{c.backend("quiet/web0"), c.backend("quiet/web1")})
-		assert.Zero(c, report.Errors())
+		assert.Zero(c, got.Errors())
 	})
 }
 
@@ -135,14 +135,14 @@ func TestChurnCannotUseUpTheCapOfAWatch(t *testing.T) {
 				advance(2 * time.Second)
 			}
 		}
-		assert.Equal(c, 30, w.latest().Summary()[reconcile.Deferred])
+		assert.Equal(c, 30, w.latest().Summary()[report.Deferred])
 		advance(2 * time.Minute)
 		assert.Zero(c, dangling(w.latest()))
 	})
 }
 
 // mostInFlight makes a pass, and returns how many stamps ran at once before the first reply, and at most.
-func (c *cluster) mostInFlight() (atFirst, most int, report reconcile.Report) {
+func (c *cluster) mostInFlight() (atFirst, most int, got report.Report) {
 	var mutex sync.Mutex
 	inFlight, replied := 0, false
 	count := func(n int) {
@@ -161,8 +161,8 @@ func (c *cluster) mostInFlight() (atFirst, most int, report reconcile.Report) {
 		}
 		return nil
 	})
-	report = c.pass()
-	return atFirst, most, report
+	got = c.pass()
+	return atFirst, most, got
 }
 
 func TestConcurrencyGrowsOnceThePolicyIsProvenAndIsPaced(t *testing.T) {
@@ -175,10 +175,10 @@ func TestConcurrencyGrowsOnceThePolicyIsProvenAndIsPaced(t *testing.T) {
 				c.stale(fmt.Sprint("n", i), 4)
 			}
 			c.options.Concurrency = concurrency
-			atFirst, most, report := c.mostInFlight()
-			assert.Equal(c, counts{reconcile.Repaired: 400}, outcomes(report))
+			atFirst, most, got := c.mostInFlight()
+			assert.Equal(c, counts{report.Repaired: 400}, outcomes(got))
 			assert.Equal(c, []int{want.atFirst, want.most}, []int{atFirst, most})
-			assert.InDelta(c, want.took, report.Duration, float64(2*stampTime))
+			assert.InDelta(c, want.took, got.Duration, float64(2*stampTime))
 		})
 	}
 }
@@ -215,7 +215,7 @@ func TestBridgesOfANamespaceShareTheirReads(t *testing.T) {
 		c.requireQuietRepair(100 * time.Millisecond)
 		advance(10 * time.Second)
 		assert.LessOrEqual(c, len(c.requests("list services")), 10)
-		assert.Equal(c, counts{reconcile.Repaired: 101}, outcomes(w.latest()))
+		assert.Equal(c, counts{report.Repaired: 101}, outcomes(w.latest()))
 	})
 }
 

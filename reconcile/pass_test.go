@@ -15,7 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -29,29 +30,29 @@ const (
 func TestEachOutcomeMakesExactlyItsWrites(t *testing.T) {
 	for name, tc := range map[string]struct {
 		setUp         func(*cluster)
-		outcome       reconcile.Outcome
+		outcome       report.Outcome
 		reason        string
 		dangling      int
 		first, second []string
 	}{
-		"current": {setUp: func(c *cluster) { c.current("a", 1) }, outcome: reconcile.Current},
+		"current": {setUp: func(c *cluster) { c.current("a", 1) }, outcome: report.Current},
 		"repaired": {
 			setUp:   func(c *cluster) { c.stale("a", 1) },
-			outcome: reconcile.Repaired, reason: "path-0: old -> new", first: []string{stamp, newEvent},
+			outcome: report.Repaired, reason: "path-0: old -> new", first: []string{stamp, newEvent},
 		},
 		"waiting": {
 			setUp:   func(c *cluster) { c.ingress("a/web0", "placeholder", "app=web", "on-no-match", "wait") },
-			outcome: reconcile.Waiting, reason: "matches no Service yet",
+			outcome: report.Waiting, reason: "matches no Service yet",
 		},
 		"unresolved": {
 			setUp:   func(c *cluster) { c.ingress("a/web0", "old", "app=web") },
-			outcome: reconcile.Unresolved, reason: "matches no Service", dangling: 1, first: []string{newEvent}, second: []string{sameEvent},
+			outcome: report.Unresolved, reason: "matches no Service", dangling: 1, first: []string{newEvent}, second: []string{sameEvent},
 		},
 		"invalid": {
 			setUp:   func(c *cluster) { c.ingress("a/web0", "old", "app: web") },
-			outcome: reconcile.Invalid, reason: "not a label selector", first: []string{newEvent}, second: []string{sameEvent},
+			outcome: report.Invalid, reason: "not a label selector", first: []string{newEvent}, second: []string{sameEvent},
 		},
-		"skipped by Kyverno": {setUp: func(c *cluster) { c.stale("kube-system", 1) }, outcome: reconcile.Skipped, reason: "Kyverno skips"},
+		"skipped by Kyverno": {setUp: func(c *cluster) { c.stale("kube-system", 1) }, outcome: report.Skipped, reason: "Kyverno skips"},
 		"being deleted": {
 			setUp: func(c *cluster) {
 				c.stale("a", 1)
@@ -59,65 +60,65 @@ func TestEachOutcomeMakesExactlyItsWrites(t *testing.T) {
 				ingress.SetDeletionTimestamp(new(metav1.Now()))
 				c.put("ingresses", "a/web0", ingress)
 			},
-			outcome: reconcile.Skipped, reason: "being deleted",
+			outcome: report.Skipped, reason: "being deleted",
 		},
 		"deleted under the stamp": {
 			setUp: func(c *cluster) {
 				c.stale("a", 1)
 				c.injectOn(stamp, func(request) error { c.delete("ingresses", "a/web0"); return nil })
 			},
-			outcome: reconcile.Skipped, reason: "deleted", first: []string{stamp},
+			outcome: report.Skipped, reason: "deleted", first: []string{stamp},
 		},
 		"stale on the server": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.options.DryRun = reconcile.DryRunServer },
-			outcome: reconcile.Stale, reason: "path-0: old -> new", dangling: 1,
+			setUp:   func(c *cluster) { c.stale("a", 1); c.options.DryRun = config.DryRunServer },
+			outcome: report.Stale, reason: "path-0: old -> new", dangling: 1,
 		},
 		"stale on the client": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.usePolicy(false); c.options.DryRun = reconcile.DryRunClient },
-			outcome: reconcile.Stale, reason: "path-0: old -> new", dangling: 1,
+			setUp:   func(c *cluster) { c.stale("a", 1); c.usePolicy(false); c.options.DryRun = config.DryRunClient },
+			outcome: report.Stale, reason: "path-0: old -> new", dangling: 1,
 		},
 		"not-mutated": {
 			setUp:   func(c *cluster) { c.stale("a", 1); c.usePolicy(false) },
-			outcome: reconcile.NotMutated, reason: "policy is missing", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
+			outcome: report.NotMutated, reason: "policy is missing", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
 		},
 		"refused": {
 			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, fail(denial("change\n  freeze"))) },
-			outcome: reconcile.Refused, reason: "change freeze", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
+			outcome: report.Refused, reason: "change freeze", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
 		},
 		"failed for good": {
 			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, fail(errForbidden)) },
-			outcome: reconcile.Failed, reason: "forbidden", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
+			outcome: report.Failed, reason: "forbidden", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
 		},
 		"failed after five retries": {
 			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, fail(errInternal)) },
-			outcome: reconcile.Failed, reason: "injected", dangling: 1,
+			outcome: report.Failed, reason: "injected", dangling: 1,
 			first: []string{stamp, stamp, stamp, stamp, stamp, stamp, newEvent}, second: []string{stamp, stamp, stamp, stamp, stamp, stamp, sameEvent},
 		},
 		"failed after two timeouts": {
 			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, hang) },
-			outcome: reconcile.Failed, reason: "timed out after 30s", dangling: 1, first: []string{stamp, stamp, newEvent}, second: []string{stamp, stamp, sameEvent},
+			outcome: report.Failed, reason: "timed out after 30s", dangling: 1, first: []string{stamp, stamp, newEvent}, second: []string{stamp, stamp, sameEvent},
 		},
 		"failed to confirm": {
 			setUp: func(c *cluster) {
 				c.ingress("a/web0", "old", "app=web")
 				c.injectOn("list services a", fail(errForbidden))
 			},
-			outcome: reconcile.Failed, reason: "list services", dangling: 1, first: []string{newEvent}, second: []string{sameEvent},
+			outcome: report.Failed, reason: "list services", dangling: 1, first: []string{newEvent}, second: []string{sameEvent},
 		},
 		"deferred by the deadline": {
 			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, hang); c.options.Timeout = time.Second },
-			outcome: reconcile.Deferred, reason: "ran out of time", dangling: 1, first: []string{stamp}, second: []string{stamp},
+			outcome: report.Deferred, reason: "ran out of time", dangling: 1, first: []string{stamp}, second: []string{stamp},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inCluster(t, func(c *cluster) {
 				tc.setUp(c)
-				report := c.pass()
-				require.Len(c, report.Results, 1)
-				assert.Equal(c, tc.outcome, report.Results[0].Outcome)
-				assert.Contains(c, report.Results[0].Reason, tc.reason)
-				assert.Equal(c, tc.dangling, dangling(report))
-				assert.Equal(c, tc.outcome.Fault() || tc.outcome == reconcile.Deferred, report.Errors() > 0, report.Err)
+				got := c.pass()
+				require.Len(c, got.Results, 1)
+				assert.Equal(c, tc.outcome, got.Results[0].Outcome)
+				assert.Contains(c, got.Results[0].Reason, tc.reason)
+				assert.Equal(c, tc.dangling, dangling(got))
+				assert.Equal(c, tc.outcome.Fault() || tc.outcome == report.Deferred, got.Errors() > 0, got.Err)
 				assert.Equal(c, tc.first, c.writes())
 				c.pass()
 				assert.Equal(c, tc.second, c.writes())
@@ -130,7 +131,7 @@ func TestIdlePassMakesTwoRequests(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.current("a", 3)
 		c.current("b", 3)
-		assert.Equal(c, 6, c.pass().Summary()[reconcile.Current])
+		assert.Equal(c, 6, c.pass().Summary()[report.Current])
 		assert.ElementsMatch(c, []string{"list services ", "list ingresses "}, c.requests(""))
 	})
 }
@@ -144,14 +145,15 @@ func TestScopeNarrowsThePass(t *testing.T) {
 		marked.GetAnnotations()["kubernetes.io/ingress.class"] = "traefik"
 		c.put("ingresses", "a/web1", marked)
 		for _, tc := range []struct {
-			scope reconcile.Scope
+			scope config.Scope
 			want  string
 		}{
-			{reconcile.Scope{Namespaces: []string{"b", "b"}}, "b/web0"},
-			{reconcile.Scope{Excluded: []string{"a"}}, "b/web0"},
-			{reconcile.Scope{Labels: "team=x"}, "a/web1"},
-			{reconcile.Scope{IngressClass: "traefik"}, "a/web1"},
+			{config.Scope{Settings: config.Settings{Namespaces: []string{"b", "b"}}}, "b/web0"},
+			{config.Scope{Settings: config.Settings{Excluded: []string{"a"}}}, "b/web0"},
+			{config.Scope{Labels: "team=x"}, "a/web1"},
+			{config.Scope{IngressClass: "traefik"}, "a/web1"},
 		} {
+			tc.scope.Resolver = c.options.Resolver
 			c.options.Scope = tc.scope
 			results := c.pass().Results
 			require.Len(c, results, 1)
@@ -166,17 +168,17 @@ func TestFailedListLeavesOutOnlyWhatNeedsIt(t *testing.T) {
 		c.stale("b", 1)
 		c.options.Namespaces = []string{"a", "b"}
 		c.injectOn("list services a", fail(errInternal))
-		report := c.pass()
-		assert.ErrorContains(c, report.Err, "list services in namespace a")
-		assert.True(c, report.Partial)
+		got := c.pass()
+		assert.ErrorContains(c, got.Err, "list services in namespace a")
+		assert.True(c, got.Partial)
 		assert.Equal(c, []string{"patch ingresses b/web0", "post events b"}, c.writes())
 
-		c.options.HTTPRoutes = true
+		c.options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
 		c.injectOn("list httproutes", fail(apierrors.NewNotFound(schema.GroupResource{}, "")))
-		report = c.pass()
-		assert.Equal(c, counts{reconcile.Repaired: 1, reconcile.Current: 1}, outcomes(report))
-		assert.ErrorContains(c, report.Err, "install the Gateway API CRDs")
-		assert.False(c, report.Partial, "a kind that does not exist has no routes")
+		got = c.pass()
+		assert.Equal(c, counts{report.Repaired: 1, report.Current: 1}, outcomes(got))
+		assert.ErrorContains(c, got.Err, "install the Gateway API CRDs")
+		assert.False(c, got.Partial, "a kind that does not exist has no routes")
 	})
 }
 
@@ -198,7 +200,7 @@ func TestRetryWaitsForAsLongAsTheServerAsks(t *testing.T) {
 		c.injectOn(stamp, fail(apierrors.NewTooManyRequests("busy", 600)))
 		c.options.Timeout = 5 * time.Minute
 		result := c.pass().Results[0]
-		assert.Equal(c, reconcile.Deferred, result.Outcome)
+		assert.Equal(c, report.Deferred, result.Outcome)
 		assert.Contains(c, result.Reason, "busy")
 		assert.Equal(c, []string{stamp}, c.writes())
 	})
@@ -208,7 +210,7 @@ func TestServiceThatAppearsAfterTheListIsFound(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.ingress("a/web0", "old", "app=web")
 		c.injectOn("list services a", func(request) error { c.service("a/new", "app=web"); return nil })
-		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Repaired: 1}, outcomes(c.pass()))
 	})
 }
 
@@ -223,7 +225,7 @@ func TestReplyIsBelievedOverThePlan(t *testing.T) {
 
 // The rival is there whenever admission looks, and never when the run does.
 func TestRivalThatComesAndGoesIsNeverNotMutated(t *testing.T) {
-	for _, dryRun := range []reconcile.DryRun{reconcile.DryRunNone, reconcile.DryRunServer} {
+	for _, dryRun := range []config.DryRun{config.DryRunNone, config.DryRunServer} {
 		inCluster(t, func(c *cluster) {
 			c.service("a/old", "app=other")
 			c.service("a/new", "app=web")
@@ -237,12 +239,12 @@ func TestRivalThatComesAndGoesIsNeverNotMutated(t *testing.T) {
 				return nil
 			})
 			c.options.DryRun = dryRun
-			report := c.pass()
-			assert.Equal(c, counts{reconcile.Deferred: 1}, outcomes(report))
-			assert.Zero(c, report.Errors())
+			got := c.pass()
+			assert.Equal(c, counts{report.Deferred: 1}, outcomes(got))
+			assert.Zero(c, got.Errors())
 
 			c.usePolicy(false)
-			assert.Equal(c, counts{reconcile.NotMutated: 1}, outcomes(c.pass()), "nor may a busy namespace hide a missing policy")
+			assert.Equal(c, counts{report.NotMutated: 1}, outcomes(c.pass()), "nor may a busy namespace hide a missing policy")
 		})
 	}
 }
@@ -260,7 +262,7 @@ func TestPolicyThatChoosesOtherwiseIsNotMutated(t *testing.T) {
 			return nil
 		})
 		result := c.pass().Results[0]
-		assert.Equal(c, reconcile.NotMutated, result.Outcome)
+		assert.Equal(c, report.NotMutated, result.Outcome)
 		assert.Contains(c, result.Reason, "chooses otherwise")
 	})
 }
@@ -273,7 +275,7 @@ func TestMissingPolicyCostsAtMostFiveStamps(t *testing.T) {
 			c.usePolicy(false)
 			c.injectOn("patch", takes(10*time.Millisecond))
 			c.options.Concurrency = concurrency
-			assert.Equal(c, counts{reconcile.NotMutated: 100}, outcomes(c.pass()))
+			assert.Equal(c, counts{report.NotMutated: 100}, outcomes(c.pass()))
 			assert.LessOrEqual(c, len(c.requests("patch ingresses")), 5)
 		})
 	}
@@ -291,14 +293,14 @@ func TestRouteOverTheLookupLimitGetsNoStamp(t *testing.T) {
 			c.service(fmt.Sprint("a/s", i), labels)
 		}
 		c.route("ingresses", "a/web0", route)
-		report := c.pass()
-		assert.Equal(c, reconcile.Refused, report.Results[0].Outcome)
-		assert.Contains(c, report.Results[0].Reason, "the limit is 5000")
-		assert.Zero(c, report.Errors())
+		got := c.pass()
+		assert.Equal(c, report.Refused, got.Results[0].Outcome)
+		assert.Contains(c, got.Results[0].Reason, "the limit is 5000")
+		assert.Zero(c, got.Errors())
 		assert.Equal(c, []string{newEvent}, c.writes())
 
 		c.delete("services", "a/s0")
-		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Repaired: 1}, outcomes(c.pass()))
 	})
 }
 
@@ -315,9 +317,9 @@ func TestSignalDefersWhatIsLeft(t *testing.T) {
 		})
 		var progress [2]int
 		c.options.Concurrency, c.options.Progress = 1, func(done, total int) { progress = [2]int{done, total} }
-		report := c.reconciler().Pass(ctx)
-		assert.Equal(c, counts{reconcile.Repaired: 3, reconcile.Deferred: 5}, outcomes(report))
-		assert.ErrorContains(c, report.Err, "stopped before every repair")
+		got := c.reconciler().Pass(ctx)
+		assert.Equal(c, counts{report.Repaired: 3, report.Deferred: 5}, outcomes(got))
+		assert.ErrorContains(c, got.Err, "stopped before every repair")
 		assert.Equal(c, [2]int{8, 8}, progress)
 	})
 }
@@ -325,13 +327,13 @@ func TestSignalDefersWhatIsLeft(t *testing.T) {
 func TestInspectReadsOneNamespaceAndWritesNothing(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.stale("a", 1)
-		found, err := c.reconciler().Inspect(c.Context(), selector.Ingress, "a", "web0")
+		found, err := c.inspector().Inspect(c.Context(), selector.Ingress, "a", "web0")
 		require.NoError(c, err)
-		assert.Equal(c, reconcile.Stale, found.Result.Outcome)
+		assert.Equal(c, report.Stale, found.Result.Outcome)
 		assert.NotNil(c, found.Catalog.Service("a", "new"))
 		assert.Equal(c, []string{"get ingresses a/web0", "list endpointslices a", "list services a"}, c.requests(""))
 
-		_, err = c.reconciler().Inspect(c.Context(), selector.Ingress, "a", "none")
+		_, err = c.inspector().Inspect(c.Context(), selector.Ingress, "a", "none")
 		assert.True(c, apierrors.IsNotFound(err))
 	})
 }
@@ -343,7 +345,7 @@ func TestLongPassPlansEachRouteOnce(t *testing.T) {
 		c.stale("a", 100)
 		c.ingress("a/far", "old", "app=web", "namespace", "b")
 		c.injectOn("patch ingresses", takes(3*time.Second))
-		assert.Equal(c, counts{reconcile.Repaired: 100, reconcile.Unresolved: 1}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Repaired: 100, report.Unresolved: 1}, outcomes(c.pass()))
 		assert.Len(c, c.requests("patch ingresses"), 100)
 	})
 }

@@ -4,122 +4,166 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/events"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/repair"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-var errOutOfTime = errors.New("the pass ran out of time")
-
-// withTimeout sets no deadline for zero.
-func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if timeout == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w after %s", errOutOfTime, timeout))
-}
-
-// run connects the parts of one pass or watch: the reader fills the cache, the
-// syncer plans from it, the queue gives tasks their turns, and the status holds
-// the results.
+// run holds the parts of one pass or watch. The feeds fill the cache, the syncer
+// plans from it, the queue gives repairs their turns, and the ledger holds the results.
 type run struct {
-	started time.Time
-	reader  *reader
-	syncer  *syncer
-	queue   *queue.Queue
-	status  *status
-	events  *events
+	scope    *config.Scope
+	watching bool
+	// listTimeout bounds the first lists of a watch. A pass has one deadline for all.
+	listTimeout time.Duration
+	started     time.Time
 
-	scopes      sync.WaitGroup
-	stopSyncing func()
-	// listed is closed once every scope has been listed and, in a watch, asked for
-	// its changes, and passed once each route has had a result.
-	listed, passed chan struct{}
-	// passTook is set before passed is closed.
-	passTook time.Duration
-	// followed is whether a watch can follow any of its scopes.
+	changes   *source.Changes
+	cache     *source.Cache
+	feeds     *source.Feeds
+	syncer    *syncer
+	queue     *queue.Queue
+	ledger    *ledger
+	firstPass *firstPass
+	events    *events.Writer
+
+	// listed is closed once every list has been made and, in a watch, asked for its changes.
+	listed chan struct{}
+	// followed is whether a watch can follow any of its lists.
 	followed atomic.Bool
 }
 
-// startRun works in the background until ctx ends.
-func startRun(ctx context.Context, r *Reconciler, watching bool) *run {
-	o := &r.options
-	run := &run{started: time.Now(), events: startEvents(ctx, r.client, r.log, watching), listed: make(chan struct{}), passed: make(chan struct{})}
-	run.status = &status{entries: map[string]map[entryKey]*entry{}, feedErrors: map[feed]error{}, progress: o.Progress}
-	run.status.announce = func(route *route, result Result, a attempt) {
-		if logResult(r.log, result); o.DryRun == DryRunNone {
-			run.events.record(route, result, a)
-		}
-	}
-	changes := newChanges()
-	run.syncer = &syncer{
-		writer: &writer{options: o, client: r.client, refresher: r.newRefresher(), status: run.status},
-		cache:  newCache(r.inputs, changes), changes: changes, watching: watching,
-	}
-	run.reader = &reader{client: r.client, cache: run.syncer.cache, status: run.status, log: r.log, watching: watching, endpoints: map[string]*sync.Once{}}
-	for _, scope := range o.listed() {
-		run.reader.endpoints[scope] = &sync.Once{}
-	}
-	run.syncer.requireEndpoints = func(namespace string) { run.reader.requireEndpoints(ctx, namespace) }
-	limits := queue.Options{Concurrency: max(0, o.Concurrency), MaxRepairs: o.MaxPatches, MaxLoad: selector.MaxFetched, Watching: watching}
+// newRun builds each part from those before it. Nothing is requested yet.
+func newRun(ctx context.Context, options *Options, client *kube.Client, watching bool) *run {
+	scope := &options.Scope
+	var turnTimeout time.Duration
 	if watching {
-		run.syncer.writer.turnTimeout = o.Timeout
-		limits.TurnEnded = func(route queue.Key) { changes.add(route.Namespace, time.Time{}) }
+		turnTimeout = options.Timeout
 	}
-	run.queue = queue.New(ctx, limits)
-	run.syncer.queue = run.queue
-	run.stopSyncing = run.syncer.start(ctx)
 
-	run.status.firstPass.Add(1)
-	for _, scope := range o.listed() {
-		run.scopes.Go(func() {
-			listing, cancel := withTimeout(ctx, run.syncer.writer.turnTimeout)
-			defer cancel()
-			listings := run.reader.list(listing, scope)
-			namespaces := run.syncer.cache.namespaces(scope)
-			run.status.firstPass.Add(len(namespaces))
-			changes.beginFirstPass(scope, namespaces, watching)
-			if watching && run.reader.follow(ctx, listings) {
-				run.followed.Store(true)
-			}
-		})
+	inputs := source.NewInputs(scope)
+	changes := source.NewChanges()
+	cache := source.NewCache(inputs, changes)
+	feeds := source.NewFeeds(client, cache, scope.Lists(), watching, options.Log)
+
+	eventWriter := events.NewWriter(ctx, client, watching, options.Log)
+	pass := newFirstPass(options.Progress)
+	results := newLedger(pass, announcer{log: options.Log, events: eventWriter, dryRun: options.DryRun})
+
+	repairer := &repair.Repairer{
+		Scope:       scope,
+		DryRun:      options.DryRun,
+		Client:      client,
+		Refresher:   source.NewRefresher(scope, client, inputs),
+		Recorder:    results,
+		TurnTimeout: turnTimeout,
+	}
+	turns := queue.New(ctx, queue.Options{
+		Concurrency: max(0, options.Concurrency),
+		MaxRepairs:  options.MaxPatches,
+		MaxLoad:     selector.MaxFetched,
+		Watching:    watching,
+		// The route may have changed during its turn.
+		TurnEnded: func(route queue.Key) { changes.Add(route.Namespace, time.Time{}) },
+	})
+	return &run{
+		scope:       scope,
+		watching:    watching,
+		listTimeout: turnTimeout,
+		started:     time.Now(),
+		changes:     changes,
+		cache:       cache,
+		feeds:       feeds,
+		queue:       turns,
+		ledger:      results,
+		firstPass:   pass,
+		events:      eventWriter,
+		listed:      make(chan struct{}),
+		syncer: &syncer{
+			scope:     scope,
+			watching:  watching,
+			changes:   changes,
+			cache:     cache,
+			feeds:     feeds,
+			repairer:  repairer,
+			queue:     turns,
+			ledger:    results,
+			firstPass: pass,
+		},
+	}
+}
+
+// startListing fills the cache in the background. A watch keeps it filled until ctx ends.
+func (r *run) startListing(ctx context.Context) {
+	var lists sync.WaitGroup
+	for _, list := range r.scope.Lists() {
+		lists.Go(func() { r.list(ctx, list) })
 	}
 	go func() {
-		run.scopes.Wait()
-		close(run.listed)
-		run.status.firstPass.Done()
-		run.status.firstPass.Wait()
-		run.passTook = time.Since(run.started)
-		close(run.passed)
+		lists.Wait()
+		close(r.listed)
+		r.firstPass.allListed()
 	}()
-	return run
 }
 
-// awaitPass reports whether the first pass was over before ctx ended.
-func (r *run) awaitPass(ctx context.Context) bool {
+func (r *run) list(ctx context.Context, list string) {
+	listing, cancel := deadline.WithTimeout(ctx, r.listTimeout)
+	defer cancel()
+	listings := r.feeds.List(listing, list)
+	namespaces := r.cache.Namespaces(list)
+	r.firstPass.expectNamespaces(len(namespaces))
+	r.changes.BeginFirstPass(list, namespaces, r.watching)
+	if r.watching && r.feeds.Follow(ctx, listings) {
+		r.followed.Store(true)
+	}
+}
+
+// startPlanning plans each namespace as it is listed or changes, and queues its repairs.
+func (r *run) startPlanning(ctx context.Context) { r.syncer.start(ctx) }
+
+// awaitRepairs returns once the first pass is over. If ctx ends first, it returns the cause.
+func (r *run) awaitRepairs(ctx context.Context) error {
 	select {
-	case <-r.passed:
+	case <-r.firstPass.over:
 	case <-ctx.Done():
 	}
-	return ctx.Err() == nil
+	return context.Cause(ctx)
 }
 
-// finish waits for the parts, whose context must have ended, and reports. The
-// error is what cut the first pass short, if anything did.
-func (r *run) finish(repairsSince time.Time, cutShort error) Report {
+// close waits for the parts, whose context must have ended.
+func (r *run) close() {
 	<-r.listed
 	r.queue.Wait()
-	r.stopSyncing()
-	r.reader.following.Wait()
+	r.syncer.stop()
+	r.feeds.Wait()
 	r.queue.Drain()
-	r.events.finish()
-	report := r.status.report(repairsSince)
-	if cutShort != nil && slices.ContainsFunc(report.Results, func(result Result) bool { return result.Outcome == Deferred }) {
-		report.Err = errors.Join(report.Err, fmt.Errorf("stopped before every repair was made: %w", cutShort))
+	r.events.Close()
+}
+
+// report shows the repairs made since the given time. The error is what cut the
+// first pass short, if anything did.
+func (r *run) report(repairsSince time.Time, cutShort error) report.Report {
+	result, outOfTime := r.ledger.report(repairsSince)
+	errs, partial := r.feeds.Down.Errors()
+	if outOfTime {
+		errs = append(errs, deadline.ErrOutOfTime)
 	}
-	return report
+	if cutShort != nil && result.Summary()[report.Deferred] > 0 {
+		errs = append(errs, fmt.Errorf("stopped before every repair was made: %w", cutShort))
+	}
+	result.Err = errors.Join(errs...)
+	result.Partial = partial
+	result.Ended = time.Now()
+	result.Duration = r.firstPass.duration()
+	return result
 }

@@ -14,7 +14,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -61,7 +62,7 @@ func TestWatchFollowsReadinessAndNothingElseAboutEndpoints(t *testing.T) {
 			assert.Equal(c, step.backend, c.backend("a/web0"))
 			assert.Equal(c, step.writes, c.writes(), step)
 		}
-		assert.Equal(c, counts{reconcile.Unready: 1}, outcomes(w.latest()))
+		assert.Equal(c, counts{report.Unready: 1}, outcomes(w.latest()))
 		assert.Zero(c, w.latest().Errors())
 		assert.Equal(c, 1, c.events()["BackendUnready"])
 	})
@@ -77,28 +78,28 @@ func TestDeadRoutesAreNeverHealthy(t *testing.T) {
 	}
 	for says, test := range map[string]struct {
 		store   func(*cluster)
-		outcome reconcile.Outcome
+		outcome report.Outcome
 		event   string
 	}{
-		"myorg.io/backend-labels looks like a misspelling":   {withKey("myorg.io/backend-labels"), reconcile.Unresolved, "BackendUnresolved"},
-		"acme.com/backend-match-labels has another prefix":   {withKey("acme.com/backend-match-labels"), reconcile.Unresolved, "BackendUnresolved"},
-		"path-0: it names placeholder, which does not exist": {func(c *cluster) { c.ingress("a/web0", "placeholder", "app=web", "match-labels-path-0", "-") }, reconcile.Unresolved, "BackendUnresolved"},
-		"has lost its backend gone":                          {func(c *cluster) { c.ingress("a/web0", "gone", "app=none", "on-no-match", "wait") }, reconcile.Waiting, "BackendLost"},
+		"myorg.io/backend-labels looks like a misspelling":   {withKey("myorg.io/backend-labels"), report.Unresolved, "BackendUnresolved"},
+		"acme.com/backend-match-labels has another prefix":   {withKey("acme.com/backend-match-labels"), report.Unresolved, "BackendUnresolved"},
+		"path-0: it names placeholder, which does not exist": {func(c *cluster) { c.ingress("a/web0", "placeholder", "app=web", "match-labels-path-0", "-") }, report.Unresolved, "BackendUnresolved"},
+		"has lost its backend gone":                          {func(c *cluster) { c.ingress("a/web0", "gone", "app=none", "on-no-match", "wait") }, report.Waiting, "BackendLost"},
 		"has lost its backend web": {func(c *cluster) {
 			c.ingress("a/web0", "web", "app=web", "on-no-match", "wait")
 			service := c.get("services", "a/web").(*corev1.Service)
 			service.Spec.Ports[0].Port = 8080
 			c.put("services", "a/web", service)
-		}, reconcile.Waiting, "BackendLost"},
-		"pinned to Service gone, which does not exist": {func(c *cluster) { c.ingress("a/web0", "gone", "app=web", "match-pin", "gone") }, reconcile.Unresolved, "BackendUnresolved"},
+		}, report.Waiting, "BackendLost"},
+		"pinned to Service gone, which does not exist": {func(c *cluster) { c.ingress("a/web0", "gone", "app=web", "match-pin", "gone") }, report.Unresolved, "BackendUnresolved"},
 	} {
 		inCluster(t, func(c *cluster) {
 			c.service("a/web", "app=web")
 			test.store(c)
-			report := c.pass()
-			require.Equal(c, counts{test.outcome: 1}, outcomes(report), says)
-			assert.Contains(c, report.Results[0].Reason, says)
-			assert.Equal(c, 1, dangling(report), says)
+			got := c.pass()
+			require.Equal(c, counts{test.outcome: 1}, outcomes(got), says)
+			assert.Contains(c, got.Results[0].Reason, says)
+			assert.Equal(c, 1, dangling(got), says)
 			assert.Equal(c, map[string]int{test.event: 1}, c.events(), says)
 		})
 	}
@@ -108,10 +109,10 @@ func TestLiveRouteUnderAnotherPrefixIsReported(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.stale("a", 1)
 		c.options.Prefix = "acme.com"
-		report := c.pass()
-		assert.Empty(c, report.Results)
-		require.Len(c, report.OtherPrefix, 1)
-		assert.Contains(c, report.OtherPrefix[0].Reason, "have the prefix myorg.io, and this run has acme.com")
+		got := c.pass()
+		assert.Empty(c, got.Results)
+		require.Len(c, got.OtherPrefix, 1)
+		assert.Contains(c, got.OtherPrefix[0].Reason, "have the prefix myorg.io, and this run has acme.com")
 		assert.Empty(c, c.writes())
 	})
 }
@@ -125,8 +126,8 @@ func TestRepairAwayFromACandidateWarns(t *testing.T) {
 	})
 }
 
-func (c *cluster) inspect(name string) reconcile.Inspection {
-	found, err := c.reconciler().Inspect(c.Context(), selector.Ingress, "a", name)
+func (c *cluster) inspect(name string) inspect.Inspection {
+	found, err := c.inspector().Inspect(c.Context(), selector.Ingress, "a", name)
 	require.NoError(c, err)
 	return found
 }
@@ -136,23 +137,23 @@ func TestPinHoldsUntilUnpinned(t *testing.T) {
 		c.current("a", 1)
 		c.service("a/spare", "app=other")
 		c.endpoints("a/v1", 1)
-		_, err := c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "typo")
+		_, err := c.inspector().Pin(c.Context(), c.inspect("web0"), "", "typo")
 		require.ErrorContains(c, err, "Service typo does not exist")
 
-		changes, err := c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "spare")
+		changes, err := c.inspector().Pin(c.Context(), c.inspect("web0"), "", "spare")
 		require.NoError(c, err)
-		assert.Equal(c, []reconcile.PinChange{{Slot: "path-0", From: "v0", To: "spare", Pin: "spare", Warning: "Service spare has no ready endpoint"}}, changes)
+		assert.Equal(c, []inspect.PinChange{{Slot: "path-0", From: "v0", To: "spare", Pin: "spare", Warning: "Service spare has no ready endpoint"}}, changes)
 		c.replaceService("a/v0", "a/v1")
-		assert.Equal(c, counts{reconcile.Pinned: 1}, outcomes(c.pass()))
+		assert.Equal(c, counts{report.Pinned: 1}, outcomes(c.pass()))
 
-		_, err = c.reconciler().Unpin(c.Context(), c.inspect("web0"), "path-9")
+		_, err = c.inspector().Unpin(c.Context(), c.inspect("web0"), "path-9")
 		require.ErrorContains(c, err, "is not one of its slots")
-		changes, err = c.reconciler().Unpin(c.Context(), c.inspect("web0"), "")
+		changes, err = c.inspector().Unpin(c.Context(), c.inspect("web0"), "")
 		require.NoError(c, err)
-		assert.Equal(c, []reconcile.PinChange{{Slot: "path-0", From: "spare", To: "v1"}}, changes)
+		assert.Equal(c, []inspect.PinChange{{Slot: "path-0", From: "spare", To: "v1"}}, changes)
 
 		c.usePolicy(false)
-		_, err = c.reconciler().Pin(c.Context(), c.inspect("web0"), "", "spare")
+		_, err = c.inspector().Pin(c.Context(), c.inspect("web0"), "", "spare")
 		assert.ErrorContains(c, err, "the Kyverno policy is not in force")
 	})
 }
@@ -182,9 +183,9 @@ func TestSlotStatesTellADeadBackendFromAnOverlap(t *testing.T) {
 		}
 		c.ingress("a/web", "other", "-")
 		c.injectOn("list endpointslices", fail(errForbidden))
-		assert.Equal(c, reconcile.SlotStatus{Slot: "path-0", Where: "/", Service: "other", State: reconcile.SlotFixed}, c.inspect("web").Slots[0])
+		assert.Equal(c, inspect.SlotStatus{Slot: "path-0", Where: "/", Service: "other", State: inspect.SlotFixed}, c.inspect("web").Slots[0])
 		c.injectOn("list services", fail(errForbidden))
-		assert.Equal(c, reconcile.SlotUnknown, c.inspect("web").Slots[0].State)
+		assert.Equal(c, inspect.SlotUnknown, c.inspect("web").Slots[0].State)
 	})
 }
 
@@ -200,7 +201,7 @@ func TestEveryReferenceThatGetsTrafficCountsForTheState(t *testing.T) {
 			route := &gatewayv1.HTTPRoute{}
 			require.NoError(c, json.Unmarshal([]byte(`{"metadata": {"namespace": "a", "annotations": {"myorg.io/backend-match-labels": "app=web"}},
 				"spec": {"rules": [{"backendRefs": [{"name": "web", "port": 80}, {"port": 80, `+second+`}]}]}}`), route))
-			found, err := c.reconciler().InspectObject(c.Context(), route)
+			found, err := c.inspector().InspectObject(c.Context(), route)
 			require.NoError(c, err)
 			assert.Equal(c, want, fmt.Sprint(found.Slots[0].State, " ", found.Result.Outcome), second)
 		}

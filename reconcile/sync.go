@@ -6,9 +6,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/repair"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // planGrace is how long planning goes on after a run has stopped, so that its
@@ -19,111 +25,132 @@ const planGrace = time.Second
 // need a request. Each namespace has a goroutine of its own, so one that is costly
 // to plan delays no other.
 type syncer struct {
-	writer           *writer
-	cache            *cache
-	queue            *queue.Queue
-	requireEndpoints func(namespace string)
-	watching         bool
+	scope    *config.Scope
+	watching bool
 
-	changes *changes
+	changes   *source.Changes
+	cache     *source.Cache
+	feeds     *source.Feeds
+	repairer  *repair.Repairer
+	queue     *queue.Queue
+	ledger    *ledger
+	firstPass *firstPass
+
 	running sync.WaitGroup
 }
 
 // start plans until stop is called. When ctx ends, so does planning, after the grace.
-func (s *syncer) start(ctx context.Context) (stop func()) {
+func (s *syncer) start(ctx context.Context) {
 	planning, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	context.AfterFunc(ctx, func() { time.AfterFunc(planGrace, func() { cancel(context.Cause(ctx)) }) })
-	s.running.Go(func() {
-		for {
-			namespace, closed := s.changes.pending.Get()
-			if closed {
-				return
-			}
-			s.running.Go(func() {
-				defer s.changes.pending.Done(namespace)
-				began := time.Now()
-				// The pause keeps a namespace that never stops changing to a fifth of a core.
-				if firstPass := s.sync(planning, namespace); !firstPass {
-					pause(ctx, min(4*time.Since(began), time.Second))
-				}
-			})
-		}
+	context.AfterFunc(ctx, func() {
+		time.AfterFunc(planGrace, func() { cancel(context.Cause(ctx)) })
 	})
-	return func() {
-		s.changes.pending.ShutDown()
-		s.running.Wait()
-		for _, namespace := range s.changes.unplanned() {
-			s.running.Go(func() { s.sync(planning, namespace) })
+	s.running.Go(func() {
+		var workers sync.WaitGroup
+		for {
+			namespace, stopped := s.changes.Pending.Get()
+			if stopped {
+				break
+			}
+			workers.Go(func() { s.work(ctx, planning, namespace) })
 		}
-		s.running.Wait()
-	}
+		workers.Wait()
+		for _, namespace := range s.changes.Unplanned() {
+			workers.Go(func() { s.work(ctx, planning, namespace) })
+		}
+		workers.Wait()
+	})
 }
 
-// sync acts on the plans of a namespace that differ from the last ones. It
-// reports whether that was part of the first pass.
-func (s *syncer) sync(ctx context.Context, namespace string) (firstPass bool) {
-	status, options := s.writer.status, s.writer.options
-	why := s.changes.take(namespace)
-	firstPass = why.firstPass
-	if firstPass {
-		defer status.firstPass.Done()
+// stop returns once the last changes have been planned.
+func (s *syncer) stop() {
+	s.changes.Pending.ShutDown()
+	s.running.Wait()
+}
+
+// work makes requests until ctx ends, and plans until planning does.
+func (s *syncer) work(ctx, planning context.Context, namespace string) {
+	defer s.changes.Pending.Done(namespace)
+	began := time.Now()
+	cause := s.changes.Take(namespace)
+	if current, listed := s.snapshot(ctx, namespace); listed {
+		s.sync(planning, namespace, current, cause)
 	}
-	snapshot, listed := s.cache.snapshot(namespace)
-	if !listed {
-		return firstPass
+	if cause.FirstPass {
+		s.firstPass.namespacePlanned()
+		return
 	}
-	if !snapshot.hasEndpoints && !options.skips(namespace) && slices.ContainsFunc(snapshot.routes, func(r *route) bool { return r.AsksReadiness() }) {
-		s.requireEndpoints(namespace)
-		snapshot, _ = s.cache.snapshot(namespace)
+	// The rest keeps a namespace that never stops changing to a fifth of a core.
+	deadline.Sleep(ctx, min(4*time.Since(began), time.Second))
+}
+
+// snapshot has the EndpointSlices listed first, if a route of the namespace needs them.
+func (s *syncer) snapshot(ctx context.Context, namespace string) (snapshot.Snapshot, bool) {
+	current, listed := s.cache.Snapshot(namespace)
+	if !listed || current.HasEndpoints || s.scope.Skips(namespace) {
+		return current, listed
 	}
-	routes := routesToPlan(options, namespace, snapshot, s.cache.has(s.cache.inputs.routes[selector.Ingress], namespace))
+	if !slices.ContainsFunc(current.Routes, (*snapshot.Route).AsksReadiness) {
+		return current, true
+	}
+	s.feeds.RequireEndpoints(ctx, namespace)
+	return s.cache.Snapshot(namespace)
+}
+
+// sync plans each route of a namespace, and acts on the plans that differ from the last ones.
+func (s *syncer) sync(ctx context.Context, namespace string, current snapshot.Snapshot, cause source.Cause) {
+	routes := plan.Routes(s.scope, namespace, current, s.cache.HasIngresses(namespace))
 	// A pass over the whole cluster plans each namespace once, so results can take its memory.
-	if !s.watching && len(options.Namespaces) == 0 {
-		s.cache.release(namespace)
+	if !s.watching && len(s.scope.Namespaces) == 0 {
+		s.cache.Release(namespace)
 	}
 	now := time.Now()
 	for _, route := range routes {
 		if ctx.Err() != nil {
-			status.finish(route, route.result(Deferred, kube.Stopped(ctx, nil).Error()), attempt{})
+			s.ledger.Finish(route, route.Result(report.Deferred, kube.Stopped(ctx, nil).Error()), repair.Attempt{})
 			continue
 		}
-		p := planFromCache(options, route, snapshot)
-		if planned := p.result(); status.isNew(route, planned, now) {
-			s.act(&p, planned, why)
+		p := plan.FromCache(s.scope, route, current)
+		planned := p.Result()
+		if s.ledger.isNew(route, planned, now) {
+			s.act(&p, planned, cause)
 		}
 	}
 	// In a pass the cache never changes, so a second plan would undo what the tasks have found.
 	if s.watching {
 		s.prepareNext(namespace, routes)
 	}
-	return firstPass
+}
+
+// act records a plan that needs no request, and queues any other. It leaves a route
+// that is having its turn for the sync that follows that turn.
+func (s *syncer) act(p *plan.Plan, planned report.Result, cause source.Cause) {
+	key := keyOf(p.Route)
+	if p.NeedsWrite() || p.NeedsRefresh() {
+		s.ledger.expect(p, planned, cause)
+		task, need := s.repairer.NewTask(*p)
+		s.queue.Add(key, task, need, func() { s.ledger.accept(p, planned) })
+		return
+	}
+	if s.queue.Remove(key) {
+		s.ledger.accept(p, planned)
+		s.ledger.Finish(p.Route, planned, repair.Attempt{})
+	}
 }
 
 // prepareNext forgets the routes that have left a namespace, and has it planned
 // again when the first result of the rest expires.
-func (s *syncer) prepareNext(namespace string, routes []*route) {
-	others, expires := s.writer.status.others(namespace, routes)
-	for _, key := range others {
+func (s *syncer) prepareNext(namespace string, routes []*snapshot.Route) {
+	for _, key := range s.ledger.departed(namespace, routes) {
 		if s.queue.Remove(key) {
-			s.writer.status.forget(key)
+			s.ledger.forget(key)
 		}
 	}
-	if !expires.IsZero() {
-		s.changes.pending.AddAfter(namespace, max(time.Until(expires), time.Second))
+	if expires := s.ledger.firstExpiry(namespace); !expires.IsZero() {
+		s.changes.Pending.AddAfter(namespace, max(time.Until(expires), time.Second))
 	}
 }
 
-// act leaves a route that is having its turn for the sync that follows that turn.
-func (s *syncer) act(p *plan, planned Result, why cause) {
-	status := s.writer.status
-	if !p.needsWrite() && !p.needsRefresh() {
-		if s.queue.Remove(p.route.key()) {
-			status.accept(p, planned)
-			status.finish(p.route, planned, attempt{})
-		}
-		return
-	}
-	status.expect(p, planned, why)
-	task, need := s.writer.newTask(*p)
-	s.queue.Add(p.route.key(), task, need, func() { status.accept(p, planned) })
+func keyOf(route *snapshot.Route) queue.Key {
+	return queue.Key{Namespace: route.Namespace, Kind: string(route.Kind), Name: route.Name}
 }

@@ -3,7 +3,11 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 const (
@@ -19,75 +23,87 @@ const (
 
 var errWatchEnded = errors.New("the watch ended")
 
+// Watch makes a pass, and follows Services and routes from its lists on. It ends
+// when the pass and the duration are both over; for a duration of zero, when ctx
+// ends. It calls publish, one call at a time, with the latest result for every
+// route, and returns the last such report.
+func (r *Reconciler) Watch(ctx context.Context, duration time.Duration, publish func(context.Context, report.Report)) report.Report {
+	ctx, stop := context.WithCancelCause(ctx)
+	w := &watch{run: newRun(ctx, &r.options, r.client, true), options: &r.options, duration: duration}
+
+	w.startListing(ctx)
+	w.startPlanning(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { w.renewCap(ctx) })
+	background.Go(func() { w.publish(ctx, publish) })
+	cutShort := w.await(ctx)
+	stop(errWatchEnded)
+	background.Wait()
+	w.close()
+
+	return w.report(w.repairsSince(), cutShort)
+}
+
 // watch is a run that goes on after its first pass.
 type watch struct {
 	*run
-	endless bool
+	options *Options
+	// duration is zero for a watch without end.
+	duration time.Duration
 }
 
 // await returns when the watch should end, with what cut its first pass short, if
 // anything did. A first pass that outlasts the timeout is no longer waited for.
-func (w *watch) await(ctx context.Context, timeout, duration time.Duration) (cutShort error) {
-	passing, cancel := withTimeout(ctx, timeout)
+func (w *watch) await(ctx context.Context) error {
+	passing, cancel := deadline.WithTimeout(ctx, w.options.Timeout)
 	defer cancel()
-	if !w.awaitPass(passing) {
-		cutShort = context.Cause(passing)
-	}
+	cutShort := w.awaitRepairs(passing)
 	<-w.listed
 	if ctx.Err() != nil || !w.followed.Load() {
 		return cutShort
 	}
 	w.queue.ReserveCap()
-	w.reader.log.Info("Watching for changes")
-	if w.endless {
+	w.options.Log.Info("Watching for changes")
+	if w.duration == 0 {
 		<-ctx.Done()
 	} else {
-		pause(ctx, duration-time.Since(w.started))
+		deadline.Sleep(ctx, w.duration-time.Since(w.started))
 	}
-	select {
-	case <-w.passed:
+	if w.firstPass.isOver() {
 		return nil
-	default:
-		return cutShort
 	}
+	return cutShort
 }
 
 // publish returns when ctx ends.
-func (w *watch) publish(ctx context.Context, publish func(context.Context, Report)) {
+func (w *watch) publish(ctx context.Context, publish func(context.Context, report.Report)) {
 	<-w.listed
 	waiting, cancel := context.WithTimeout(ctx, firstReportDelay)
 	defer cancel()
-	w.awaitPass(waiting)
-	for last := (time.Time{}); ctx.Err() == nil && w.followed.Load(); pause(ctx, publishPause) {
-		if w.status.takeChanged() || time.Since(last) >= heartbeat {
+	_ = w.awaitRepairs(waiting) // A pass that takes longer is reported as far as it has come.
+
+	var last time.Time
+	for ctx.Err() == nil && w.followed.Load() {
+		resultsChanged := w.ledger.takeChanged()
+		feedsChanged := w.feeds.Down.TakeChanged()
+		if resultsChanged || feedsChanged || time.Since(last) >= heartbeat {
 			last = time.Now()
-			publish(ctx, w.dated(w.status.report(w.repairsSince())))
+			publish(ctx, w.report(w.repairsSince(), nil))
 		}
+		deadline.Sleep(ctx, publishPause)
 	}
 }
 
 // renewCap returns when ctx ends.
 func (w *watch) renewCap(ctx context.Context) {
-	for pause(ctx, time.Minute) {
+	for deadline.Sleep(ctx, time.Minute) {
 		w.queue.Renew()
 	}
 }
 
 func (w *watch) repairsSince() time.Time {
-	if w.endless {
+	if w.duration == 0 {
 		return time.Now().Add(-repairMemory)
 	}
 	return w.started
-}
-
-// dated has the report end now, and last as long as the first pass has.
-func (w *watch) dated(report Report) Report {
-	report.Ended = time.Now()
-	select {
-	case <-w.passed:
-		report.Duration = w.passTook
-	default:
-		report.Duration = report.Ended.Sub(w.started)
-	}
-	return report
 }

@@ -10,14 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.stale("a", 1)
 		w := c.watch(0)
-		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(w.latest()))
+		assert.Equal(c, counts{report.Repaired: 1}, outcomes(w.latest()))
 		c.replaceService("a/new", "a/newer")
 		advance(2 * time.Second)
 		assert.Equal(c, "path-0: new -> newer", w.latest().Results[0].Reason)
@@ -25,7 +26,7 @@ func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
 
 		advance(time.Hour)
 		assert.Empty(c, c.requests("list", "get", "post", "patch", "dry-run"))
-		assert.Equal(c, counts{reconcile.Current: 1}, outcomes(w.latest()))
+		assert.Equal(c, counts{report.Current: 1}, outcomes(w.latest()))
 
 		c.delete("ingresses", "a/web0")
 		advance(0)
@@ -61,13 +62,13 @@ func TestWatchRetriesWithoutLooping(t *testing.T) {
 		c.usePolicy(false)
 		w := c.watch(0)
 		advance(59 * time.Second)
-		assert.Equal(c, counts{reconcile.NotMutated: 1}, outcomes(w.latest()))
+		assert.Equal(c, counts{report.NotMutated: 1}, outcomes(w.latest()))
 		assert.Equal(c, []string{stamp, newEvent}, c.writes(), "the retries are dry runs")
 
 		c.usePolicy(true)
 		c.injectOn(stamp, fail(denial("freeze")))
 		advance(3 * time.Minute)
-		assert.Equal(c, counts{reconcile.Refused: 1}, outcomes(w.latest()))
+		assert.Equal(c, counts{report.Refused: 1}, outcomes(w.latest()))
 		c.inject(fail(nil))
 		advance(3 * time.Minute)
 		assert.Equal(c, "new", c.backend("a/web0"))
@@ -84,7 +85,8 @@ func TestFeedThatCannotBeListedIsReportedAndRetried(t *testing.T) {
 				c.current("a", 1)
 				c.route("httproutes", "a/web0", conformance.Route{Set: annotations("app=web", nil), Rules: []conformance.Rule{{To: "v0"}}})
 				c.current("quiet", 1)
-				c.options.Namespaces, c.options.HTTPRoutes = []string{"a", "quiet"}, true
+				c.options.Namespaces = []string{"a", "quiet"}
+				c.options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
 				c.injectOn(broken, fail(err))
 				w := c.watch(0)
 				c.replaceService("a/v0", "a/v1")
@@ -95,7 +97,7 @@ func TestFeedThatCannotBeListedIsReportedAndRetried(t *testing.T) {
 
 				c.inject(fail(nil))
 				advance(time.Minute)
-				assert.Equal(c, counts{reconcile.Repaired: 3}, outcomes(w.latest()))
+				assert.Equal(c, counts{report.Repaired: 3}, outcomes(w.latest()))
 				assert.NoError(c, w.stop().Err)
 			})
 		})
@@ -103,13 +105,13 @@ func TestFeedThatCannotBeListedIsReportedAndRetried(t *testing.T) {
 }
 
 func TestWatchThatCanFollowNothingEndsAfterItsPass(t *testing.T) {
-	for broken, want := range map[string]counts{"watch": {reconcile.Repaired: 1}, "list": {}} {
+	for broken, want := range map[string]counts{"watch": {report.Repaired: 1}, "list": {}} {
 		inCluster(t, func(c *cluster) {
 			c.stale("a", 1)
 			c.injectOn(broken, fail(errForbidden))
-			report := <-c.watch(0).ended
-			assert.ErrorContains(c, report.Err, "forbidden")
-			assert.Equal(c, want, outcomes(report))
+			got := <-c.watch(0).ended
+			assert.ErrorContains(c, got.Err, "forbidden")
+			assert.Equal(c, want, outcomes(got))
 		})
 	}
 }
@@ -122,7 +124,7 @@ func TestExpiredWatchListsAgain(t *testing.T) {
 		c.replaceService("a/v0", "a/v1")
 		c.delete("ingresses", "a/web1")
 		advance(10 * time.Second)
-		assert.Equal(c, counts{reconcile.Repaired: 1}, outcomes(w.stop()))
+		assert.Equal(c, counts{report.Repaired: 1}, outcomes(w.stop()))
 	})
 }
 
@@ -132,10 +134,10 @@ func TestEndOfAWatchDefersWhatItHasSeen(t *testing.T) {
 		w := c.watch(0)
 		c.replaceService("a/v0", "a/v1")
 		advance(0)
-		report := w.stop()
-		assert.Equal(c, counts{reconcile.Deferred: 1}, outcomes(report))
-		assert.Equal(c, 1, dangling(report))
-		assert.Zero(c, report.Errors())
+		got := w.stop()
+		assert.Equal(c, counts{report.Deferred: 1}, outcomes(got))
+		assert.Equal(c, 1, dangling(got))
+		assert.Zero(c, got.Errors())
 	})
 }
 
@@ -143,7 +145,7 @@ func TestWatchFinishesItsPassHoweverShortItIs(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.stale("a", 50)
 		c.injectOn("patch ingresses", takes(time.Second))
-		assert.Equal(c, counts{reconcile.Repaired: 50}, outcomes(<-c.watch(time.Second).ended))
+		assert.Equal(c, counts{report.Repaired: 50}, outcomes(<-c.watch(time.Second).ended))
 
 		c.replaceService("a/new", "a/newer")
 		c.options.Timeout = 3500 * time.Millisecond

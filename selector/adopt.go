@@ -73,7 +73,7 @@ func (r Resolver) adoptSelectors(route *Route, proposals []proposal, everySlot b
 	}
 	var lines strings.Builder
 	for _, p := range proposals {
-		if key := route.ownLineKey(p.slot); key != "" && !r.Classic {
+		if key := route.ownLineKey(p.slot); key != "" && r.Flavor != Classic {
 			fmt.Fprintf(&lines, "%s: %s\n", key, p.selector)
 		} else {
 			added = append(added, newAnnotation(optionNames[matchLabels]+"-"+p.slot.ID, p.selector))
@@ -103,7 +103,7 @@ func (r Resolver) adoptOptions(proposals []proposal) (added []annotation) {
 		added = append(added, newAnnotation(optionNames[opt]+suffix, text))
 	}
 	followTenant := func(suffix string) {
-		if set(strategy, suffix, string(newest)); !r.Classic {
+		if set(strategy, suffix, string(newest)); r.Flavor != Classic {
 			set(matchEndpoints, suffix, "ready")
 		}
 	}
@@ -142,8 +142,8 @@ func (r Resolver) Release(route *Route, catalog Catalog) (keys []string, err err
 		case slot.fixed != "":
 		case slices.Contains(bridges, slot.Backends[0].Name):
 			return nil, fmt.Errorf("%s names a bridge, which nothing would keep right: give it a Service of its own namespace first", slot.ID)
-		case catalog.Health(route, slot).Dead != "":
-			return nil, fmt.Errorf("%s: %s: repair it first", slot.ID, catalog.Health(route, slot).Dead)
+		case catalog.Health(route, slot, nil).Dead():
+			return nil, fmt.Errorf("%s: %s: repair it first", slot.ID, catalog.Health(route, slot, nil).Reason)
 		}
 	}
 	for _, a := range route.annotations {

@@ -90,11 +90,6 @@ func (c Catalog) Named(own string, backend Backend) *Service {
 	return services[i]
 }
 
-// Lacks reports whether Named finds no Service for one of the backends.
-func (c Catalog) Lacks(own string, backends Backends) bool {
-	return slices.ContainsFunc(backends, func(b Backend) bool { return c.Named(own, b) == nil })
-}
-
 // Namespace holds the Services of one namespace, sorted by name. It is safe for
 // concurrent use.
 type Namespace struct {

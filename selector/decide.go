@@ -85,6 +85,16 @@ func (d SlotDecision) DependsOnRivals() bool {
 // Stale reports whether admission would change the route.
 func (d Decision) Stale() bool { return slices.ContainsFunc(d.Slots, SlotDecision.Stale) }
 
+// For returns the decision for the slot with that ID, or nil if no selector or pin governs it.
+func (d Decision) For(slotID string) *SlotDecision {
+	for i := range d.Slots {
+		if d.Slots[i].Slot.ID == slotID {
+			return &d.Slots[i]
+		}
+	}
+	return nil
+}
+
 // Foreign lists the other namespaces that deciding on the route looks into.
 func (r Resolver) Foreign(route *Route) (namespaces []string) {
 	if route.Kind == Ingress && !r.Bridges || !route.sets(otherNamespace) {

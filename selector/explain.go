@@ -60,54 +60,52 @@ func (r Resolver) ExplainRequest(route, stored *Route, catalog Catalog) []Explan
 	}
 	explanations := make([]Explanation, len(route.Slots))
 	for i := range route.Slots {
-		slot := &route.Slots[i]
-		e := Explanation{
-			Slot: slot.ID, Where: slot.where, Stored: slot.Backends.String(), Options: []Setting{}, Services: []Verdict{},
-		}
-		if route.Kind == Ingress {
-			e.Where = strings.Replace(slot.where, " ", "", 1)
-		}
-		for _, a := range route.settings(slot) {
-			if a.key != "" && slot.fixed == "" {
-				e.Options = append(e.Options, Setting{r.fullKey(a.key), a.text})
-			}
-		}
-		governed := slices.IndexFunc(decision.Slots, func(d SlotDecision) bool { return d.Slot == slot })
-		owned, behindBridge := slot.Backends, Backends(nil)
-		switch {
-		case slot.fixed != "":
-			e.Note = "never rewritten: " + slot.fixed
-		case !route.Annotated():
-			e.Note = "left alone: the route has no selector"
-		case decision.Invalid != nil:
-			e.Note = "left alone while the annotations are invalid"
-		case governed < 0:
-			e.Note = "left alone: no selector governs it"
-		default:
-			d := &decision.Slots[governed]
-			namespace, _ := catalog.reach(route.Namespace, d.From)
-			if e.Note, e.Pin, owned = cmp.Or(d.NoMatch, d.Unready), d.Options.Pin, d.Owned(owned); d.Options.Selector != nil {
-				e.Services = d.verdicts(namespace)
-			}
-			if d.NoMatch == "" {
-				e.Choice = d.Want.String()
-			}
-			if owned[0].Name == d.Bridge {
-				for _, service := range d.Chosen {
-					behindBridge = append(behindBridge, Backend{Name: service.Name, Namespace: service.Namespace})
-				}
-			}
-		}
-		if slot.fixed == "" {
-			e.Port, e.StoredExists, e.ReadyEndpoints = slot.Port.String(), !catalog.Lacks(route.Namespace, owned), catalog.readyBehind(route.Namespace, owned)
-		}
-		// A bridge's own endpoints are cluster IPs, which are always ready.
-		if e.StoredExists && behindBridge != nil {
-			e.ReadyEndpoints = catalog.readyBehind(route.Namespace, behindBridge)
-		}
-		explanations[i] = e
+		explanations[i] = r.explainSlot(route, &route.Slots[i], decision, catalog)
 	}
 	return explanations
+}
+
+func (r Resolver) explainSlot(route *Route, slot *Slot, decision Decision, catalog Catalog) Explanation {
+	e := Explanation{Slot: slot.ID, Where: route.Where(slot), Stored: slot.Backends.String(), Options: []Setting{}, Services: []Verdict{}}
+	if slot.fixed != "" {
+		e.Note = "never rewritten: " + slot.fixed
+		return e
+	}
+	for _, a := range route.settings(slot) {
+		if a.key != "" {
+			e.Options = append(e.Options, Setting{r.fullKey(a.key), a.text})
+		}
+	}
+	d := decision.For(slot.ID)
+	e.Port = slot.Port.String()
+	e.ReadyEndpoints = catalog.ReadyEndpoints(route, slot, d)
+	if d == nil {
+		e.StoredExists = !catalog.lacks(route.Namespace, slot.Backends)
+		e.Note = whyLeftAlone(route, decision)
+		return e
+	}
+	e.StoredExists = !catalog.lacks(route.Namespace, d.Owned(slot.Backends))
+	e.Note = cmp.Or(d.NoMatch, d.Unready)
+	e.Pin = d.Options.Pin
+	if d.Options.Selector != nil {
+		namespace, _ := catalog.reach(route.Namespace, d.From)
+		e.Services = d.verdicts(namespace)
+	}
+	if d.NoMatch == "" {
+		e.Choice = d.Want.String()
+	}
+	return e
+}
+
+func whyLeftAlone(route *Route, decision Decision) string {
+	switch {
+	case !route.Annotated():
+		return "left alone: the route has no selector"
+	case decision.Invalid != nil:
+		return "left alone while the annotations are invalid"
+	default:
+		return "left alone: no selector governs it"
+	}
 }
 
 // verdicts covers the Services whose labels match, the stored one, and the

@@ -102,16 +102,9 @@ func ParseKind(text string) (Kind, bool) {
 	return "", false
 }
 
-// Kinds lists Ingress and, if asked, HTTPRoute.
-//
-// Deprecated: Use KindsWith, which takes every Gateway kind.
-func Kinds(httpRoutes bool) []Kind { return KindsWith(httpRoutes, nil) }
-
-// KindsWith is Kinds with further Gateway kinds, each once and in the order of AllKinds.
-func KindsWith(httpRoutes bool, gateway []Kind) []Kind {
-	return slices.DeleteFunc(AllKinds(), func(k Kind) bool {
-		return k != Ingress && (k != HTTPRoute || !httpRoutes) && !slices.Contains(gateway, k)
-	})
+// KindsWith lists Ingress and the given Gateway kinds, each once and in the order of AllKinds.
+func KindsWith(gateway []Kind) []Kind {
+	return slices.DeleteFunc(AllKinds(), func(k Kind) bool { return k != Ingress && !slices.Contains(gateway, k) })
 }
 
 // vocabulary is how a kind's slots are spoken of and addressed.

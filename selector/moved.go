@@ -8,7 +8,7 @@ import (
 // moved returns the message for the first slot whose number changes while a
 // numbered annotation stays, so that it would get other options.
 func (r Resolver) moved(route, stored *Route) string {
-	if stored == nil || stored == route || r.Classic {
+	if stored == nil || stored == route || r.Flavor == Classic {
 		return ""
 	}
 	for i := range route.Slots {

@@ -103,7 +103,7 @@ func (c Catalog) readyBehind(own string, backends Backends) *int {
 			total += *count
 		}
 	}
-	if c.Lacks(own, backends) && total == 0 {
+	if c.lacks(own, backends) && total == 0 {
 		return nil
 	}
 	return &total

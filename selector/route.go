@@ -14,20 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// DefaultPrefix is the annotation prefix used unless another is configured.
-const DefaultPrefix = "myorg.io"
-
-// Resolver holds the settings that the binary and the policies must share.
-type Resolver struct {
-	// Prefix is the part of every annotation key before the slash.
-	Prefix string
-	// Bridges lets an Ingress use round-robin and other namespaces.
-	Bridges bool
-	// Classic has decisions follow the classic policies, which have no readiness,
-	// lines or pins, and let slots move.
-	Classic bool
-}
-
 // Route is what a decision needs of an object that sends traffic to Services.
 type Route struct {
 	Kind      Kind
@@ -82,6 +68,14 @@ func (r *Route) Names(service string) bool {
 	return slices.ContainsFunc(r.Slots, func(slot Slot) bool {
 		return slices.ContainsFunc(slot.Backends, func(b Backend) bool { return b.Name == service })
 	})
+}
+
+// Where returns a slot's host and path, or a rule's matches as JSON.
+func (r *Route) Where(slot *Slot) string {
+	if r.Kind == Ingress {
+		return strings.Replace(slot.where, " ", "", 1)
+	}
+	return slot.where
 }
 
 // NamePointer returns the JSON pointer to the first Service name of one of the route's slots.

@@ -30,7 +30,7 @@ func (r Resolver) validate(route *Route) *InvalidError {
 		return &InvalidError{message: fmt.Sprintf("there are %d slots, and the limit is %d: split this %s", len(route.Slots), maxSlots, route.Kind)}
 	}
 	lines := len(route.parsedLines)
-	if r.Classic {
+	if r.Flavor == Classic {
 		lines = 0
 	}
 	if invalid := route.tooMany(matchLabels, "selector annotations", lines); invalid != nil {
@@ -114,7 +114,7 @@ func (r Resolver) validateAnnotations(route *Route) *InvalidError {
 func (r Resolver) validateAnnotation(route *Route, a annotation) error {
 	opt, slotID, known := a.split()
 	switch {
-	case r.Classic && (a.holdsLines() || known && opt >= matchEndpoints):
+	case r.Flavor == Classic && (a.holdsLines() || known && opt >= matchEndpoints):
 		return errors.New("the classic policies do not have this annotation: move to the cel policies")
 	case a.holdsLines():
 	case !known && strings.HasPrefix(a.key, "match"):

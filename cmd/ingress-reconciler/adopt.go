@@ -16,7 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -101,7 +102,7 @@ func (a *adoptFlags) run(ctx context.Context, c console, operands []string) (int
 }
 
 // unreadable says why nothing can be said of a route, or is nil.
-func unreadable(found reconcile.Inspection) error {
+func unreadable(found inspect.Inspection) error {
 	if found.Result.OtherPrefix {
 		return errors.New(found.Result.Reason)
 	}
@@ -109,11 +110,11 @@ func unreadable(found reconcile.Inspection) error {
 }
 
 // obstacle says why annotations on a route would not last or not work, or is empty.
-func obstacle(in routes, found reconcile.Inspection) string {
+func obstacle(in routes, found inspect.Inspection) string {
 	switch owner, namespace := metav1.GetControllerOf(found.Object), found.Route.Namespace; {
 	case in.leavesOut(namespace):
 		return leftOutReason
-	case reconcile.KyvernoSkips(namespace):
+	case config.KyvernoSkips(namespace):
 		return "Kyverno skips namespace " + namespace + " by default"
 	case owner != nil:
 		return fmt.Sprintf("it belongs to %s %s, which would undo a change", owner.Kind, owner.Name)
@@ -123,7 +124,7 @@ func obstacle(in routes, found reconcile.Inspection) string {
 }
 
 // printPatch prints the annotations even with an obstacle, since they may be for the route's source.
-func (a *adoptFlags) printPatch(c console, in routes, found reconcile.Inspection) (int, error) {
+func (a *adoptFlags) printPatch(c console, in routes, found inspect.Inspection) (int, error) {
 	adopted, err := a.options.Adopt(found.Route, found.Catalog)
 	if why := obstacle(in, found); why != "" {
 		adopted.Problems = append(adopted.Problems, why)
@@ -150,7 +151,7 @@ func (a *adoptFlags) printPatch(c console, in routes, found reconcile.Inspection
 }
 
 // convert returns the route without a manifest if there is an error.
-func (a *adoptFlags) convert(in routes, found reconcile.Inspection) (one adoption, err error) {
+func (a *adoptFlags) convert(in routes, found inspect.Inspection) (one adoption, err error) {
 	route, object := found.Route, found.Object
 	one = adoption{Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Adoption: selector.Adoption{Annotations: map[string]string{}, Problems: []string{}}}
 	var removed []string

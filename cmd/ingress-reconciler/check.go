@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/manifest"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -75,8 +75,8 @@ type checkedRoute struct {
 	Namespace string        `json:"namespace"`
 	Name      string        `json:"name"`
 	// Resolved is whether the input has what it takes to choose its Services.
-	Resolved bool                `json:"resolved"`
-	Backends []reconcile.Backend `json:"backends"`
+	Resolved bool             `json:"resolved"`
+	Backends []report.Backend `json:"backends"`
 }
 
 func (f *checkFlags) run(_ context.Context, c console, _ []string) (int, error) {
@@ -89,14 +89,14 @@ func (f *checkFlags) run(_ context.Context, c console, _ []string) (int, error) 
 			return exitFailed, err
 		}
 	}
-	report := f.check(input)
-	failing := slices.ContainsFunc(report.Findings, func(found finding) bool { return f.strict || found.Severity == "error" })
-	return emit(c.out, f.output, strictIf(failing), report, report.render)
+	results := f.check(input)
+	failing := slices.ContainsFunc(results.Findings, func(found finding) bool { return f.strict || found.Severity == "error" })
+	return emit(c.out, f.output, strictIf(failing), results, results.render)
 }
 
 func (f *checkFlags) check(input *manifest.Set) checkReport {
 	c := checker{checkFlags: f, input: input, catalog: input.Catalog(f.resolver), consents: input.Consents(f.resolver), hasServices: map[string]bool{}}
-	c.report = checkReport{Findings: []finding{}, Routes: []checkedRoute{}}
+	c.results = checkReport{Findings: []finding{}, Routes: []checkedRoute{}}
 	for _, service := range input.Services {
 		c.hasServices[service.Namespace] = !input.Uncertain[service.Namespace]
 	}
@@ -110,17 +110,17 @@ func (f *checkFlags) check(input *manifest.Set) checkReport {
 		c.route(route)
 	}
 	seen := map[[3]string]bool{}
-	for _, route := range c.report.Routes {
+	for _, route := range c.results.Routes {
 		key := [3]string{string(route.Kind), route.Namespace, route.Name}
 		if route.Resolved && seen[key] {
 			input.Note("a route stands more than once, and all Services were taken together: check each environment by itself")
 		}
 		seen[key] = seen[key] || route.Resolved
 	}
-	slices.SortStableFunc(c.report.Findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
-	c.report.Notes = slices.AppendSeq([]string{}, maps.Keys(input.Notes))
-	slices.Sort(c.report.Notes)
-	return c.report
+	slices.SortStableFunc(c.results.Findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	c.results.Notes = slices.AppendSeq([]string{}, maps.Keys(input.Notes))
+	slices.Sort(c.results.Notes)
+	return c.results
 }
 
 // checker judges routes against the part of a cluster that the input describes.
@@ -131,8 +131,8 @@ type checker struct {
 	consents    map[string]*selector.Consent
 	hasServices map[string]bool
 
-	report checkReport
-	counts [2]int
+	results checkReport
+	counts  [2]int
 }
 
 // add limits errors and warnings apart, so that no warning can hide an error.
@@ -141,7 +141,7 @@ func (c *checker) add(found finding) {
 	if *count++; *count > manifest.MaxFindings {
 		c.input.Note(fmt.Sprintf("only the first %d %ss are shown", manifest.MaxFindings, found.Severity))
 	} else {
-		c.report.Findings = append(c.report.Findings, found)
+		c.results.Findings = append(c.results.Findings, found)
 	}
 }
 
@@ -154,7 +154,7 @@ func (c *checker) route(found manifest.Route) {
 	for _, miss := range misses {
 		add("warning", miss.Key, miss.String())
 	}
-	checked := checkedRoute{Position: found.At(""), Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Backends: []reconcile.Backend{}}
+	checked := checkedRoute{Position: found.At(""), Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Backends: []report.Backend{}}
 	switch {
 	case route.Annotated() && route.Kind != selector.Ingress && !slices.Contains(c.gateway, route.Kind):
 		add("warning", "", "it was not checked: pass --gateway-routes="+kindNames([]selector.Kind{route.Kind})+" if the cluster has it")
@@ -180,10 +180,10 @@ func (c *checker) route(found manifest.Route) {
 			add(severity, admission.Key, message)
 		}
 		if checked.Resolved {
-			checked.Backends = reconcile.Backends(admission.Decision)
+			checked.Backends = report.Backends(admission.Decision)
 		}
 	}
-	c.report.Routes = append(c.report.Routes, checked)
+	c.results.Routes = append(c.results.Routes, checked)
 }
 
 // verdict returns what admission would say or, failing that, what it would do in silence.

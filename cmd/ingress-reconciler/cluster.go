@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 )
 
 // clusterFlags find the cluster as kubectl does, or else from inside a pod.
@@ -63,9 +65,17 @@ func (c *clusterFlags) config() (*rest.Config, error) {
 }
 
 func (c *clusterFlags) reconciler(options reconcile.Options) (*reconcile.Reconciler, error) {
-	config, err := c.config()
+	cluster, err := c.config()
 	if err != nil {
 		return nil, err
 	}
-	return reconcile.New(config, options)
+	return reconcile.New(cluster, options)
+}
+
+func (c *clusterFlags) inspector(scope config.Scope, dryRun config.DryRun) (*inspect.Inspector, error) {
+	cluster, err := c.config()
+	if err != nil {
+		return nil, err
+	}
+	return inspect.New(cluster, scope, dryRun)
 }

@@ -8,16 +8,16 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/doctor"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 type doctorFlags struct {
 	// run holds the flags that a run has too, and options the rest.
-	run            reconcile.Options
+	run            config.Scope
 	options        doctor.Options
 	flags, metrics flagGroup
 	cluster        clusterFlags
@@ -33,7 +33,7 @@ func doctorCommand() command {
 		f.Var(namespaceList(&d.run.Excluded), "exclude-namespace", "what the runs leave out, which is part of their group on the Pushgateway (repeatable)")
 		resolverFlags(f, &d.run.Resolver)
 		gatewayFlags(f, &d.run.GatewayRoutes)
-		f.Var(oneOf(&d.options.Flavor, string(policy.CEL), string(policy.Classic)), "flavor", "policies to expect (default those installed)")
+		f.Var(oneOf(&d.options.Flavor, string(selector.CEL), string(selector.Classic)), "flavor", "policies to expect (default those installed)")
 		f.BoolVar(&d.options.Watch, "watch", false, "also check this user's permissions for watching")
 		f.BoolVar(&d.strict, "strict", false, "exit 3 on a warning")
 		d.output.flag(f)
@@ -61,9 +61,11 @@ func (d *doctorFlags) examine(ctx context.Context, c console, _ []string) (code 
 		c.note("You may not list routes in all namespaces, so this checks only " + o.Namespaces[0] + ".")
 	}
 	run.Namespaces = o.Namespaces
-	_, note := followInstall(ctx, c, &d.cluster, d.flags, &run, follow{namespaces: true, inferred: true})
+	_, note := followInstall(ctx, c, &d.cluster, d.flags, &run.Settings, follow{namespaces: true, inferred: true})
 	c.noteInstall(note)
-	o.Resolver, o.GatewayRoutes = run.Resolver, run.GatewayRoutes
+	o.Prefix = run.Prefix
+	o.Bridges = run.Bridges
+	o.GatewayRoutes = run.GatewayRoutes
 	// The user of a namespaced install may have rights only in its namespaces.
 	if len(o.Namespaces) == 0 && !d.mayList(ctx, "") {
 		o.Namespaces = run.Namespaces
@@ -72,8 +74,8 @@ func (d *doctorFlags) examine(ctx context.Context, c console, _ []string) (code 
 		return exitUsage, err
 	}
 	checks := doctor.Examine(ctx, d.cluster.config, *o)
-	if reconciler, err := d.cluster.reconciler(d.run); err == nil && checks[0].Status == doctor.OK {
-		for _, name := range reconciler.MissingNamespaces(ctx) {
+	if inspector, err := d.cluster.inspector(d.run, config.DryRunNone); err == nil && checks[0].Status == doctor.OK {
+		for _, name := range inspector.MissingNamespaces(ctx) {
 			checks = append(checks, doctor.Check{Name: "namespace", Status: doctor.Warning, Detail: name + " does not exist", Cure: "correct -n"})
 		}
 	}
@@ -96,10 +98,10 @@ func (d *doctorFlags) confinedToContext(ctx context.Context) bool {
 }
 
 // pusher reads the group that the workload pushes to, unless flags name another.
-func (d *doctorFlags) pusher(ctx context.Context, c console, run reconcile.Options) (*metrics.Pusher, error) {
+func (d *doctorFlags) pusher(ctx context.Context, c console, run config.Scope) (*metrics.Pusher, error) {
 	if d.push.gateway.URL != "" && !d.metrics.Changed("push-job") && !d.metrics.Changed("push-label") {
 		if workload := d.cluster.workloadFlags(ctx); workload != nil {
-			run, d.push.gateway.Job, d.push.gateway.Labels = workload.options, workload.push.gateway.Job, workload.push.gateway.Labels
+			run, d.push.gateway.Job, d.push.gateway.Labels = workload.options.Scope, workload.push.gateway.Job, workload.push.gateway.Labels
 		}
 	}
 	return d.push.pusher(run, c.getenv)
@@ -107,7 +109,7 @@ func (d *doctorFlags) pusher(ctx context.Context, c console, run reconcile.Optio
 
 func parseRun(w install.Workload) (doctor.Run, error) {
 	r, err := parseWorkload(w)
-	return doctor.Run{Options: r.options, Watch: r.watch.enabled(), Pushes: r.push.gateway.URL != ""}, err
+	return doctor.Run{Scope: r.options.Scope, DryRun: r.options.DryRun, Watch: r.watch.enabled(), Pushes: r.push.gateway.URL != ""}, err
 }
 
 // renderChecks gives a terminal the commands after the table, where they can be copied.

@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -21,7 +22,7 @@ type explainFlags struct {
 }
 
 type explanation struct {
-	reconcile.Result
+	report.Result
 	Slots []selector.Explanation `json:"slots"`
 	// fromFile is whether the route is a request, and not what is stored.
 	fromFile bool
@@ -65,16 +66,16 @@ func (e *explainFlags) run(ctx context.Context, c console, operands []string) (i
 		return exitFailed, err
 	}
 	if found.Unknown != nil {
-		found.Result.Outcome, found.Result.Reason = reconcile.Outcome(reconcile.SlotUnknown), found.Unknown.Error()
+		found.Result.Outcome, found.Result.Reason = report.Outcome(inspect.SlotUnknown), found.Unknown.Error()
 		return e.show(c, false, explanation{Result: found.Result, Slots: []selector.Explanation{}})
 	}
 	if routes.leavesOut(found.Route.Namespace) {
 		c.note("warning: " + leftOutReason)
 	}
 	// An outcome says only whether the names are right.
-	broken := slices.IndexFunc(found.Slots, func(s reconcile.SlotStatus) bool { return s.State.Problem() })
-	failing := needsAttention(found.Result) || broken >= 0
-	if !needsAttention(found.Result) && broken >= 0 {
+	broken := slices.IndexFunc(found.Slots, func(s inspect.SlotStatus) bool { return s.State.Problem() })
+	failing := found.Result.NeedsAttention() || broken >= 0
+	if !found.Result.NeedsAttention() && broken >= 0 {
 		slot := found.Slots[broken]
 		found.Result.Reason = fmt.Sprintf("but %s is %s: %s", slot.Slot, slot.State, slot.Reason)
 	}

@@ -12,12 +12,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/manifest"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // admitted is the outcome of a route in a file that admission would accept.
-const admitted reconcile.Outcome = "admitted"
+const admitted report.Outcome = "admitted"
 
 // explainFiles explains what admission would do with each route of the files, or
 // with the one that is named.
@@ -39,7 +39,7 @@ func (e *explainFlags) explainFiles(ctx context.Context, c console, operands []s
 	catalog := input.Catalog(e.options.Resolver)
 	for i, found := range input.Routes {
 		var stored *selector.Route
-		if cluster.Reconciler != nil {
+		if cluster.Inspector != nil {
 			if catalog, stored, err = surroundings(ctx, cluster, found); err != nil {
 				return exitFailed, err
 			}
@@ -49,7 +49,7 @@ func (e *explainFlags) explainFiles(ctx context.Context, c console, operands []s
 			fmt.Fprintln(c.out)
 		}
 		result := admissionResult(e.options.Resolver, found, &route, stored, catalog)
-		code, err := e.show(c, needsAttention(result), explanation{result, e.options.ExplainRequest(&route, stored, catalog), true})
+		code, err := e.show(c, result.NeedsAttention(), explanation{result, e.options.ExplainRequest(&route, stored, catalog), true})
 		if worst = max(worst, code); err != nil {
 			return exitFailed, err
 		}
@@ -105,17 +105,17 @@ func surroundings(ctx context.Context, cluster routes, route manifest.Route) (se
 	return request.Catalog, stored.Route, nil
 }
 
-func admissionResult(resolver selector.Resolver, found manifest.Route, route, stored *selector.Route, catalog selector.Catalog) reconcile.Result {
+func admissionResult(resolver selector.Resolver, found manifest.Route, route, stored *selector.Route, catalog selector.Catalog) report.Result {
 	admission := resolver.Admit(route, stored, catalog)
-	result := reconcile.Result{
-		Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Outcome: admitted, Reason: admission.Warning, Backends: reconcile.Backends(admission.Decision),
+	result := report.Result{
+		Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Outcome: admitted, Reason: admission.Warning, Backends: report.Backends(admission.Decision),
 	}
 	_, unselected := resolver.Unselected(route, admission.Decision, catalog)
 	switch dead, misses := cmp.Or(unselected, deadPin(admission)), resolver.NearMisses(found.Object.GetAnnotations()); {
 	case admission.Refusal != "":
-		result.Outcome, result.Reason = reconcile.Refused, admission.Refusal
+		result.Outcome, result.Reason = report.Refused, admission.Refusal
 	case dead != "":
-		result.Outcome, result.Reason = reconcile.Unresolved, dead
+		result.Outcome, result.Reason = report.Unresolved, dead
 	case len(misses) > 0:
 		result.Reason, result.OtherPrefix = misses[0].String(), misses[0].Prefix != ""
 	}

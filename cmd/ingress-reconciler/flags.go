@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -109,7 +109,7 @@ func namespaceFlags(f *pflag.FlagSet, only, excluded *[]string) {
 	f.Var(namespaceList(excluded), "exclude-namespace", "leave out this namespace (repeatable)")
 }
 
-func filterFlags(f *pflag.FlagSet, scope *reconcile.Scope) {
+func filterFlags(f *pflag.FlagSet, scope *config.Scope) {
 	f.VarP(checked{"selector", "", func(text string) error {
 		parsed, err := labels.Parse(text)
 		if err == nil {
@@ -157,11 +157,11 @@ func gatewayFlags(f *pflag.FlagSet, kinds *[]selector.Kind) {
 	})
 }
 
-func dryRunFlag(f *pflag.FlagSet, target *reconcile.DryRun, modes, usage string) {
+func dryRunFlag(f *pflag.FlagSet, target *config.DryRun, modes, usage string) {
 	f.VarPF(checked{modes, "", func(text string) error {
-		mode, ok := map[string]reconcile.DryRun{
-			"server": reconcile.DryRunServer, "true": reconcile.DryRunServer, "client": reconcile.DryRunClient,
-			"none": reconcile.DryRunNone, "false": reconcile.DryRunNone,
+		mode, ok := map[string]config.DryRun{
+			"server": config.DryRunServer, "true": config.DryRunServer, "client": config.DryRunClient,
+			"none": config.DryRunNone, "false": config.DryRunNone,
 		}[text]
 		if *target = mode; !ok {
 			return errors.New("choose server or client")

@@ -8,9 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/reconcile"
-	"github.com/myorg/ingress-reconciler/reconcile/doctor"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 )
 
@@ -40,7 +38,7 @@ type follow struct {
 
 // followInstall sets the options that no flag or variable has given to those of the
 // install. It returns the install, and a note of what that changed and where it is from.
-func followInstall(ctx context.Context, c console, cluster *clusterFlags, flags flagGroup, o *reconcile.Options, what follow) (found policy.Options, note string) {
+func followInstall(ctx context.Context, c console, cluster *clusterFlags, flags flagGroup, o *config.Settings, what follow) (found config.Settings, note string) {
 	if c.inPod() {
 		return found, ""
 	}
@@ -67,8 +65,8 @@ func followInstall(ctx context.Context, c console, cluster *clusterFlags, flags 
 	if found.Bridges && take("bridges", "true") {
 		o.Bridges = true
 	}
-	if !flags.Changed("httproutes") && take("gateway-routes", kindNames(found.Kinds()[1:])) {
-		o.GatewayRoutes = found.Kinds()[1:]
+	if !flags.Changed("httproutes") && take("gateway-routes", kindNames(found.GatewayKinds())) {
+		o.GatewayRoutes = found.GatewayKinds()
 	}
 	if what.namespaces && len(o.Namespaces) == 0 {
 		if take("exclude-namespace", strings.Join(found.Excluded, ",")) {
@@ -78,7 +76,8 @@ func followInstall(ctx context.Context, c console, cluster *clusterFlags, flags 
 			o.Namespaces = found.Namespaces
 		}
 	}
-	if o.Classic = found.Flavor == policy.Classic; len(taken) == 0 {
+	o.Flavor = found.Flavor
+	if len(taken) == 0 {
 		return found, ""
 	}
 	return found, strings.Join(taken, " ") + " from " + source
@@ -90,31 +89,31 @@ const guessed = "a guess"
 // readInstall goes by the policies, else by the workload, else by the routes. The
 // source is empty if none tells. A cluster that does not answer is left for the
 // command to report.
-func (c *clusterFlags) readInstall(ctx context.Context, namespaces []string, inferAll, useRoutes bool) (_ policy.Options, source string) {
+func (c *clusterFlags) readInstall(ctx context.Context, namespaces []string, inferAll, useRoutes bool) (_ config.Settings, source string) {
 	reader, err := c.installReader()
 	if err != nil {
-		return policy.Options{}, ""
+		return config.Settings{}, ""
 	}
 	installed, err := reader.Policies(ctx)
 	switch {
 	case err == nil && installed.Prefix != "":
-		return installed.Options, "the installed policies"
+		return installed.Settings, "the installed policies"
 	case errors.Is(err, install.ErrNotFound):
 		if w := c.workloadFlags(ctx); w != nil {
-			return doctor.Run{Options: w.options}.Policies(), "the installed workload"
+			return w.options.Settings, "the installed workload"
 		}
 	case !apierrors.IsForbidden(err):
-		return policy.Options{}, ""
+		return config.Settings{}, ""
 	}
 	if !useRoutes {
-		return policy.Options{}, ""
+		return config.Settings{}, ""
 	}
 	forbidden := apierrors.IsForbidden(err)
 	inferred, err := reader.FromRoutes(ctx, namespaces)
 	if err != nil && forbidden {
-		return policy.Options{}, guessed
+		return config.Settings{}, guessed
 	} else if err != nil {
-		return policy.Options{}, ""
+		return config.Settings{}, ""
 	}
 	if !inferAll {
 		inferred.Bridges, inferred.GatewayRoutes = false, nil

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // invoke runs the command line where it can find no cluster.
@@ -104,9 +104,9 @@ func TestFlagsWinOverTheEnvironment(t *testing.T) {
 
 func TestTableEscapesControlCharactersAndLeavesOutCurrentRows(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, printReport(&out, tableFormat, reconcile.Report{Results: []reconcile.Result{
-		{Kind: "Ingress", Namespace: "a", Name: "fine", Outcome: reconcile.Current},
-		{Kind: "Ingress", Namespace: "a", Name: "web", Outcome: reconcile.Refused, Reason: "no\x1b[2J\t\u202e"},
+	require.NoError(t, printReport(&out, tableFormat, report.Report{Results: []report.Result{
+		{Kind: "Ingress", Namespace: "a", Name: "fine", Outcome: report.Current},
+		{Kind: "Ingress", Namespace: "a", Name: "web", Outcome: report.Refused, Reason: "no\x1b[2J\t\u202e"},
 	}}))
 	assert.Equal(t, `NAMESPACE  NAME  KIND     OUTCOME  REASON
 a          web   Ingress  refused  no\x1b[2J\t\u202e

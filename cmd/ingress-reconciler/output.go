@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 type format string
@@ -87,31 +87,31 @@ func strictIf(condition bool) int {
 
 // printReport prints nothing for a run that listed nothing: an empty report
 // would read as a healthy cluster.
-func printReport(w io.Writer, output format, report reconcile.Report) error {
-	if report.Partial && len(report.Results) == 0 {
+func printReport(w io.Writer, output format, results report.Report) error {
+	if results.Partial && len(results.Results) == 0 {
 		return nil
 	}
-	summary := report.Summary()
+	summary := results.Summary()
 	if output == jsonFormat {
 		return printJSON(w, struct {
-			Summary     map[reconcile.Outcome]int `json:"summary"`
-			Results     []reconcile.Result        `json:"results"`
-			OtherPrefix []reconcile.Result        `json:"otherPrefix,omitempty"`
-		}{summary, report.Results, report.OtherPrefix})
+			Summary     map[report.Outcome]int `json:"summary"`
+			Results     []report.Result        `json:"results"`
+			OtherPrefix []report.Result        `json:"otherPrefix,omitempty"`
+		}{summary, results.Results, results.OtherPrefix})
 	}
 	out := newScreen(w)
-	if summary[reconcile.Current] < len(report.Results)+len(report.OtherPrefix) {
+	if summary[report.Current] < len(results.Results)+len(results.OtherPrefix) {
 		rows := [][]string{{"NAMESPACE", "NAME", "KIND", "OUTCOME", "REASON"}}
-		for _, results := range [][]reconcile.Result{report.Results, report.OtherPrefix} {
+		for _, results := range [][]report.Result{results.Results, results.OtherPrefix} {
 			for _, result := range results {
-				if result.Outcome != reconcile.Current {
+				if result.Outcome != report.Current {
 					rows = append(rows, []string{result.Namespace, result.Name, string(result.Kind), string(result.Outcome), result.Reason})
 				}
 			}
 		}
 		out.table(rows, 3)
 	}
-	out.text(tally(len(report.Results), "annotated", reconcile.Outcomes(), summary))
+	out.text(tally(len(results.Results), "annotated", report.Outcomes(), summary))
 	return out.Flush()
 }
 

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 )
 
 type pinFlags struct {
@@ -27,7 +28,7 @@ func pinCommand() command {
   ingress-reconciler pin team-a/web --slot path-1 --to web-old`,
 	}, func(f *pflag.FlagSet) {
 		f.StringVar(&p.service, "to", "", "Service of the route's namespace (default the one that each slot names)")
-	}, func(ctx context.Context, r routes, found reconcile.Inspection) ([]reconcile.PinChange, error) {
+	}, func(ctx context.Context, r routes, found inspect.Inspection) ([]inspect.PinChange, error) {
 		if found.Unknown != nil {
 			return nil, found.Unknown
 		}
@@ -41,12 +42,12 @@ func unpinCommand() command {
 		name:     "unpin",
 		summary:  "Give a pinned route back to its selector.",
 		examples: "\n  ingress-reconciler unpin team-a/web --dry-run\n  ingress-reconciler unpin team-a/web",
-	}, func(*pflag.FlagSet) {}, func(ctx context.Context, r routes, found reconcile.Inspection) ([]reconcile.PinChange, error) {
+	}, func(*pflag.FlagSet) {}, func(ctx context.Context, r routes, found inspect.Inspection) ([]inspect.PinChange, error) {
 		return r.Unpin(ctx, found, p.slot)
 	})
 }
 
-type pinChanger func(context.Context, routes, reconcile.Inspection) ([]reconcile.PinChange, error)
+type pinChanger func(context.Context, routes, inspect.Inspection) ([]inspect.PinChange, error)
 
 // command adds what pin and unpin share.
 func (p *pinFlags) command(cmd command, flags func(*pflag.FlagSet), change pinChanger) command {
@@ -54,7 +55,7 @@ func (p *pinFlags) command(cmd command, flags func(*pflag.FlagSet), change pinCh
 	cmd.groups = p.groups(false, func(f *pflag.FlagSet) {
 		flags(f)
 		f.StringVar(&p.slot, "slot", "", "one slot, such as path-0, default or rule-0 (default all)")
-		dryRunFlag(f, &p.options.DryRun, "server", "ask Kyverno what would change, and store nothing")
+		dryRunFlag(f, &p.dryRun, "server", "ask Kyverno what would change, and store nothing")
 		p.output.flag(f)
 	})
 	cmd.run = func(ctx context.Context, c console, operands []string) (int, error) {
@@ -73,16 +74,16 @@ func (p *pinFlags) command(cmd command, flags func(*pflag.FlagSet), change pinCh
 		if err != nil {
 			return exitFailed, fmt.Errorf("%s %s: %w", cmd.name, routes.named[0], err)
 		}
-		return emit(c.out, p.output, exitDone, map[string][]reconcile.PinChange{"changes": changes}, func(s *screen) {
+		return emit(c.out, p.output, exitDone, map[string][]inspect.PinChange{"changes": changes}, func(s *screen) {
 			p.render(s, fmt.Sprint(found.Route.Kind, " ", routes.named[0]), changes)
 		})
 	}
 	return cmd
 }
 
-func (p *pinFlags) render(s *screen, route string, changes []reconcile.PinChange) {
+func (p *pinFlags) render(s *screen, route string, changes []inspect.PinChange) {
 	suffix := ""
-	if p.options.DryRun != reconcile.DryRunNone {
+	if p.dryRun != config.DryRunNone {
 		suffix = " (dry run)"
 	}
 	if len(changes) == 0 {

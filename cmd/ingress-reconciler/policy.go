@@ -6,10 +6,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 func policyCommand() command {
-	options := &policy.Options{Flavor: policy.CEL}
+	options := &policy.Options{Settings: config.Default()}
 	return command{
 		name:    "policy",
 		usage:   "[flags]",
@@ -24,7 +26,7 @@ func policyCommand() command {
   # With round-robin, other namespaces and Gateway routes. Give runs the same flags.
   ingress-reconciler policy --bridges --gateway-routes=httproute,tlsroute`,
 		groups: []flagGroup{group("Policy", func(f *pflag.FlagSet) {
-			f.Var(oneOf(&options.Flavor, string(policy.CEL), string(policy.Classic)), "flavor", "cel needs Kyverno 1.18, classic 1.13")
+			f.Var(oneOf(&options.Flavor, string(selector.CEL), string(selector.Classic)), "flavor", "cel needs Kyverno 1.18, classic 1.13")
 			namespaceFlags(f, &options.Namespaces, &options.Excluded)
 			resolverFlags(f, &options.Resolver)
 			gatewayFlags(f, &options.GatewayRoutes)

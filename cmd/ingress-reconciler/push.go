@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -37,7 +37,7 @@ func (p *pushFlags) group() flagGroup {
 }
 
 // pusher returns nil if there is no Pushgateway.
-func (p *pushFlags) pusher(options reconcile.Options, getenv func(string) string) (*metrics.Pusher, error) {
+func (p *pushFlags) pusher(options config.Scope, getenv func(string) string) (*metrics.Pusher, error) {
 	gateway := p.gateway
 	if gateway.URL == "" {
 		return nil, nil
@@ -66,7 +66,7 @@ func (p *pushFlags) pusher(options reconcile.Options, getenv func(string) string
 
 // scopeLabel is the same for any two runs that cover the same routes, however
 // their flags are ordered, and empty for a run that covers them all.
-func scopeLabel(options reconcile.Options) string {
+func scopeLabel(options config.Scope) string {
 	var parts []string
 	add := func(name string, values ...string) {
 		if value := strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), ","); value != "" {

@@ -14,14 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // routeFlags are the flags of the commands about routes, which take their scope as kubectl does.
 type routeFlags struct {
-	options       reconcile.Options
+	options       config.Scope
+	dryRun        config.DryRun
 	allNamespaces bool
 	// kind is empty for any that the install covers.
 	kind    selector.Kind
@@ -36,7 +37,7 @@ func (r *routeFlags) groups(several bool, own func(*pflag.FlagSet)) []flagGroup 
 		f.VarP(namespaceList(&r.options.Namespaces), "namespace", "n", "namespace of the routes (default the context's)")
 		if several {
 			f.BoolVarP(&r.allNamespaces, "all-namespaces", "A", false, "cover every namespace")
-			filterFlags(f, &r.options.Scope)
+			filterFlags(f, &r.options)
 		}
 		f.Var(oneOf(&r.kind, kindWords(selector.AllKinds())...), "kind", "kind of route (default any that the install covers)")
 		resolverFlags(f, &r.options.Resolver)
@@ -47,17 +48,17 @@ func (r *routeFlags) groups(several bool, own func(*pflag.FlagSet)) []flagGroup 
 
 // routes is the part of a cluster that the user has asked about.
 type routes struct {
-	*reconcile.Reconciler
+	*inspect.Inspector
 	flags     *routeFlags
 	named     []types.NamespacedName
-	installed policy.Options
+	installed config.Settings
 }
 
 // leftOutReason is why nothing repairs the routes of a namespace that leavesOut.
 const leftOutReason = "the install leaves this namespace out"
 
 func (r routes) leavesOut(namespace string) bool {
-	return slices.Contains(r.installed.Excluded, namespace) || len(r.installed.Namespaces) > 0 && !slices.Contains(r.installed.Namespaces, namespace)
+	return r.installed.LeavesOut(namespace)
 }
 
 // open returns an exit code with its error.
@@ -78,16 +79,16 @@ func (r *routeFlags) open(ctx context.Context, c console, operands []string) (ro
 		o.Namespaces = []string{r.cluster.namespace()}
 	}
 	r.options.Namespaces = slices.Compact(slices.Sorted(slices.Values(r.options.Namespaces)))
-	installed, note := followInstall(ctx, c, &r.cluster, r.scope, &r.options, follow{inferred: true})
+	installed, note := followInstall(ctx, c, &r.cluster, r.scope, &r.options.Settings, follow{inferred: true})
 	c.noteInstall(note)
 	if r.kind != "" {
 		r.options.GatewayRoutes = []selector.Kind{r.kind}
 	}
-	reconciler, err := r.cluster.reconciler(r.options)
+	inspector, err := r.cluster.inspector(r.options, r.dryRun)
 	if err != nil {
 		return routes{}, exitFailed, err
 	}
-	return routes{reconciler, r, named, installed}, exitDone, nil
+	return routes{inspector, r, named, installed}, exitDone, nil
 }
 
 func (r *routeFlags) parseNames(operands []string) (named []types.NamespacedName, err error) {
@@ -108,8 +109,8 @@ func (r *routeFlags) parseNames(operands []string) (named []types.NamespacedName
 }
 
 // get returns the route of that name: an Ingress before the Gateway kinds, unless --kind says.
-func (r routes) get(ctx context.Context, name types.NamespacedName) (reconcile.Inspection, error) {
-	kinds := selector.KindsWith(false, r.flags.options.GatewayRoutes)
+func (r routes) get(ctx context.Context, name types.NamespacedName) (inspect.Inspection, error) {
+	kinds := selector.KindsWith(r.flags.options.GatewayRoutes)
 	if r.flags.kind != "" {
 		kinds = []selector.Kind{r.flags.kind}
 	}
@@ -120,12 +121,12 @@ func (r routes) get(ctx context.Context, name types.NamespacedName) (reconcile.I
 			return found, nil
 		}
 	}
-	return reconcile.Inspection{}, first
+	return inspect.Inspection{}, first
 }
 
 // selection is the routes that a command covers.
 type selection struct {
-	routes []reconcile.Inspection
+	routes []inspect.Inspection
 	// unknown says what the user may not list, and missing names the namespaces that do not exist.
 	unknown, missing []string
 }
@@ -153,9 +154,9 @@ func (r routes) list(ctx context.Context, c console, keep func(*selector.Route, 
 	}
 	lists := max(1, len(r.flags.options.Namespaces))
 	if r.flags.kind == "" {
-		lists *= len(selector.KindsWith(false, r.flags.options.GatewayRoutes))
+		lists *= len(selector.KindsWith(r.flags.options.GatewayRoutes))
 	}
-	if len(s.routes) == 0 && len(errs) >= lists || slices.ContainsFunc(errs, func(err error) bool { return !apierrors.IsForbidden(err) && !reconcile.MissingKind(err) }) {
+	if len(s.routes) == 0 && len(errs) >= lists || slices.ContainsFunc(errs, func(err error) bool { return !apierrors.IsForbidden(err) && !inspect.MissingKind(err) }) {
 		return s, errors.Join(errs...)
 	}
 	for _, text := range s.unknown {

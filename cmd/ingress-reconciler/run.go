@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // runFlags are the flags of the binary without a subcommand.
@@ -33,7 +35,7 @@ type runFlags struct {
 func runCommand() command { return new(runFlags).command() }
 
 func (r *runFlags) command() command {
-	r.scope = group("Scope", func(f *pflag.FlagSet) { scopeFlags(f, &r.options) })
+	r.scope = group("Scope", func(f *pflag.FlagSet) { scopeFlags(f, &r.options.Scope) })
 	return command{
 		usage:   "[flags]",
 		summary: "Find the routes whose backend no longer fits their label selector, and have Kyverno repair them.",
@@ -65,9 +67,9 @@ func (r *runFlags) command() command {
 	}
 }
 
-func scopeFlags(f *pflag.FlagSet, options *reconcile.Options) {
+func scopeFlags(f *pflag.FlagSet, options *config.Scope) {
 	namespaceFlags(f, &options.Namespaces, &options.Excluded)
-	filterFlags(f, &options.Scope)
+	filterFlags(f, options)
 	resolverFlags(f, &options.Resolver)
 	gatewayFlags(f, &options.GatewayRoutes)
 }
@@ -107,7 +109,7 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) (int, error) 
 	if err := r.validate(); err != nil {
 		return exitUsage, err
 	}
-	if _, err := r.push.pusher(r.options, c.getenv); err != nil {
+	if _, err := r.push.pusher(r.options.Scope, c.getenv); err != nil {
 		return exitUsage, err
 	}
 	// Only a run has work to finish. A second signal ends it at once, as the first does any other command.
@@ -124,42 +126,42 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) (int, error) 
 	log := r.log.logger(stderr, status != nil, isTerminal(c.out) && r.output == tableFormat && !r.watch.enabled())
 	r.options.Log = log
 	// Routes show only that a feature is in use, which is too little to start writing bridges or other kinds.
-	if _, note := followInstall(ctx, c, &r.cluster, r.scope, &r.options, follow{namespaces: true, inferred: r.options.DryRun != reconcile.DryRunNone}); note != "" {
+	if _, note := followInstall(ctx, c, &r.cluster, r.scope, &r.options.Settings, follow{namespaces: true, inferred: r.options.DryRun != config.DryRunNone}); note != "" {
 		log.Info("Following the install", "flags", note)
 	}
 	// The scope is part of the group that metrics are pushed to.
-	pusher, err := r.push.pusher(r.options, c.getenv)
+	pusher, err := r.push.pusher(r.options.Scope, c.getenv)
 	if err != nil {
 		return exitUsage, err
 	}
-	update := func(context.Context, reconcile.Report) error { return nil }
+	update := func(context.Context, report.Report) error { return nil }
 	push := update
-	if pusher != nil && r.options.DryRun == reconcile.DryRunNone {
+	if pusher != nil && r.options.DryRun == config.DryRunNone {
 		update, push = pusher.Update, pusher.Push
 	}
 
-	report, err := r.reconcile(ctx, c, update)
+	results, err := r.reconcile(ctx, c, update)
 	if err != nil {
 		// Like any other failed run, this one is pushed.
-		report = reconcile.Report{Ended: time.Now(), Err: err, Partial: true}
+		results = report.Report{Ended: time.Now(), Err: err, Partial: true}
 	}
 	status.clear()
-	errs := []error{report.Err, printReport(c.out, r.output, report), push(context.WithoutCancel(ctx), report)}
+	errs := []error{results.Err, printReport(c.out, r.output, results), push(context.WithoutCancel(ctx), results)}
 	for _, err := range errs {
 		if err != nil {
 			log.Error("Run failed", "error", err)
 		}
 	}
-	return r.exitCode(report, errors.Join(errs...)), nil
+	return r.exitCode(results, errors.Join(errs...)), nil
 }
 
-type publisher func(context.Context, reconcile.Report) error
+type publisher func(context.Context, report.Report) error
 
 // reconcile returns an error if it could not begin.
-func (r *runFlags) reconcile(ctx context.Context, c console, publish publisher) (reconcile.Report, error) {
+func (r *runFlags) reconcile(ctx context.Context, c console, publish publisher) (report.Report, error) {
 	reconciler, err := r.cluster.reconciler(r.options)
 	if err != nil {
-		return reconcile.Report{}, err
+		return report.Report{}, err
 	}
 	// A pod's roles do not let it read namespaces, so there the request would be wasted.
 	if !c.inPod() || r.strict {
@@ -174,18 +176,13 @@ func (r *runFlags) reconcile(ctx context.Context, c console, publish publisher) 
 	return reconciler.Pass(ctx), nil
 }
 
-func (r *runFlags) exitCode(report reconcile.Report, err error) int {
+func (r *runFlags) exitCode(results report.Report, err error) int {
 	switch {
-	case err != nil || report.Errors() > 0:
+	case err != nil || results.Errors() > 0:
 		return exitFailed
-	case r.strict && (len(r.missing)+len(report.OtherPrefix) > 0 || slices.ContainsFunc(report.Results, needsAttention)):
+	case r.strict && (len(r.missing)+len(results.OtherPrefix) > 0 || slices.ContainsFunc(results.Results, report.Result.NeedsAttention)):
 		return exitStrict
 	default:
 		return exitDone
 	}
-}
-
-// needsAttention is what --strict fails on.
-func needsAttention(result reconcile.Result) bool {
-	return result.Outcome.Problem() || result.Outcome == reconcile.Stale || result.Outcome == reconcile.Deferred || result.Dangling > 0 || result.OtherPrefix
 }

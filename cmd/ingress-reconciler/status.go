@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -24,8 +24,8 @@ type statusFlags struct {
 }
 
 type statusReport struct {
-	Summary map[reconcile.SlotState]int `json:"summary"`
-	Slots   []statusRow                 `json:"slots"`
+	Summary map[inspect.SlotState]int `json:"summary"`
+	Slots   []statusRow               `json:"slots"`
 	// Unknown says what could not be listed.
 	Unknown []string `json:"unknown"`
 }
@@ -34,7 +34,7 @@ type statusRow struct {
 	Kind      selector.Kind `json:"kind"`
 	Namespace string        `json:"namespace"`
 	Name      string        `json:"name"`
-	reconcile.SlotStatus
+	inspect.SlotStatus
 	Problem   bool      `json:"problem"`
 	LastStamp time.Time `json:"lastStamp,omitzero"`
 }
@@ -71,18 +71,18 @@ func (s *statusFlags) run(ctx context.Context, c console, operands []string) (in
 	if err != nil {
 		return exitFailed, err
 	}
-	report, failing := statusReport{map[reconcile.SlotState]int{}, []statusRow{}, found.unknown}, len(found.missing) > 0
+	report, failing := statusReport{map[inspect.SlotState]int{}, []statusRow{}, found.unknown}, len(found.missing) > 0
 	for _, route := range found.routes {
 		stamp, _ := time.Parse(time.RFC3339, route.Object.GetAnnotations()[s.options.TimestampKey()])
 		for _, slot := range route.Slots {
 			if routes.leavesOut(route.Route.Namespace) {
 				if slot.Reason = strings.TrimSuffix(leftOutReason+"; "+slot.Reason, "; "); !slot.State.Problem() {
-					slot.State = reconcile.SlotState(reconcile.Skipped)
+					slot.State = inspect.SlotSkipped
 				}
 			}
 			row := statusRow{route.Route.Kind, route.Route.Namespace, route.Route.Name, slot, slot.State.Problem() || route.Result.OtherPrefix, stamp}
 			report.Summary[slot.State]++
-			if failing = failing || row.Problem; row.Problem || slot.State == reconcile.SlotUnknown || !s.problems {
+			if failing = failing || row.Problem; row.Problem || slot.State == inspect.SlotUnknown || !s.problems {
 				report.Slots = append(report.Slots, row)
 			}
 		}
@@ -96,7 +96,7 @@ func (s *statusFlags) render(out *screen, report statusReport) {
 		ready, age := "?", "-"
 		if row.ReadyEndpoints != nil {
 			ready = fmt.Sprint(*row.ReadyEndpoints)
-		} else if row.State == reconcile.SlotDead || row.State == reconcile.SlotState(reconcile.Waiting) {
+		} else if row.State == inspect.SlotDead || row.State == inspect.SlotWaiting {
 			ready = "-"
 		}
 		if !row.LastStamp.IsZero() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 type watchFlags struct {
@@ -31,13 +32,13 @@ func (w *watchFlags) group() flagGroup {
 
 func (w *watchFlags) enabled() bool { return w.forever || w.duration > 0 }
 
-func (w *watchFlags) run(ctx context.Context, reconciler *reconcile.Reconciler, publish publisher, log *slog.Logger) (reconcile.Report, error) {
+func (w *watchFlags) run(ctx context.Context, reconciler *reconcile.Reconciler, publish publisher, log *slog.Logger) (report.Report, error) {
 	live := metrics.NewLive()
 	var ready atomic.Bool
 	if w.forever {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", w.address)
 		if err != nil {
-			return reconcile.Report{}, fmt.Errorf("--listen-address: %w", err)
+			return report.Report{}, fmt.Errorf("--listen-address: %w", err)
 		}
 		mux := http.NewServeMux()
 		mux.Handle("GET /metrics", live)
@@ -51,11 +52,11 @@ func (w *watchFlags) run(ctx context.Context, reconciler *reconcile.Reconciler, 
 		defer server.Close()
 		go func() { _ = server.Serve(listener) }()
 	}
-	return reconciler.Watch(ctx, w.duration, func(ctx context.Context, report reconcile.Report) {
-		live.Observe(report)
-		ready.Store(!report.Partial)
+	return reconciler.Watch(ctx, w.duration, func(ctx context.Context, results report.Report) {
+		live.Observe(results)
+		ready.Store(!results.Partial)
 		// The next push makes up for this one, so only the last decides the exit code.
-		if err := publish(ctx, report); err != nil && ctx.Err() == nil {
+		if err := publish(ctx, results); err != nil && ctx.Err() == nil {
 			log.Warn("Could not push metrics", "error", err)
 		}
 	}), nil

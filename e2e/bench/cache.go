@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // cache replaces 1,000 Services and repairs their Ingresses, with live and with
@@ -27,7 +27,7 @@ func (b *bench) cache(ctx context.Context) error {
 			return err
 		}
 		for generation, lookups := range []string{"live", "cached"} {
-			options := stack.Policies(policy.CEL)
+			options := stack.Policies(selector.CEL)
 			if lookups == "cached" {
 				options.Cached = namespaces
 			}

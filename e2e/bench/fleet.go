@@ -12,13 +12,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 const fleetSize = 10_000
 
 func (b *bench) fleet(ctx context.Context) error {
-	if err := errors.Join(b.populate(ctx, 0, fleetSize, spread, 0), b.UsePolicies(ctx, stack.Policies(policy.CEL))); err != nil {
+	if err := errors.Join(b.populate(ctx, 0, fleetSize, spread, 0), b.UsePolicies(ctx, stack.Policies(selector.CEL))); err != nil {
 		return err
 	}
 	quiet, err := b.quietPasses(ctx, fleetSize, 11)
@@ -158,7 +158,7 @@ func (b *bench) large(ctx context.Context) error {
 	b.printRatio("The same", quiet.took, "raw download", quiet.download, 0)
 	b.printMemory("Peak RSS there", quiet.peakMiB, 256)
 
-	if err := b.UsePolicies(ctx, stack.Policies(policy.CEL)); err != nil {
+	if err := b.UsePolicies(ctx, stack.Policies(selector.CEL)); err != nil {
 		return err
 	}
 	watcher, err := b.startWatching(ctx)
@@ -196,7 +196,7 @@ func (b *bench) dense(ctx context.Context) error {
 // binary finds the other.
 func (b *bench) rate(ctx context.Context) error {
 	const count, concurrency = 2000, 5
-	if err := errors.Join(b.populate(ctx, 0, 2*count, spread, 1), b.freshKyverno(ctx, stack.Policies(policy.CEL))); err != nil {
+	if err := errors.Join(b.populate(ctx, 0, 2*count, spread, 1), b.freshKyverno(ctx, stack.Policies(selector.CEL))); err != nil {
 		return err
 	}
 	bare, err := timed(func() error {
@@ -208,7 +208,7 @@ func (b *bench) rate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := b.freshKyverno(ctx, stack.Policies(policy.CEL)); err != nil {
+	if err := b.freshKyverno(ctx, stack.Policies(selector.CEL)); err != nil {
 		return err
 	}
 	m, err := b.measure(ctx, ": 2000 repaired, 2000 current")

@@ -11,7 +11,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // askForReadiness gives a tenant's Ingress the safe recipe, and returns a ready slice for its Service.
@@ -24,7 +24,7 @@ func (t tenant) askForReadiness(ingress *networkingv1.Ingress) *discoveryv1.Endp
 
 // ready has every Ingress of a fleet ask for readiness.
 func (b *bench) ready(ctx context.Context) error {
-	if err := errors.Join(b.populateWith(ctx, 0, fleetSize, spread, 0, readyObjects), b.UsePolicies(ctx, stack.Policies(policy.CEL))); err != nil {
+	if err := errors.Join(b.populateWith(ctx, 0, fleetSize, spread, 0, readyObjects), b.UsePolicies(ctx, stack.Policies(selector.CEL))); err != nil {
 		return err
 	}
 	quiet, err := b.quietPasses(ctx, fleetSize, 11)

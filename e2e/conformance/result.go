@@ -27,7 +27,11 @@ type Result struct {
 
 // Resolver returns the settings that the case runs with.
 func (c Case) Resolver() selector.Resolver {
-	return selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: c.Features, Classic: c.Classic}
+	resolver := selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: c.Features, Flavor: selector.CEL}
+	if c.Classic {
+		resolver.Flavor = selector.Classic
+	}
+	return resolver
 }
 
 // Predict returns what package selector makes of the case.

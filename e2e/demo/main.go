@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 const (
@@ -47,7 +47,7 @@ func run(keep bool) error {
 	if d.reconciler, err = cluster.InstallReconciler(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(cluster.UsePolicies(ctx, stack.Policies(policy.CEL)), cluster.EnsureNamespace(ctx, namespace)); err != nil {
+	if err := errors.Join(cluster.UsePolicies(ctx, stack.Policies(selector.CEL)), cluster.EnsureNamespace(ctx, namespace)); err != nil {
 		return err
 	}
 	for i, step := range []struct {

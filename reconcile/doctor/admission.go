@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -25,7 +25,7 @@ type site struct {
 func (d *doctor) admissions(ctx context.Context) (checks []Check) {
 	var all []site
 	var listErr error
-	for _, kind := range d.kinds() {
+	for _, kind := range d.Kinds() {
 		sites, err := d.sites(ctx, kind)
 		name := strings.TrimPrefix(string(kind)+" admission", "Ingress ")
 		checks, all, listErr = append(checks, d.admission(ctx, kind, sites).named(name)), append(all, sites...), cmp.Or(listErr, err)
@@ -142,7 +142,7 @@ func (d *doctor) whyIgnored(namespace string) (cause, cure string) {
 		return "which the install excludes", "take the namespace out of the install's excluded namespaces (excludeNamespaces in the chart)"
 	case len(d.installed.Namespaces) > 0 && !slices.Contains(d.installed.Namespaces, namespace):
 		return "which the install does not name", "add the namespace to those of the install (namespaces in the chart)"
-	case reconcile.KyvernoSkips(namespace):
+	case config.KyvernoSkips(namespace):
 		return "which Kyverno skips by default", "take the namespace out of Kyverno's filters, and name it with -n"
 	default:
 		return unknownCause, "cure any failed check above, then look for the namespace in Kyverno's resourceFilters, its webhooks' namespaceSelector and any PolicyException"

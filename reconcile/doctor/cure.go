@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -55,9 +56,9 @@ func (d *doctor) reinstall() string {
 	case d.installedErr == nil:
 		return d.install(d.installed.Options, d.installed.Release)
 	case gone && len(d.workloads) == 1 && d.workloads[0].runErr == nil:
-		return d.install(d.workloads[0].run.Policies(), d.workloads[0].Release)
+		return d.install(policy.Options{Settings: d.workloads[0].run.Settings}, d.workloads[0].Release)
 	case gone && len(d.workloads) == 0:
-		return d.install(policy.Options{Resolver: d.Resolver}, install.Release{})
+		return d.install(policy.Options{Settings: config.Settings{Resolver: d.Resolver}}, install.Release{})
 	default:
 		return ""
 	}
@@ -66,8 +67,8 @@ func (d *doctor) reinstall() string {
 // install adds the kinds that doctor was asked about.
 func (d *doctor) install(options policy.Options, release install.Release) string {
 	kinds := options.Kinds()[1:]
-	if options.Flavor = cmp.Or(options.Flavor, d.flavor()); options.Flavor == policy.CEL {
-		kinds = selector.KindsWith(false, slices.Concat(kinds, d.kinds()))[1:]
+	if options.Flavor = cmp.Or(options.Flavor, d.flavor()); options.Flavor == selector.CEL {
+		kinds = selector.KindsWith(slices.Concat(kinds, d.Kinds()))[1:]
 	}
 	if release.Name != "" {
 		if len(kinds) > len(options.Kinds()[1:]) {

@@ -15,8 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/client-go/rest"
 
-	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
@@ -46,12 +45,9 @@ type Check struct {
 
 // Options describe the runs that the installation should support.
 type Options struct {
-	selector.Resolver
-	Namespaces []string
-	// Flavor is empty to go by the installed policies.
-	Flavor            policy.Flavor
-	GatewayRoutes     []selector.Kind
-	Watch, HTTPRoutes bool
+	// Settings have no flavour, to go by the installed policies.
+	config.Settings
+	Watch bool
 	// Pusher is nil if no Pushgateway is set.
 	Pusher *metrics.Pusher
 	// ParseRun reads a workload's arguments and environment. Without it, the
@@ -66,13 +62,9 @@ type Options struct {
 
 // Run is what a workload has the binary do.
 type Run struct {
-	reconcile.Options
+	config.Scope
+	DryRun        config.DryRun
 	Watch, Pushes bool
-}
-
-// Policies returns the options of the policies that suit the run, without a flavour.
-func (r Run) Policies() policy.Options {
-	return policy.Options{Resolver: r.Resolver, Namespaces: r.Namespaces, Excluded: r.Excluded, GatewayRoutes: selector.KindsWith(r.HTTPRoutes, r.GatewayRoutes)[1:]}
 }
 
 type doctor struct {
@@ -105,7 +97,7 @@ func Examine(ctx context.Context, connect func() (*rest.Config, error), options 
 		if d.installedErr == nil {
 			checks = append(checks, d.guard(ctx).named("guard"))
 		}
-		if d.flavor() == policy.Classic {
+		if d.flavor() == selector.Classic {
 			checks = append(checks, classicEnds.named("flavor"))
 		}
 		checks = append(checks, d.admissions(ctx)...)
@@ -117,9 +109,7 @@ func Examine(ctx context.Context, connect func() (*rest.Config, error), options 
 	return append(checks, d.pushgateway(ctx).named("Pushgateway"))
 }
 
-func (d *doctor) kinds() []selector.Kind { return selector.KindsWith(d.HTTPRoutes, d.GatewayRoutes) }
-
-func (d *doctor) flavor() policy.Flavor { return cmp.Or(d.Flavor, d.installed.Flavor, policy.CEL) }
+func (d *doctor) flavor() selector.Flavor { return cmp.Or(d.Flavor, d.installed.Flavor, selector.CEL) }
 
 func (c Check) named(name string) Check {
 	c.Name, c.Detail = name, strings.Join(strings.Fields(c.Detail), " ")
@@ -146,12 +136,12 @@ func orAll(namespaces []string) []string {
 }
 
 func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, error)) Check {
-	config, err := connect()
+	cluster, err := connect()
 	if err == nil {
-		d.client, err = kube.New(config, true, slog.New(slog.DiscardHandler))
+		d.client, err = kube.New(cluster, true, slog.New(slog.DiscardHandler))
 	}
 	if err == nil {
-		d.reader, err = install.NewReader(config)
+		d.reader, err = install.NewReader(cluster)
 	}
 	var version struct{ GitVersion string }
 	if err == nil {
@@ -160,7 +150,7 @@ func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, er
 	if err != nil {
 		return Check{Status: Failed, Detail: err.Error(), Cure: "check --kubeconfig and --context, and that kubectl version works"}
 	}
-	return Check{Status: OK, Detail: "Kubernetes " + version.GitVersion + " at " + config.Host}
+	return Check{Status: OK, Detail: "Kubernetes " + version.GitVersion + " at " + cluster.Host}
 }
 
 // pushgateway allows a success to be as old as the alerts do, or as the schedule needs.

@@ -8,12 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 var (
-	minimumKyverno = map[policy.Flavor]string{policy.CEL: "1.18", policy.Classic: "1.13"}
+	minimumKyverno = map[selector.Flavor]string{selector.CEL: "1.18", selector.Classic: "1.13"}
 	kyvernoImage   = regexp.MustCompile(`(?:^|/)kyverno(?::([^@/]+))?(?:@.*)?$`)
 )
 
@@ -45,7 +45,7 @@ func (d *doctor) kyverno(ctx context.Context) Check {
 	return Check{Status: Warning, Detail: "found no Deployment of Kyverno's admission controller, so its version is unknown", Cure: "install Kyverno " + safeKyverno + " or later, unless it runs under another name"}
 }
 
-func checkVersion(tag string, flavor policy.Flavor) Check {
+func checkVersion(tag string, flavor selector.Flavor) Check {
 	switch found, err := version.ParseGeneric(tag); {
 	case err != nil:
 		return Check{Status: Warning, Detail: fmt.Sprintf("the image tag %q is not a version", tag), Cure: "make sure that it is " + safeKyverno + " or later"}

@@ -9,9 +9,8 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // allowed asks about a ServiceAccount, given as NAMESPACE:NAME, or for "" about the caller.
@@ -50,7 +49,7 @@ func (r Run) needs() (needs []need) {
 		}
 		needs = append(needs, need{resource, verbs, optional})
 	}
-	kinds := selector.KindsWith(r.HTTPRoutes, r.GatewayRoutes)
+	kinds := r.Kinds()
 	for _, kind := range kinds {
 		add(false, kube.ResourceOf(kind), "list", "patch")
 	}
@@ -92,9 +91,7 @@ func (d *doctor) rights(ctx context.Context, account, subject string, run Run) C
 }
 
 func (d *doctor) permissions(ctx context.Context) Check {
-	check := d.rights(ctx, "", "this user", Run{Watch: d.Watch, Options: reconcile.Options{
-		Resolver: d.Resolver, Scope: reconcile.Scope{Namespaces: d.Namespaces}, GatewayRoutes: d.kinds()[1:],
-	}})
+	check := d.rights(ctx, "", "this user", Run{Watch: d.Watch, Scope: config.Scope{Settings: d.Settings}})
 	if check.Status != OK && check.Cure == "" {
 		check.Cure = "to make runs as this user, bind it to the roles in manifests/, or narrow the run with -n"
 	}

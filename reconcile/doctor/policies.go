@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -21,14 +22,14 @@ func (d *doctor) policies(ctx context.Context) Check {
 		}
 	}
 	// The Gateway kinds share one set.
-	for _, kind := range d.kinds()[:min(2, len(d.kinds()))] {
+	for _, kind := range d.Kinds()[:min(2, len(d.Kinds()))] {
 		for _, role := range install.Roles() {
 			if check := d.policy(ctx, kind, role); check.Status != OK {
 				return check
 			}
 		}
 	}
-	return Check{Status: OK, Detail: fmt.Sprintf("%s, ready, with prefix %s and revision %s", d.flavor(), d.Prefix, d.flavor().Revision())}
+	return Check{Status: OK, Detail: fmt.Sprintf("%s, ready, with prefix %s and revision %s", d.flavor(), d.Prefix, policy.Revision(d.flavor()))}
 }
 
 // flagsAgree never advises changing the policies to suit a flag: routes depend on them as they are.
@@ -53,7 +54,7 @@ func (d *doctor) policy(ctx context.Context, kind selector.Kind, role string) Ch
 	failed := func(detail string) Check {
 		return Check{Status: Failed, Detail: found.Name + " " + detail}.cure("install the policies again", d.reinstall())
 	}
-	uncovered := slices.DeleteFunc(d.kinds()[1:], func(k selector.Kind) bool { return kind == selector.Ingress || slices.Contains(found.GatewayRoutes, k) })
+	uncovered := slices.DeleteFunc(d.Kinds()[1:], func(k selector.Kind) bool { return kind == selector.Ingress || slices.Contains(found.GatewayRoutes, k) })
 	switch {
 	case errors.Is(err, install.ErrNotFound):
 		return failed("is not installed")
@@ -63,8 +64,8 @@ func (d *doctor) policy(ctx context.Context, kind selector.Kind, role string) Ch
 		return failed(fmt.Sprintf("has the prefix %q, and the other policies %q", found.Prefix, d.Prefix))
 	case len(uncovered) > 0:
 		return failed("does not cover " + kindList(uncovered))
-	case found.Revision != d.flavor().Revision():
-		return Check{Status: Failed, Detail: fmt.Sprintf("%s has revision %q, and this binary %q", found.Name, found.Revision, d.flavor().Revision())}.
+	case found.Revision != policy.Revision(d.flavor()):
+		return Check{Status: Failed, Detail: fmt.Sprintf("%s has revision %q, and this binary %q", found.Name, found.Revision, policy.Revision(d.flavor()))}.
 			cure("run the doctor of the installed version or, to move to this binary's version, give the workload its image and install its policies", d.reinstall())
 	case !found.Ready:
 		return Check{Status: Failed, Detail: found.Name + " is not ready"}.cure("check that Kyverno runs, and read", d.kubectl(strings.Fields("describe "+found.Ref)...))

@@ -12,8 +12,7 @@ import (
 	"github.com/robfig/cron/v3"
 	"k8s.io/utils/ptr"
 
-	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -132,13 +131,13 @@ func (d *doctor) workloadOptions(w workload) Check {
 	in, run := d.installed, w.run
 	// What the workload has and routes may depend on is given to the policies, and never taken away.
 	wanted := in.Options
-	wanted.Bridges, wanted.GatewayRoutes = in.Bridges || run.Bridges, selector.KindsWith(run.HTTPRoutes, slices.Concat(in.GatewayRoutes, run.GatewayRoutes))[1:]
+	wanted.Bridges, wanted.GatewayRoutes = in.Bridges || run.Bridges, selector.KindsWith(slices.Concat(in.GatewayRoutes, run.GatewayRoutes))[1:]
 	if len(d.otherPrefixes[run.Prefix]) > 0 && !d.prefixInUse {
 		wanted.Prefix = run.Prefix
 	}
 	if wanted.Resolver != in.Resolver || len(wanted.GatewayRoutes) > len(in.GatewayRoutes) {
-		check := Check{Status: Failed, Detail: fmt.Sprintf("%s disagrees with the policies: it has %s, and they have %s", w, summary(run.Policies()), summary(in.Options))}
-		if in.Flavor == policy.Classic && (wanted.Bridges || len(wanted.GatewayRoutes) > 0) {
+		check := Check{Status: Failed, Detail: fmt.Sprintf("%s disagrees with the policies: it has %s, and they have %s", w, summary(run.Settings), summary(in.Settings))}
+		if in.Flavor == selector.Classic && (wanted.Bridges || len(wanted.GatewayRoutes) > 0) {
 			return check.cure("move to the cel flavour, or take bridges and Gateway routes off the workload", "")
 		}
 		if w.Release.Name != "" {
@@ -154,10 +153,10 @@ func (d *doctor) workloadOptions(w workload) Check {
 	if run.Bridges != in.Bridges {
 		flags = append(flags, "--bridges")
 	}
-	if len(run.Policies().GatewayRoutes) < len(in.GatewayRoutes) {
+	if len(run.GatewayKinds()) < len(in.GatewayRoutes) {
 		flags = append(flags, "--gateway-routes="+kindList(in.GatewayRoutes))
 	}
-	if run.DryRun != reconcile.DryRunNone {
+	if run.DryRun != config.DryRunNone {
 		flags = append(flags, "--dry-run=none")
 	}
 	if len(flags) == 0 {
@@ -170,8 +169,8 @@ func (d *doctor) workloadOptions(w workload) Check {
 	return check.cure("give it those flags, here and in its manifests", d.addArgs(w, flags))
 }
 
-func summary(o policy.Options) string {
-	return fmt.Sprintf("--annotation-prefix=%s --bridges=%t --gateway-routes=%s", o.Prefix, o.Bridges, cmp.Or(kindList(o.GatewayRoutes), "none"))
+func summary(o config.Settings) string {
+	return fmt.Sprintf("--annotation-prefix=%s --bridges=%t --gateway-routes=%s", o.Prefix, o.Bridges, cmp.Or(kindList(o.GatewayKinds()), "none"))
 }
 
 // workloadScope passes if one workload, or all together, cover what the policies do.

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -78,41 +78,46 @@ func TestOnlyItsOwnCureAddsAGuardThatWasLeftOut(t *testing.T) {
 
 func TestNoCureTakesAwayWhatRoutesDependOn(t *testing.T) {
 	acme := selector.Resolver{Prefix: "acme.com"}
-	runs := func(options reconcile.Options) []workload {
-		return []workload{{Workload: install.Workload{Namespace: "ns", Name: "w", Container: 1}, run: Run{Options: options}}}
+	runs := func(settings config.Settings) []workload {
+		return []workload{{Workload: install.Workload{Namespace: "ns", Name: "w", Container: 1}, run: Run{Scope: config.Scope{Settings: settings}}}}
 	}
-	installed := install.Policy{Options: policy.Options{Flavor: policy.CEL, Resolver: acme, Excluded: []string{"old"}}}
+	installed := install.Policy{Options: policy.Options{Settings: config.Settings{Resolver: acme, Excluded: []string{"old"}}}}
+	installed.Flavor = selector.CEL
 	const reinstall = "ingress-reconciler policy --flavor=cel --annotation-prefix=acme.com "
 
-	d := &doctor{installed: installed, workloads: runs(reconcile.Options{Resolver: acme, HTTPRoutes: true})}
+	d := &doctor{installed: installed, workloads: runs(config.Settings{Resolver: acme, GatewayRoutes: []selector.Kind{selector.HTTPRoute}})}
 	d.Context = "it's prod"
 	assert.Equal(t, reinstall+`--gateway-routes=httproute --exclude-namespace=old | kubectl '--context=it'\''s prod' apply -f -`, d.workloadOptions(d.workloads[0]).Command)
 
-	d = &doctor{installed: installed, workloads: runs(reconcile.Options{Resolver: selector.Resolver{Prefix: "myorg.io"}})}
+	d = &doctor{installed: installed, workloads: runs(config.Settings{Resolver: selector.Resolver{Prefix: "myorg.io"}})}
 	d.otherPrefixes, d.prefixInUse = map[string][]string{"myorg.io": {"a/stray"}}, true
 	assert.Contains(t, d.workloadOptions(d.workloads[0]).Command, `containers/1/args","value":["--annotation-prefix=acme.com"]`)
 
-	d = &doctor{installedErr: install.ErrNotFound, workloads: runs(reconcile.Options{Resolver: acme, Scope: reconcile.Scope{Namespaces: []string{"a"}}})}
+	d = &doctor{installedErr: install.ErrNotFound, workloads: runs(config.Settings{Resolver: acme, Namespaces: []string{"a"}})}
 	assert.Equal(t, reinstall+"--namespace=a | kubectl apply -f -", d.reinstall())
 	d.workloads[0].runErr = errors.New("its ConfigMap is forbidden")
 	assert.Empty(t, d.reinstall(), "a guess is no cure")
 }
 
+func only(namespace string) config.Scope {
+	return config.Scope{Settings: config.Settings{Namespaces: []string{namespace}}}
+}
+
 func TestWorkloadsTogetherMustCoverWhatThePoliciesDo(t *testing.T) {
 	for _, c := range []struct {
 		policies []string
-		runs     []reconcile.Scope
+		runs     []config.Scope
 		want     Status
 	}{
-		{nil, []reconcile.Scope{{}}, OK},
-		{nil, []reconcile.Scope{{Labels: "a=b"}}, Warning},
-		{nil, []reconcile.Scope{{Namespaces: []string{"a"}}, {Namespaces: []string{"b"}}}, Warning},
-		{[]string{"b", "a"}, []reconcile.Scope{{Namespaces: []string{"a"}}, {Namespaces: []string{"b"}}}, OK},
+		{nil, []config.Scope{{}}, OK},
+		{nil, []config.Scope{{Labels: "a=b"}}, Warning},
+		{nil, []config.Scope{only("a"), only("b")}, Warning},
+		{[]string{"b", "a"}, []config.Scope{only("a"), only("b")}, OK},
 	} {
 		d := &doctor{}
 		d.installed.Namespaces = c.policies
 		for _, scope := range c.runs {
-			d.workloads = append(d.workloads, workload{run: Run{Options: reconcile.Options{Scope: scope}}})
+			d.workloads = append(d.workloads, workload{run: Run{Scope: scope}})
 		}
 		assert.Equal(t, c.want, d.workloadScope().Status, c)
 	}

@@ -85,9 +85,9 @@ type stored struct {
 
 // Policy reads the policy with a role in the set for a kind. With ErrNotFound it
 // returns the name that it looked for.
-func (r *Reader) Policy(ctx context.Context, flavor policy.Flavor, kind selector.Kind, role string) (Policy, error) {
+func (r *Reader) Policy(ctx context.Context, flavor selector.Flavor, kind selector.Kind, role string) (Policy, error) {
 	ref := kube.Ref{Resource: kube.ValidatingPolicies, Name: policy.Name(kind) + "-" + role}
-	if flavor == policy.Classic {
+	if flavor == selector.Classic {
 		ref = kube.Ref{Resource: kube.ClusterPolicies, Name: policy.Name(kind) + "-classic-" + role}
 	} else if role == Roles()[0] {
 		ref.Resource = kube.MutatingPolicies
@@ -103,8 +103,8 @@ func (r *Reader) Policy(ctx context.Context, flavor policy.Flavor, kind selector
 			return c.Type == "Ready" && c.Status == metav1.ConditionTrue
 		}),
 	}
-	p.Flavor, p.Cached = flavor, names(setting("cached"))
-	p.Resolver = selector.Resolver{Prefix: setting("annotation-prefix"), Bridges: setting("bridges") != "", Classic: flavor == policy.Classic}
+	p.Cached = names(setting("cached"))
+	p.Resolver = selector.Resolver{Prefix: setting("annotation-prefix"), Bridges: setting("bridges") != "", Flavor: flavor}
 	for _, condition := range slices.Concat(found.Spec.MatchConditions, found.Spec.WebhookConfiguration.MatchConditions) {
 		switch condition.Name {
 		case "in-chosen-namespace":
@@ -148,20 +148,20 @@ func names(list string) []string { return strings.Fields(strings.ReplaceAll(list
 // Policies returns a policy for Ingresses, cel before classic, with the Gateway
 // kinds of the other set added. Any one that is left tells the options of all.
 func (r *Reader) Policies(ctx context.Context) (Policy, error) {
-	found, err := r.anyOf(ctx, policy.CEL, selector.Ingress)
+	found, err := r.anyOf(ctx, selector.CEL, selector.Ingress)
 	if errors.Is(err, ErrNotFound) {
-		return r.anyOf(ctx, policy.Classic, selector.Ingress)
+		return r.anyOf(ctx, selector.Classic, selector.Ingress)
 	} else if err != nil {
 		return Policy{}, err
 	}
-	gateway, err := r.anyOf(ctx, policy.CEL, selector.HTTPRoute)
+	gateway, err := r.anyOf(ctx, selector.CEL, selector.HTTPRoute)
 	if found.GatewayRoutes = gateway.GatewayRoutes; errors.Is(err, ErrNotFound) {
 		err = nil
 	}
 	return found, err
 }
 
-func (r *Reader) anyOf(ctx context.Context, flavor policy.Flavor, kind selector.Kind) (found Policy, err error) {
+func (r *Reader) anyOf(ctx context.Context, flavor selector.Flavor, kind selector.Kind) (found Policy, err error) {
 	for _, role := range Roles() {
 		if found, err = r.Policy(ctx, flavor, kind, role); !errors.Is(err, ErrNotFound) {
 			break

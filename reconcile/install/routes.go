@@ -7,7 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -18,19 +18,19 @@ const sampleSize = 200
 // FromRoutes infers the prefix, the kinds and bridges from the annotated routes that
 // the user may list in the namespaces, or in all if there are none. The most common
 // prefix wins. It returns ErrNotFound if it sees no such route.
-func (r *Reader) FromRoutes(ctx context.Context, namespaces []string) (policy.Options, error) {
+func (r *Reader) FromRoutes(ctx context.Context, namespaces []string) (config.Settings, error) {
 	if len(namespaces) == 0 {
 		namespaces = []string{""}
 	}
-	counts, options := map[string]int{}, map[string]*policy.Options{}
+	counts, options := map[string]int{}, map[string]*config.Settings{}
 	for _, kind := range selector.AllKinds() {
 		for _, namespace := range namespaces {
 			r.sample(ctx, kind, namespace, func(prefix string, route selector.Route) {
 				if counts[prefix]++; options[prefix] == nil {
-					options[prefix] = &policy.Options{Resolver: selector.Resolver{Prefix: prefix}}
+					options[prefix] = &config.Settings{Resolver: selector.Resolver{Prefix: prefix}}
 				}
 				o := options[prefix]
-				o.GatewayRoutes = selector.KindsWith(false, append(o.GatewayRoutes, kind))[1:]
+				o.GatewayRoutes = selector.KindsWith(append(o.GatewayRoutes, kind))[1:]
 				o.Bridges = o.Bridges || slices.ContainsFunc(route.BridgeNames(), route.Names)
 			})
 		}
@@ -42,7 +42,7 @@ func (r *Reader) FromRoutes(ctx context.Context, namespaces []string) (policy.Op
 		}
 	}
 	if counts[best] == 0 {
-		return policy.Options{}, ErrNotFound
+		return config.Settings{}, ErrNotFound
 	}
 	return *options[best], nil
 }

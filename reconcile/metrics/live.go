@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // Live serves the metrics of the latest report, with counters that start at
@@ -24,11 +24,11 @@ type Live struct {
 func NewLive() *Live { return &Live{since: time.Now(), registry: prometheus.NewRegistry()} }
 
 // Observe counts a report as one pass.
-func (l *Live) Observe(report reconcile.Report) {
+func (l *Live) Observe(results report.Report) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.totals = l.totals.plus(historyOf(report))
-	l.registry = gather(report, &l.totals, l.since)
+	l.totals = l.totals.plus(historyOf(results))
+	l.registry = gather(results, &l.totals, l.since)
 }
 
 func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) {

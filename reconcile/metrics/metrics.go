@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // The metrics that a run reads back from the Pushgateway.
@@ -58,21 +58,21 @@ func (h history) plus(later history) history {
 	return history{h.passes + later.passes, h.errors + later.errors, max(h.lastSuccess, later.lastSuccess)}
 }
 
-func historyOf(report reconcile.Report) history {
-	h := history{passes: 1, errors: float64(report.Errors())}
+func historyOf(results report.Report) history {
+	h := history{passes: 1, errors: float64(results.Errors())}
 	if h.errors == 0 {
-		h.lastSuccess = ended(report)
+		h.lastSuccess = ended(results)
 	}
 	return h
 }
 
-func ended(report reconcile.Report) float64 {
-	return float64(report.Ended.UnixMilli()) / 1000
+func ended(results report.Report) float64 {
+	return float64(results.Ended.UnixMilli()) / 1000
 }
 
 // gather leaves out the counters if totals is nil. Repair latency covers the
 // routes that went wrong from since on.
-func gather(report reconcile.Report, totals *history, since time.Time) *prometheus.Registry {
+func gather(results report.Report, totals *history, since time.Time) *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	gauge := func(name, help string, value float64) {
 		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return value }))
@@ -81,18 +81,18 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 		registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return value }))
 	}
 	success := 0.0
-	if report.Errors() == 0 {
+	if results.Errors() == 0 {
 		success = 1
 	}
-	gauge(durationName, "How long the last pass took.", report.Duration.Seconds())
-	gauge(lastRunName, "When the last pass ended.", ended(report))
+	gauge(durationName, "How long the last pass took.", results.Duration.Seconds())
+	gauge(lastRunName, "When the last pass ended.", ended(results))
 	gauge("reconciliation_last_run_success", "1 if the last pass had no error, else 0.", success)
-	gauge("reconciliation_repair_latency_seconds", "The worst time from a route going wrong to its repair.", worstLatency(report, since).Seconds())
+	gauge("reconciliation_repair_latency_seconds", "The worst time from a route going wrong to its repair.", worstLatency(results, since).Seconds())
 	if totals != nil {
 		counter(passesName, "Passes made.", totals.passes)
 		counter(errorsName, "Passes that failed as a whole, plus failed and not-mutated routes.", totals.errors)
 	}
-	lastSuccess := historyOf(report).lastSuccess
+	lastSuccess := historyOf(results).lastSuccess
 	if totals != nil {
 		lastSuccess = totals.lastSuccess
 	}
@@ -100,32 +100,32 @@ func gather(report reconcile.Report, totals *history, since time.Time) *promethe
 		gauge(lastSuccessName, "When a pass last ended without an error.", lastSuccess)
 	}
 	dangling, ambiguous := 0, 0
-	for i := range report.Results {
-		dangling, ambiguous = dangling+report.Results[i].Dangling, ambiguous+report.Results[i].Ambiguous
+	for i := range results.Results {
+		dangling, ambiguous = dangling+results.Results[i].Dangling, ambiguous+results.Results[i].Ambiguous
 	}
 	// Counts from a pass that could not list would read as "no problems".
-	if !report.Partial || dangling > 0 {
+	if !results.Partial || dangling > 0 {
 		gauge(danglingName, "Slots that name a missing Service, other than those that wait for their first.", float64(dangling))
 	}
-	if !report.Partial {
+	if !results.Partial {
 		outcomes := prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: outcomesName, Help: "Annotated routes by their outcome in the last pass.",
 		}, []string{"outcome"})
-		for outcome, count := range report.Summary() {
+		for outcome, count := range results.Summary() {
 			outcomes.WithLabelValues(string(outcome)).Set(float64(count))
 		}
 		registry.MustRegister(outcomes)
 		gauge(ambiguousName, "Slots with several candidates and no strategy.", float64(ambiguous))
 	}
-	registry.MustRegister(append(conditions(report), problems(report))...)
+	registry.MustRegister(append(conditions(results), problems(results))...)
 	return registry
 }
 
-func worstLatency(report reconcile.Report, since time.Time) (worst time.Duration) {
+func worstLatency(results report.Report, since time.Time) (worst time.Duration) {
 	// Objects' times are in whole seconds.
 	since = since.Truncate(time.Second)
-	for i := range report.Results {
-		repair := report.Results[i].Repair
+	for i := range results.Results {
+		repair := results.Results[i].Repair
 		if repair == nil {
 			continue
 		}

@@ -9,17 +9,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 func TestProblemSeriesAreCappedFairly(t *testing.T) {
 	for namespaces, want := range map[int]int{2: 20, 50: 10} {
-		var report reconcile.Report
+		var got report.Report
 		for i := range namespaces * 30 {
-			report.Results = append(report.Results, reconcile.Result{Namespace: fmt.Sprint("n", i/30), Name: fmt.Sprint(i), Outcome: reconcile.Invalid})
+			got.Results = append(got.Results, report.Result{Namespace: fmt.Sprint("n", i/30), Name: fmt.Sprint(i), Outcome: report.Invalid})
 		}
 		registry := prometheus.NewRegistry()
-		registry.MustRegister(problems(report))
+		registry.MustRegister(problems(got))
 		families, err := registry.Gather()
 		require.NoError(t, err)
 		counts := map[string]int{}
@@ -35,12 +35,12 @@ func TestProblemSeriesAreCappedFairly(t *testing.T) {
 
 func TestLatencyCoversOnlyWhatWentWrongSinceThePreviousRun(t *testing.T) {
 	at := func(second int64) time.Time { return time.Unix(1e9+second, 0) }
-	report := reconcile.Report{Results: []reconcile.Result{
-		{Repair: &reconcile.Repair{At: at(160), WentWrong: []time.Time{at(5), at(140)}}},
-		{Repair: &reconcile.Repair{At: at(161), WentWrong: []time.Time{at(100)}}},
+	got := report.Report{Results: []report.Result{
+		{Repair: &report.Repair{At: at(160), WentWrong: []time.Time{at(5), at(140)}}},
+		{Repair: &report.Repair{At: at(161), WentWrong: []time.Time{at(100)}}},
 		{},
 	}}
-	assert.Equal(t, 61*time.Second, worstLatency(report, at(100).Add(500*time.Millisecond)))
-	assert.Equal(t, 20*time.Second, worstLatency(report, at(101)))
-	assert.Zero(t, worstLatency(report, at(150)))
+	assert.Equal(t, 61*time.Second, worstLatency(got, at(100).Add(500*time.Millisecond)))
+	assert.Equal(t, 20*time.Second, worstLatency(got, at(101)))
+	assert.Zero(t, worstLatency(got, at(150)))
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/push"
 	"k8s.io/client-go/transport"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // Gateway says where metrics go.
@@ -95,17 +95,17 @@ const countInterval = time.Minute
 
 // Push replaces the group's metrics by those of a run's last report. A Pushgateway does
 // not add up, so it reads the counters, which another run may have raised, and adds to them.
-func (p *Pusher) Push(ctx context.Context, report reconcile.Report) error {
-	p.uncounted = p.uncounted.plus(historyOf(report))
+func (p *Pusher) Push(ctx context.Context, results report.Report) error {
+	p.uncounted = p.uncounted.plus(historyOf(results))
 	p.countedAt = time.Now()
-	stored, err := p.read(ctx, report)
+	stored, err := p.read(ctx, results)
 	if err != nil {
-		report.Err = fmt.Errorf("read the last values from the Pushgateway: %w", err)
-		_ = p.postGauges(ctx, report)
-		return report.Err
+		results.Err = fmt.Errorf("read the last values from the Pushgateway: %w", err)
+		_ = p.postGauges(ctx, results)
+		return results.Err
 	}
 	totals := stored.plus(p.uncounted)
-	if err := p.retry(ctx, p.pusher().Gatherer(gather(report, &totals, p.since)).PushContext); err != nil {
+	if err := p.retry(ctx, p.pusher().Gatherer(gather(results, &totals, p.since)).PushContext); err != nil {
 		return fmt.Errorf("push to the Pushgateway: %w", err)
 	}
 	p.uncounted = history{}
@@ -114,24 +114,24 @@ func (p *Pusher) Push(ctx context.Context, report reconcile.Report) error {
 
 // Update is Push for a report of a watch that goes on. Most calls leave the counters
 // for later: the only way to read a group is to download them all.
-func (p *Pusher) Update(ctx context.Context, report reconcile.Report) error {
+func (p *Pusher) Update(ctx context.Context, results report.Report) error {
 	p.countedAt = cmp.Or(p.countedAt, time.Now())
 	if time.Since(p.countedAt) >= countInterval {
-		return p.Push(ctx, report)
+		return p.Push(ctx, results)
 	}
-	p.uncounted = p.uncounted.plus(historyOf(report))
+	p.uncounted = p.uncounted.plus(historyOf(results))
 	if p.since.IsZero() {
-		if _, err := p.read(ctx, report); err != nil {
-			report.Err = fmt.Errorf("read the last values from the Pushgateway: %w", err)
-			return errors.Join(report.Err, p.postGauges(ctx, report))
+		if _, err := p.read(ctx, results); err != nil {
+			results.Err = fmt.Errorf("read the last values from the Pushgateway: %w", err)
+			return errors.Join(results.Err, p.postGauges(ctx, results))
 		}
 	}
-	return p.postGauges(ctx, report)
+	return p.postGauges(ctx, results)
 }
 
 // postGauges leaves the counters as they are.
-func (p *Pusher) postGauges(ctx context.Context, report reconcile.Report) error {
-	gauges := withEmptyGauges(gather(report, nil, cmp.Or(p.since, report.Ended.Add(-report.Duration))))
+func (p *Pusher) postGauges(ctx context.Context, results report.Report) error {
+	gauges := withEmptyGauges(gather(results, nil, cmp.Or(p.since, results.Ended.Add(-results.Duration))))
 	if err := p.retry(ctx, p.pusher().Gatherer(gauges).AddContext); err != nil {
 		return fmt.Errorf("push to the Pushgateway: %w", err)
 	}
@@ -149,13 +149,13 @@ func (p *Pusher) pusher() *push.Pusher {
 }
 
 // read returns what the group holds. The first time, it notes when the run before began.
-func (p *Pusher) read(ctx context.Context, report reconcile.Report) (history, error) {
+func (p *Pusher) read(ctx context.Context, results report.Report) (history, error) {
 	last, err := p.lastValues(ctx)
 	if err != nil {
 		return history{}, err
 	}
 	if p.since.IsZero() {
-		p.since = report.Ended.Add(-report.Duration)
+		p.since = results.Ended.Add(-results.Duration)
 		if last[lastRunName] > 0 {
 			p.since = time.UnixMilli(int64((last[lastRunName] - last[durationName]) * 1000))
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/myorg/ingress-reconciler/reconcile"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
 // One tenant's mistakes must neither flood Prometheus nor hide another's. The limits
@@ -20,11 +20,11 @@ var routeLabels = []string{"ingress_namespace", "ingress", "kind"}
 
 // someRoutes returns the results that the filter keeps, within the limits. Every
 // namespace's first comes before any namespace's second.
-func someRoutes(report reconcile.Report, keep func(*reconcile.Result) bool) []rankedResult {
+func someRoutes(results report.Report, keep func(*report.Result) bool) []rankedResult {
 	var kept []rankedResult
 	counts := map[string]int{}
-	for i := range report.Results {
-		if result := &report.Results[i]; keep(result) && counts[result.Namespace] < maxRoutesPerNamespace {
+	for i := range results.Results {
+		if result := &results.Results[i]; keep(result) && counts[result.Namespace] < maxRoutesPerNamespace {
 			kept = append(kept, rankedResult{result, counts[result.Namespace]})
 			counts[result.Namespace]++
 		}
@@ -34,15 +34,15 @@ func someRoutes(report reconcile.Report, keep func(*reconcile.Result) bool) []ra
 }
 
 type rankedResult struct {
-	*reconcile.Result
+	*report.Result
 	rank int
 }
 
-func problems(report reconcile.Report) prometheus.Collector {
+func problems(results report.Report) prometheus.Collector {
 	series := prometheus.NewGaugeVec(prometheus.GaugeOpts{
 		Name: problemName, Help: "1 for each route that has a problem.",
 	}, slices.Concat(routeLabels, []string{"outcome"}))
-	for _, r := range someRoutes(report, func(r *reconcile.Result) bool { return r.Outcome.Problem() }) {
+	for _, r := range someRoutes(results, func(r *report.Result) bool { return r.Outcome.Problem() }) {
 		series.WithLabelValues(r.Namespace, r.Name, string(r.Kind), string(r.Outcome)).Set(1)
 	}
 	return series
@@ -51,12 +51,12 @@ func problems(report reconcile.Report) prometheus.Collector {
 // routeMetrics name the routes that alerts are about, whatever their outcome.
 var routeMetrics = []struct {
 	name, help string
-	value      func(*reconcile.Result) int
+	value      func(*report.Result) int
 }{
-	{"dangling", "Slots of a route that name a missing Service.", func(r *reconcile.Result) int { return r.Dangling }},
-	{"ambiguous", "Slots of a route with several candidates and no strategy.", func(r *reconcile.Result) int { return r.Ambiguous }},
-	{"pinned", "1 for each route with a pin.", func(r *reconcile.Result) int { return oneIf(r.Pinned) }},
-	{"waiting", "1 for each route that waits for a Service.", func(r *reconcile.Result) int { return oneIf(r.Outcome == reconcile.Waiting) }},
+	{"dangling", "Slots of a route that name a missing Service.", func(r *report.Result) int { return r.Dangling }},
+	{"ambiguous", "Slots of a route with several candidates and no strategy.", func(r *report.Result) int { return r.Ambiguous }},
+	{"pinned", "1 for each route with a pin.", func(r *report.Result) int { return oneIf(r.Pinned) }},
+	{"waiting", "1 for each route that waits for a Service.", func(r *report.Result) int { return oneIf(r.Outcome == report.Waiting) }},
 }
 
 func oneIf(holds bool) int {
@@ -66,10 +66,10 @@ func oneIf(holds bool) int {
 	return 0
 }
 
-func conditions(report reconcile.Report) (all []prometheus.Collector) {
+func conditions(results report.Report) (all []prometheus.Collector) {
 	for _, metric := range routeMetrics {
 		series := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: routePrefix + metric.name, Help: metric.help}, routeLabels)
-		for _, r := range someRoutes(report, func(r *reconcile.Result) bool { return metric.value(r) > 0 }) {
+		for _, r := range someRoutes(results, func(r *report.Result) bool { return metric.value(r) > 0 }) {
 			series.WithLabelValues(r.Namespace, r.Name, string(r.Kind)).Set(float64(metric.value(r.Result)))
 		}
 		all = append(all, series)

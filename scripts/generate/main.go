@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -45,17 +46,22 @@ func generate(checkout fs.FS) (files, error) {
 // RBAC has a file of its own, because the Kyverno CLI takes only files that hold
 // nothing but policies.
 func (f files) policies() error {
-	plain, bridged := selector.Resolver{Prefix: selector.DefaultPrefix}, selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: true}
+	plain := config.Default()
+	classic, bridged, httpRoutes, allKinds := plain, plain, plain, plain
+	classic.Flavor = selector.Classic
+	bridged.Bridges = true
+	httpRoutes.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+	allKinds.GatewayRoutes = selector.AllKinds()
 	seen := map[string]bool{}
 	for _, folder := range []struct {
 		name    string
 		options policy.Options
 	}{
-		{"policy", policy.Options{Flavor: policy.CEL, Resolver: plain}},
-		{"policy/classic", policy.Options{Flavor: policy.Classic, Resolver: plain}},
-		{"manifests/components/bridges/policy", policy.Options{Flavor: policy.CEL, Resolver: bridged}},
-		{"manifests/components/httproutes/policy", policy.Options{Flavor: policy.CEL, Resolver: plain, HTTPRoutes: true}},
-		{"policy/guard", policy.Options{Flavor: policy.CEL, Resolver: plain, GatewayRoutes: selector.AllKinds(), PlaceholderGuard: true}},
+		{"policy", policy.Options{Settings: plain}},
+		{"policy/classic", policy.Options{Settings: classic}},
+		{"manifests/components/bridges/policy", policy.Options{Settings: bridged}},
+		{"manifests/components/httproutes/policy", policy.Options{Settings: httpRoutes}},
+		{"policy/guard", policy.Options{Settings: allKinds, PlaceholderGuard: true}},
 	} {
 		text, err := policy.Render(folder.options)
 		if err != nil {
@@ -112,8 +118,8 @@ patches:
 func (f files) chartPolicies(checkout fs.FS) error {
 	toHelm := strings.NewReplacer("{{", `{{ "{{" }}`, "<<", "{{", ">>", "}}")
 	text := fmt.Sprintf("{{- /* %s */ -}}\n", notice("policy/source"))
-	for _, flavor := range []policy.Flavor{policy.CEL, policy.Classic} {
-		text += fmt.Sprintf("{{- define \"policy.revision.%s\" }}%s{{ end }}\n", flavor, flavor.Revision())
+	for _, flavor := range []selector.Flavor{selector.CEL, selector.Classic} {
+		text += fmt.Sprintf("{{- define \"policy.revision.%s\" }}%s{{ end }}\n", flavor, policy.Revision(flavor))
 	}
 	text += fmt.Sprintf("{{- define \"policy.gatewayResources\" }}%s{{ end }}\n", strings.Join(gatewayResources(), ","))
 	names, err := fs.Glob(checkout, "policy/source/*.tmpl")

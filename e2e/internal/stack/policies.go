@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -20,13 +21,15 @@ import (
 const ProbeNamespace = "policy-probe"
 
 // Policies returns the default options of a flavour.
-func Policies(flavor policy.Flavor) policy.Options {
-	return policy.Options{Flavor: flavor, Resolver: selector.Resolver{Prefix: selector.DefaultPrefix}}
+func Policies(flavor selector.Flavor) policy.Options {
+	settings := config.Default()
+	settings.Flavor = flavor
+	return policy.Options{Settings: settings}
 }
 
 // AllPolicies returns the options of the cel flavour with bridges and every kind of route.
 func AllPolicies() policy.Options {
-	options := Policies(policy.CEL)
+	options := Policies(selector.CEL)
 	options.Bridges, options.GatewayRoutes = true, selector.AllKinds()[1:]
 	return options
 }

@@ -11,7 +11,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -21,7 +21,7 @@ const maxEndpoints = 1000
 // SliceSelector selects the EndpointSlices of bridges. Kubernetes copies a
 // Service's labels to slices of its own, so the bridge label is not enough.
 func SliceSelector(resolver selector.Resolver) string {
-	return resolver.BridgeLabel() + "," + discoveryv1.LabelManagedBy + "=" + kube.FieldManager
+	return resolver.BridgeLabel() + "," + discoveryv1.LabelManagedBy + "=" + config.Program
 }
 
 // SliceFields leaves out what others add to a bridge's EndpointSlice, which may be large.
@@ -53,7 +53,7 @@ func (b *bridge) serviceWrites() []Write {
 	case b.service == nil && len(b.targets) == 0:
 		return nil
 	case !b.wanted:
-		return b.remove(kube.Services, b.service)
+		return remove(Service, b.service)
 	}
 	before := cmp.Or(b.service, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: b.name}})
 	after := before.DeepCopy()
@@ -73,7 +73,7 @@ func (b *bridge) serviceWrites() []Write {
 			spec.Ports = []corev1.ServicePort{{Name: port.Name, Port: port.Number}}
 		}
 	}
-	return b.put(kube.Services, before, after, before.Spec.ExternalName != "" && before.Spec.ExternalName != spec.ExternalName)
+	return put(Service, before, after, before.Spec.ExternalName != "" && before.Spec.ExternalName != spec.ExternalName)
 }
 
 // group is the addresses that share an EndpointSlice.
@@ -116,7 +116,7 @@ func (b *bridge) sliceWrites() (writes []Write) {
 		after := before.DeepCopy()
 		b.claim(&after.ObjectMeta)
 		maps.Copy(after.Labels, map[string]string{
-			discoveryv1.LabelServiceName: b.name, discoveryv1.LabelManagedBy: kube.FieldManager, corev1.IsHeadlessService: "",
+			discoveryv1.LabelServiceName: b.name, discoveryv1.LabelManagedBy: config.Program, corev1.IsHeadlessService: "",
 		})
 		after.Ports = []discoveryv1.EndpointPort{{Name: new(b.declaredPort().Name), Port: &g.port, Protocol: new(corev1.ProtocolTCP)}}
 		after.Endpoints = nil
@@ -126,7 +126,7 @@ func (b *bridge) sliceWrites() (writes []Write) {
 			})
 		}
 		dropped := slices.ContainsFunc(before.Endpoints, func(e discoveryv1.Endpoint) bool { return !slices.Contains(g.addresses, e.Addresses[0]) })
-		writes = append(writes, b.put(kube.EndpointSlices, before, after, dropped)...)
+		writes = append(writes, put(Slice, before, after, dropped)...)
 	}
 	for _, slice := range b.slices {
 		if _, kept := groups[slice.Name]; kept {
@@ -136,9 +136,9 @@ func (b *bridge) sliceWrites() (writes []Write) {
 		if slice.DeletionTimestamp != nil {
 			emptied := slice.DeepCopy()
 			emptied.Endpoints = nil
-			writes = append(writes, b.put(kube.EndpointSlices, slice, emptied, true)...)
+			writes = append(writes, put(Slice, slice, emptied, true)...)
 		}
-		writes = append(writes, b.remove(kube.EndpointSlices, slice)...)
+		writes = append(writes, remove(Slice, slice)...)
 	}
 	return writes
 }

@@ -16,9 +16,9 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -64,10 +64,31 @@ func ByOwner(services []*selector.Service, slices []*discoveryv1.EndpointSlice, 
 	return owners
 }
 
+// Part is one of the two kinds of object that make a bridge.
+type Part int
+
+// A bridge is one Service and its EndpointSlices.
+const (
+	Service Part = iota
+	Slice
+)
+
+// object is a Service or an EndpointSlice.
+type object interface {
+	metav1.Object
+	runtime.Object
+}
+
 // Write is a change that applies only to the version of the object that was read,
 // so it can never hit a foreign one that has taken the name since.
 type Write struct {
-	kube.Change
+	// Method is POST, PATCH or DELETE.
+	Method string
+	Part   Part
+	Name   string
+	// Body is the object or a merge patch, as JSON. A DELETE has Preconditions instead.
+	Body          []byte
+	Preconditions *metav1.Preconditions
 	// Withdraws is whether it stops traffic to something. Nothing may hold that up:
 	// the address may go to another tenant.
 	Withdraws bool
@@ -156,36 +177,39 @@ func (b *bridge) claim(meta *metav1.ObjectMeta) {
 	metav1.SetMetaDataLabel(meta, b.BridgeLabel(), "true")
 	if owner := metav1.GetControllerOfNoCopy(meta); owner == nil || owner.UID != b.UID {
 		meta.OwnerReferences = []metav1.OwnerReference{{
-			APIVersion: kube.Ingresses.GroupVersion().String(), Kind: string(selector.Ingress), Name: b.Name, UID: b.UID, Controller: new(true),
+			APIVersion: selector.Ingress.Resource().GroupVersion().String(), Kind: string(selector.Ingress), Name: b.Name, UID: b.UID, Controller: new(true),
 		}}
 	}
 }
 
 // put creates an object that has no resource version, and patches one that has
 // changed. Marshalling API types cannot fail.
-func (b *bridge) put(resource kube.Resource, before, after kube.Object, withdraws bool) []Write {
+func put(part Part, before, after object, withdraws bool) []Write {
 	if equality.Semantic.DeepEqual(before, after) {
 		return nil
 	}
-	change := kube.Change{Method: http.MethodPost, Ref: kube.Ref{Resource: resource, Namespace: b.Namespace}}
-	change.Body, _ = json.Marshal(after)
+	write := Write{Method: http.MethodPost, Part: part, Name: after.GetName(), Withdraws: withdraws}
+	write.Body, _ = json.Marshal(after)
 	if after.GetResourceVersion() != "" {
 		// Leaving the version out here puts it into the patch.
-		unversioned := before.DeepCopyObject().(kube.Object)
+		unversioned := before.DeepCopyObject().(object)
 		unversioned.SetResourceVersion("")
 		original, _ := json.Marshal(unversioned)
-		change.Method, change.Ref.Name = http.MethodPatch, after.GetName()
-		change.Body, _ = jsonpatch.CreateMergePatch(original, change.Body)
+		write.Method = http.MethodPatch
+		write.Body, _ = jsonpatch.CreateMergePatch(original, write.Body)
 	}
-	return []Write{{Change: change, Withdraws: withdraws}}
+	return []Write{write}
 }
 
-func (b *bridge) remove(resource kube.Resource, object kube.Object) []Write {
-	if object.GetDeletionTimestamp() != nil {
+func remove(part Part, stored object) []Write {
+	if stored.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	return []Write{{Change: kube.Change{
-		Method: http.MethodDelete, Ref: kube.Ref{Resource: resource, Namespace: b.Namespace, Name: object.GetName()},
-		Preconditions: &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())},
-	}, Withdraws: true}}
+	return []Write{{
+		Method:        http.MethodDelete,
+		Part:          part,
+		Name:          stored.GetName(),
+		Preconditions: &metav1.Preconditions{UID: new(stored.GetUID()), ResourceVersion: new(stored.GetResourceVersion())},
+		Withdraws:     true,
+	}}
 }

@@ -21,10 +21,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
-)
 
-// FieldManager owns the fields that the binary writes.
-const FieldManager = "ingress-reconciler"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+)
 
 // Client is safe for concurrent use.
 type Client struct {
@@ -36,21 +35,21 @@ type Client struct {
 
 // New returns a client that knows only the few types in use: the full clientset
 // would add a third to the binary's memory.
-func New(config *rest.Config, dryRun bool, log *slog.Logger) (*Client, error) {
+func New(cluster *rest.Config, dryRun bool, log *slog.Logger) (*Client, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, networkingv1.AddToScheme, authorizationv1.AddToScheme, discoveryv1.AddToScheme, gatewayv1.Install)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
-	config = rest.CopyConfig(config)
-	config.GroupVersion = &schema.GroupVersion{Version: "v1"}
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
-	config.ContentType = runtime.ContentTypeJSON
-	config.WarningHandler = rest.NoWarnings{}
+	cluster = rest.CopyConfig(cluster)
+	cluster.GroupVersion = &schema.GroupVersion{Version: "v1"}
+	cluster.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	cluster.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	cluster.ContentType = runtime.ContentTypeJSON
+	cluster.WarningHandler = rest.NoWarnings{}
 	// Inside a cluster, compressing a list takes longer than sending it.
-	config.DisableCompression = true
-	client, err := rest.RESTClientFor(config)
+	cluster.DisableCompression = true
+	client, err := rest.RESTClientFor(cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +108,7 @@ type Change struct {
 // decodes the reply into the given object, unless that is nil. When ctx ends, a request in flight
 // gets a moment more, so that what happened to it is known.
 func (c *Client) Write(ctx context.Context, change Change, into runtime.Object) error {
-	request := c.request(change.Method, change.Ref).Param("fieldManager", cmp.Or(change.FieldManager, FieldManager)).Body(change.Body)
+	request := c.request(change.Method, change.Ref).Param("fieldManager", cmp.Or(change.FieldManager, config.Program)).Body(change.Body)
 	var dryRun []string
 	if change.DryRun || c.dryRun {
 		dryRun = []string{metav1.DryRunAll}

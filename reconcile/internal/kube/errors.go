@@ -49,6 +49,9 @@ func Denied(err error) bool {
 // sends about an object. Its code then says nothing of the object.
 func FromProxy(err error) bool { return apierrors.IsUnexpectedServerError(err) }
 
+// Missing reports whether the API server itself says that an object does not exist.
+func Missing(err error) bool { return apierrors.IsNotFound(err) && !FromProxy(err) }
+
 // Refused reports whether a write was turned down for what the object holds, as
 // opposed to a fault of the cluster or of our own permissions. A tenant can
 // cause the first and must not be able to pass it off as the second.

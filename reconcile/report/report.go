@@ -1,11 +1,7 @@
-package reconcile
+// Package report holds what a run has found: an outcome for each route, in one list.
+package report
 
-import (
-	"cmp"
-	"context"
-	"log/slog"
-	"time"
-)
+import "time"
 
 // Report is the one list from which logs, output, metrics and the exit code derive.
 type Report struct {
@@ -14,8 +10,9 @@ type Report struct {
 	// OtherPrefix lists, in the same order, the routes that were skipped because their
 	// selectors have another prefix. They do not count as annotated.
 	OtherPrefix []Result
-	// Ended is when the report was made, and Duration how long the pass took.
-	Ended    time.Time
+	// Ended is when the report was made.
+	Ended time.Time
+	// Duration is how long the pass took.
 	Duration time.Duration
 	// Err is set if the pass could not list something, or was cut short.
 	Err error
@@ -47,24 +44,4 @@ func (r Report) Errors() int {
 		}
 	}
 	return count
-}
-
-// compareResults orders those of one namespace.
-func compareResults(a, b Result) int {
-	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-}
-
-func logResult(log *slog.Logger, result Result) {
-	level := slog.LevelInfo
-	switch {
-	case result.Outcome.Fault():
-		level = slog.LevelError
-	case result.warning() != "", result.OtherPrefix:
-		level = slog.LevelWarn
-	case result.Outcome == Current, result.Outcome == Pinned:
-		level = slog.LevelDebug
-	}
-	log.LogAttrs(context.Background(), level, "Evaluated route",
-		slog.String("kind", string(result.Kind)), slog.String("namespace", result.Namespace), slog.String("name", result.Name),
-		slog.String("outcome", string(result.Outcome)), slog.String("reason", result.Reason))
 }

@@ -1,0 +1,45 @@
+// Package config holds the settings that the binary, the policies and the commands share.
+package config
+
+import (
+	"slices"
+
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// Program is the name under which the binary owns fields, labels objects and signs Events.
+const Program = "ingress-reconciler"
+
+// Settings describe an install. The binary and the policies must have the same.
+// Those that change a choice are in the Resolver: the prefix, bridges and the flavour.
+type Settings struct {
+	selector.Resolver
+	// GatewayRoutes are the kinds that are covered beside Ingress.
+	GatewayRoutes []selector.Kind
+	// Namespaces limits the install to these namespaces, unless it is empty.
+	Namespaces []string
+	// Excluded namespaces are left alone.
+	Excluded []string
+}
+
+// Default returns the settings of an install with no options.
+func Default() Settings {
+	return Settings{Resolver: selector.Resolver{Prefix: selector.DefaultPrefix, Flavor: selector.CEL}}
+}
+
+// Kinds lists Ingress, then the Gateway kinds that are covered.
+func (s Settings) Kinds() []selector.Kind { return selector.KindsWith(s.GatewayRoutes) }
+
+// GatewayKinds lists the covered Gateway kinds, each once and in a fixed order.
+func (s Settings) GatewayKinds() []selector.Kind { return s.Kinds()[1:] }
+
+// LeavesOut reports whether the settings exclude a namespace, or name only others.
+func (s Settings) LeavesOut(namespace string) bool {
+	namesOthers := len(s.Namespaces) > 0 && !slices.Contains(s.Namespaces, namespace)
+	return namesOthers || slices.Contains(s.Excluded, namespace)
+}
+
+// KyvernoSkips reports whether Kyverno, as installed by default, ignores a namespace.
+func KyvernoSkips(namespace string) bool {
+	return slices.Contains([]string{"kube-system", "kube-public", "kube-node-lease", "kyverno"}, namespace)
+}

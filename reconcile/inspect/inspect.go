@@ -1,0 +1,164 @@
+// Package inspect is what the commands ask of a cluster: status, explain, pin and adopt.
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// Inspector looks at the routes of one cluster on a person's behalf.
+type Inspector struct {
+	scope  config.Scope
+	client *kube.Client
+}
+
+// New returns an Inspector. It makes no request. With a dry run, it stores nothing.
+func New(cluster *rest.Config, scope config.Scope, dryRun config.DryRun) (*Inspector, error) {
+	client, err := kube.New(cluster, dryRun != config.DryRunNone, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, fmt.Errorf("make an API client: %w", err)
+	}
+	return &Inspector{scope: scope, client: client}, nil
+}
+
+// Inspection is one route and the Services that it may use.
+type Inspection struct {
+	Route  *selector.Route
+	Object metav1.Object
+	// Catalog has the ready endpoints too, where the user may read them.
+	Catalog selector.Catalog
+	// Result is how a client-side dry run would end for it. It has no outcome if
+	// Unknown is set, which says what the user may not read.
+	Result  report.Result
+	Unknown error
+	// Slots are those that name Services.
+	Slots []SlotStatus
+}
+
+// Filter reports whether a route is of interest.
+type Filter func(*selector.Route, metav1.Object) bool
+
+// Inspect reads one route, annotated or not. It writes nothing, and reads no
+// namespace but its own and those that it looks into.
+func (i *Inspector) Inspect(ctx context.Context, kind selector.Kind, namespace, name string) (Inspection, error) {
+	if !slices.Contains(selector.AllKinds(), kind) {
+		return Inspection{}, fmt.Errorf("%q is not a kind of route", kind)
+	}
+	object := kind.New()
+	err := i.client.Get(ctx, kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace, Name: name}, object)
+	// The API server sends a Status for a missing object, and none for a missing kind.
+	if apierrors.IsNotFound(err) && !kube.Missing(err) && kind != selector.Ingress {
+		err = kube.NoSuchKind(kube.ResourceOf(kind))
+	}
+	if err != nil {
+		return Inspection{}, err
+	}
+	return i.InspectObject(ctx, object)
+}
+
+// InspectObject is Inspect for a route that need not be stored.
+func (i *Inspector) InspectObject(ctx context.Context, object metav1.Object) (Inspection, error) {
+	return i.inspect(ctx, newReader(&i.scope, i.client, object.GetNamespace()), object)
+}
+
+// InspectAll is Inspect for every route in scope that the filter keeps, sorted by
+// namespace, name and kind. It returns what it could read beside its errors.
+func (i *Inspector) InspectAll(ctx context.Context, keep Filter) ([]Inspection, []error) {
+	byNamespace, errs := i.listRoutes(ctx, keep)
+	var all []Inspection
+	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
+		reader := newReader(&i.scope, i.client, namespace)
+		for _, object := range byNamespace[namespace] {
+			found, err := i.inspect(ctx, reader, object)
+			if err != nil {
+				errs = append(errs, err)
+				break
+			}
+			all = append(all, found)
+		}
+	}
+	slices.SortFunc(all, func(a, b Inspection) int { return report.Compare(a.Result, b.Result) })
+	return all, errs
+}
+
+func (i *Inspector) listRoutes(ctx context.Context, keep Filter) (byNamespace map[string][]kube.Object, errs []error) {
+	keepObject := func(object kube.Object) kube.Object {
+		route := i.scope.FromObject(object)
+		if !i.scope.Covers(object) || !keep(&route, object) {
+			return nil
+		}
+		object.SetManagedFields(nil)
+		return object
+	}
+	byNamespace = map[string][]kube.Object{}
+	for _, list := range i.scope.Lists() {
+		for _, kind := range i.scope.Kinds() {
+			items, _, err := kube.Source[kube.Object]{
+				Ref:      kube.Ref{Resource: kube.ResourceOf(kind), Namespace: list},
+				Selector: i.scope.Labels,
+				New:      kind.New,
+				Keep:     keepObject,
+			}.List(ctx, i.client)
+			if err != nil {
+				errs = append(errs, err)
+			}
+			for namespace, objects := range items {
+				byNamespace[namespace] = slices.AppendSeq(byNamespace[namespace], maps.Values(objects))
+			}
+		}
+	}
+	return byNamespace, errs
+}
+
+func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.Object) (Inspection, error) {
+	route := snapshot.NewRoute(i.scope.Resolver, object)
+	seen, err := reader.snapshotFor(ctx, route)
+	if apierrors.IsForbidden(err) {
+		return Inspection{
+			Route:   &route.Route,
+			Object:  object,
+			Catalog: seen.Catalog,
+			Result:  route.Result("", ""),
+			Unknown: err,
+			Slots:   unknownSlots(&route.Route, err),
+		}, nil
+	}
+	if err != nil {
+		return Inspection{}, err
+	}
+	p := plan.New(&i.scope, route, seen)
+	if reader.lacksSlices {
+		p.Bridges.Writes = nil
+	}
+	result := p.Result()
+	hasSelectors := route.Annotated() || route.OtherPrefix != ""
+	if !hasSelectors && result.Dangling == 0 {
+		result = route.Result(report.Skipped, "it has no "+i.scope.Prefix+"/backend-match-labels annotation")
+	}
+	return Inspection{Route: &route.Route, Object: object, Catalog: seen.Catalog, Result: result, Slots: slotStatuses(&p, result)}, nil
+}
+
+// MissingNamespaces returns those of the scope that do not exist. One that the user
+// may not read counts as existing.
+func (i *Inspector) MissingNamespaces(ctx context.Context) []string {
+	return source.MissingNamespaces(ctx, i.client, i.scope.Namespaces)
+}
+
+// MissingKind reports whether an error is for a Gateway kind that the cluster does not serve.
+func MissingKind(err error) bool { return errors.Is(err, kube.ErrNoGatewayAPI) }

@@ -1,0 +1,158 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// SlotState says what becomes of the traffic of one slot.
+type SlotState string
+
+const (
+	// SlotDead names a Service that is missing or lacks the port.
+	SlotDead SlotState = "dead"
+	// SlotUnready names one with no ready endpoint.
+	SlotUnready SlotState = "unready"
+	// SlotOverlap names a working candidate, and will move to another.
+	SlotOverlap SlotState = "overlap"
+	// SlotFixed has no selector.
+	SlotFixed SlotState = "fixed"
+	// SlotUnknown depends on something that the user may not read.
+	SlotUnknown SlotState = "unknown"
+)
+
+// These states mean what the outcomes of the same names do.
+const (
+	SlotSkipped    SlotState = "skipped"
+	SlotInvalid    SlotState = "invalid"
+	SlotRefused    SlotState = "refused"
+	SlotStale      SlotState = "stale"
+	SlotUnresolved SlotState = "unresolved"
+	SlotWaiting    SlotState = "waiting"
+	SlotPinned     SlotState = "pinned"
+	SlotCurrent    SlotState = "current"
+)
+
+// routeStates holds the outcomes of a route that hold for each of its slots.
+var routeStates = map[report.Outcome]SlotState{
+	report.Skipped: SlotSkipped,
+	report.Invalid: SlotInvalid,
+	report.Refused: SlotRefused,
+}
+
+// slotStates holds the outcomes that one slot can have.
+var slotStates = map[report.Outcome]SlotState{
+	report.Unresolved: SlotUnresolved,
+	report.Unready:    SlotUnready,
+	report.Waiting:    SlotWaiting,
+	report.Pinned:     SlotPinned,
+	report.Current:    SlotCurrent,
+}
+
+// Problem reports whether traffic is lost, or goes where the selector does not point.
+func (s SlotState) Problem() bool {
+	return slices.Contains([]SlotState{SlotDead, SlotUnready, SlotInvalid, SlotRefused, SlotStale, SlotUnresolved}, s)
+}
+
+// SlotStatus describes one slot of an inspected route.
+type SlotStatus struct {
+	Slot     string `json:"slot"`
+	Where    string `json:"where"`
+	Selector string `json:"selector"`
+	Service  string `json:"service"`
+	// ReadyEndpoints is nil if that is unknown, or the Service is missing or an external name.
+	ReadyEndpoints *int      `json:"readyEndpoints"`
+	State          SlotState `json:"state"`
+	Reason         string    `json:"reason"`
+}
+
+// slotStatuses describes the slots that name Services. The result is the route's.
+func slotStatuses(p *plan.Plan, result report.Result) []SlotStatus {
+	statuses := []SlotStatus{}
+	for i := range p.Route.Slots {
+		if slot := &p.Route.Slots[i]; len(slot.Backends) > 0 {
+			statuses = append(statuses, slotStatus(p, slot, result))
+		}
+	}
+	return statuses
+}
+
+func slotStatus(p *plan.Plan, slot *selector.Slot, result report.Result) SlotStatus {
+	route := &p.Route.Route
+	d := p.Decision.For(slot.ID)
+	status := SlotStatus{
+		Slot:           slot.ID,
+		Where:          route.Where(slot),
+		Service:        slot.Backends.String(),
+		ReadyEndpoints: p.Snapshot.Catalog.ReadyEndpoints(route, slot, d),
+		State:          SlotFixed,
+	}
+	if d != nil {
+		status.Selector = d.Options.SelectorText()
+		status.State, status.Reason = decidedState(p, d)
+	} else if slices.Contains(p.Unselected, slot) {
+		status.Reason = p.WhyUnselected
+	}
+	if state, wholeRoute := routeStates[result.Outcome]; wholeRoute {
+		status.State = state
+		status.Reason = result.Reason
+	}
+	status.Reason = strings.TrimPrefix(status.Reason, slot.ID+": ")
+	return status.withHealth(p.Snapshot.Catalog.Health(route, slot, d))
+}
+
+// withHealth puts what happens to the traffic before what the selector would choose.
+func (s SlotStatus) withHealth(health selector.Health) SlotStatus {
+	saysMore := s.State == SlotInvalid || s.State == SlotRefused || s.State == SlotUnready
+	switch {
+	case health.Dead():
+		s.State = SlotDead
+	case health.Condition == selector.Unready && !saysMore:
+		s.State = SlotUnready
+	default:
+		return s
+	}
+	s.Reason = strings.Trim(health.Reason+"; "+s.Reason, "; ")
+	return s
+}
+
+func decidedState(p *plan.Plan, d *selector.SlotDecision) (SlotState, string) {
+	notCandidate := func(b selector.Backend) bool {
+		return !slices.Contains(d.Candidates, p.Snapshot.Catalog.Named(p.Route.Namespace, b))
+	}
+	switch {
+	case d.Stale() && !d.Pinned() && !slices.ContainsFunc(d.Owned(d.Slot.Backends), notCandidate):
+		return SlotOverlap, "the next run moves it to " + d.Want.String()
+	case d.Stale():
+		return SlotStale, "the next run moves it to " + d.Want.String()
+	case d.Bridge != "" && d.NoMatch == "" && p.NeedsBridgeWrites():
+		return SlotStale, "the next run changes the route's bridges: " + strings.Join(p.Bridges.Changes, ", ")
+	case d.Ambiguous():
+		return SlotCurrent, "several Services match, and it has no strategy"
+	}
+	outcome, reason := p.SlotOutcome(d)
+	return slotStates[outcome], reason
+}
+
+// unknownSlots describes a route whose Services cannot be read.
+func unknownSlots(route *selector.Route, cause error) []SlotStatus {
+	statuses := []SlotStatus{}
+	for i := range route.Slots {
+		slot := &route.Slots[i]
+		if len(slot.Backends) == 0 {
+			continue
+		}
+		statuses = append(statuses, SlotStatus{
+			Slot:    slot.ID,
+			Where:   route.Where(slot),
+			Service: slot.Backends.String(),
+			State:   SlotUnknown,
+			Reason:  cause.Error(),
+		})
+	}
+	return statuses
+}

@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// Result describes the route as the plan finds it. One that needs a write is Stale.
+func (p *Plan) Result() report.Result {
+	switch {
+	case p.skipped:
+		return p.Route.Result(report.Skipped, "Kyverno skips this namespace by default: name it with -n if yours does not")
+	case p.Incomplete:
+		return p.Route.Result(report.Stale, "what it depends on has yet to be read")
+	case p.NeedsWrite():
+		return p.ResultAs(report.Stale, p.Changes())
+	case p.Route.Deleting:
+		return p.ResultAs(report.Skipped, "it is being deleted")
+	case p.Route.Retired() && len(p.Unselected) == 0:
+		return p.ResultAs(report.Skipped, cmp.Or(p.Route.OtherPrefix, "it is gone or no longer annotated"))
+	case p.Decision.Invalid != nil:
+		return p.ResultAs(report.Invalid, p.Decision.Invalid.Error())
+	case p.Snapshot.Forbidden != nil:
+		return p.ResultAs(report.Refused, p.Snapshot.Forbidden.Error())
+	case p.Decision.OverLimit != "":
+		return p.ResultAs(report.Refused, p.Decision.OverLimit)
+	default:
+		return p.ResultAs(p.worstSlot())
+	}
+}
+
+// worstSlot returns the slots' outcome that has precedence, and its reason.
+func (p *Plan) worstSlot() (worst report.Outcome, reason string) {
+	worst = report.Current
+	if len(p.Unselected) > 0 {
+		worst = report.Unresolved
+		reason = p.WhyUnselected
+	}
+	for i := range p.Decision.Slots {
+		outcome, why := p.SlotOutcome(&p.Decision.Slots[i])
+		if outcome.Precedes(worst) {
+			worst = outcome
+			reason = why
+		}
+	}
+	return worst, reason
+}
+
+// SlotOutcome is the outcome of a slot that admission would not change, and its reason.
+func (p *Plan) SlotOutcome(d *selector.SlotDecision) (report.Outcome, string) {
+	switch {
+	case d.Waiting() && p.dangles(d):
+		return report.Waiting, fmt.Sprintf("%s, and has lost its backend %s", d.NoMatch, d.Owned(d.Slot.Backends))
+	case d.Waiting():
+		return report.Waiting, d.NoMatch
+	case d.NoMatch != "":
+		return report.Unresolved, d.NoMatch
+	case d.Unready != "":
+		return report.Unready, d.Unready
+	case d.Pinned():
+		return report.Pinned, d.Slot.ID + ": pinned to " + d.Options.Pin
+	default:
+		return report.Current, ""
+	}
+}
+
+// dangles is the one rule by which a run differs from the status command. Both ask
+// for the slot's Health. Status shows every condition. A run counts only Lost, and
+// leaves readiness to the decision, which looks at it only if the slot asks.
+func (p *Plan) dangles(d *selector.SlotDecision) bool {
+	if p.wroteBridge(d) && d.Slot.Backends[0].Name == d.Bridge {
+		return false
+	}
+	return p.Snapshot.Catalog.Health(&p.Route.Route, d.Slot, d).Condition == selector.Lost
+}
+
+// ResultAs describes the route's slots as the plan finds them, under the given outcome.
+func (p *Plan) ResultAs(outcome report.Outcome, reason string) report.Result {
+	result := p.Route.Result(outcome, reason)
+	result.Backends = report.Backends(p.Decision)
+	result.Dangling = len(p.Unselected)
+	for i := range p.Decision.Slots {
+		d := &p.Decision.Slots[i]
+		if p.dangles(d) {
+			result.Dangling++
+		}
+		if d.Ambiguous() {
+			result.Ambiguous++
+		}
+		if d.Pinned() {
+			result.Pinned = true
+		}
+	}
+	return result
+}
+
+// Changes describes the writes that are needed.
+func (p *Plan) Changes() string {
+	var changes []string
+	for i, backend := range report.Backends(p.Decision) {
+		if p.Decision.Slots[i].Stale() {
+			changes = append(changes, backend.Change())
+		}
+	}
+	if p.NeedsBridgeWrites() {
+		changes = append(changes, p.Bridges.Changes...)
+	}
+	return strings.Join(changes, ", ")
+}

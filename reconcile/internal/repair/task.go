@@ -1,0 +1,213 @@
+// Package repair carries out plans: it writes bridges, stamps routes, and verifies
+// the replies. Package queue decides when.
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// Repairer is what the tasks of a run share.
+type Repairer struct {
+	Scope     *config.Scope
+	DryRun    config.DryRun
+	Client    *kube.Client
+	Refresher *source.Refresher
+	Recorder  Recorder
+	// TurnTimeout bounds each turn of a watch. A pass has one deadline for all.
+	TurnTimeout time.Duration
+}
+
+// Recorder takes each result that stands. It must not block.
+type Recorder interface {
+	Finish(*snapshot.Route, report.Result, Attempt)
+}
+
+// Attempt says how a task came by its result.
+type Attempt struct {
+	// Stamped is whether a real stamp was accepted.
+	Stamped bool
+	// OutOfTime is whether the run's timeout ended the task.
+	OutOfTime bool
+	// Untried is whether the result is that of another route's turn, in an outage.
+	Untried bool
+}
+
+// task carries out the plan for one route, over one or more turns in the queue.
+type task struct {
+	*Repairer
+	// plan is the latest: each refresh and each reply replaces it.
+	plan plan.Plan
+	lane queue.Lane
+	// A refresh must have started after the first plan, and after the task's last write to a bridge.
+	freshAfter source.Moment
+
+	// bridgeRepair holds the changes to bridges that have yet to be reported.
+	bridgeRepair report.Repair
+	// unanswered are the timestamps of the stamps that may have been stored, though they failed.
+	unanswered []string
+	// policy is what the last turn showed about the policy.
+	policy  queue.Policy
+	stamped bool
+	// result is that of the last turn, and err what went wrong in it.
+	result report.Result
+	err    error
+}
+
+// NewTask returns the task that carries out a plan, and what its first turn needs.
+func (r *Repairer) NewTask(p plan.Plan) (queue.Task, queue.Need) {
+	lane := queue.Repair
+	if p.NeedsRefresh() || r.DryRun == config.DryRunClient {
+		lane = queue.Check
+	}
+	t := &task{Repairer: r, plan: p, lane: lane, freshAfter: r.Refresher.Now()}
+	return t, t.need()
+}
+
+func (t *task) need() queue.Need {
+	if t.lane == queue.Check || !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient {
+		return queue.Need{Lane: t.lane}
+	}
+	load := t.plan.Decision.Fetched(&t.plan.Route.Route, t.plan.Snapshot.Catalog)
+	return queue.Need{Lane: t.lane, Stamps: true, Load: load}
+}
+
+// Turn implements queue.Task.
+func (t *task) Turn(ctx context.Context, dryRunFirst bool) queue.Ending {
+	ctx, cancel := deadline.WithTimeout(ctx, t.TurnTimeout)
+	defer cancel()
+	t.policy = queue.PolicyUnknown
+	if t.lane == queue.Repair {
+		t.result, t.err = t.repair(ctx, dryRunFirst)
+		return t.end(ctx)
+	}
+	t.err = t.check(ctx)
+	confirmed := t.err == nil && t.plan.NeedsWrite()
+	// A bridge that cannot be written must not keep the other slots from their repair.
+	onlyBridgeFailed := t.plan.NeedsStamp() && lastingWriteError(ctx, t.err)
+	if confirmed || onlyBridgeFailed {
+		t.lane = queue.Repair
+		return queue.Ending{Next: new(t.need())}
+	}
+	t.result = t.plan.Result()
+	return t.end(ctx)
+}
+
+// check confirms the plan by a refresh, and takes out of bridges at once what
+// they may no longer lead to.
+func (t *task) check(ctx context.Context) error {
+	if err := t.refresh(ctx); err != nil {
+		return err
+	}
+	if t.DryRun == config.DryRunNone && t.plan.Bridges.Withdraws() {
+		return t.writeBridges(ctx)
+	}
+	return nil
+}
+
+// repair writes the bridges, then stamps. The caller adds the error to the result.
+func (t *task) repair(ctx context.Context, dryRunFirst bool) (report.Result, error) {
+	writes := t.DryRun == config.DryRunNone
+	var bridgeErr error
+	if writes && t.plan.NeedsBridgeWrites() {
+		bridgeErr = t.writeBridges(ctx)
+	}
+	lacksBridge := writes && t.plan.StampNeedsMissingBridge()
+	if !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient || lacksBridge {
+		return t.plan.Result(), bridgeErr
+	}
+	if dryRunFirst || !writes {
+		result, err := t.stampAndVerify(ctx, true)
+		wouldWork := err == nil && t.plan.NeedsStamp() && result.Outcome == report.Stale
+		if !wouldWork || !writes {
+			return result, cmp.Or(err, bridgeErr)
+		}
+	}
+	result, err := t.stampAndVerify(ctx, false)
+	return result, cmp.Or(err, bridgeErr)
+}
+
+// refresh replaces the plan by one from a fresh read.
+func (t *task) refresh(ctx context.Context) error {
+	route := t.plan.Route
+	mayHaveBridges := t.Scope.Bridges && route.Kind == selector.Ingress
+	var fresh snapshot.Snapshot
+	var err error
+	if mayHaveBridges && (t.plan.Incomplete || t.plan.NeedsBridgeWrites()) {
+		route, fresh, err = t.Refresher.RefreshWithIngress(ctx, route, t.freshAfter)
+	} else {
+		fresh, err = t.Refresher.Refresh(ctx, route, t.freshAfter)
+	}
+	if err != nil {
+		return err
+	}
+	t.plan = plan.New(t.Scope, route, fresh)
+	return nil
+}
+
+// end completes the result of a turn, and says what should follow.
+func (t *task) end(ctx context.Context) queue.Ending {
+	if t.err != nil {
+		t.result = withFailure(ctx, t.result, t.err, t.plan.Route.Retired())
+	} else {
+		t.addBridgeRepair()
+	}
+	ending := queue.Ending{
+		Repaired:   t.result.Repair != nil || t.result.Outcome == report.Stale,
+		Policy:     t.policy,
+		Retry:      retryAfter(t.result.Outcome, t.err),
+		RetryAfter: kube.RetryAfter(t.err),
+		Outage:     outageOf(t.result.Outcome, t.err),
+	}
+	if ending.Outage == queue.Total {
+		ending.Cause = t.err
+	}
+	return ending
+}
+
+func (t *task) addBridgeRepair() {
+	t.bridgeRepair.At = time.Now()
+	t.result = t.result.WithRepair(t.bridgeRepair)
+	t.bridgeRepair = report.Repair{}
+}
+
+// Report implements queue.Task.
+func (t *task) Report() {
+	t.Recorder.Finish(t.plan.Route, t.result, Attempt{Stamped: t.stamped, OutOfTime: errors.Is(t.err, deadline.ErrOutOfTime)})
+}
+
+// Capped implements queue.Task.
+func (t *task) Capped() {
+	t.result = t.plan.ResultAs(report.Deferred, "--max-patches was reached")
+	if t.err == nil {
+		t.addBridgeRepair()
+	}
+	t.Report()
+}
+
+// Blocked implements queue.Task.
+func (t *task) Blocked(cause error) {
+	t.result = t.plan.ResultAs(report.Failed, kube.Brief(cause))
+	t.Recorder.Finish(t.plan.Route, t.result, Attempt{Untried: true})
+}
+
+// Stopped implements queue.Task.
+func (t *task) Stopped(ctx context.Context) {
+	if !kube.TimedOut(t.err) {
+		t.err = kube.Stopped(ctx, t.err)
+	}
+	t.result = withFailure(ctx, t.plan.ResultAs(report.Stale, ""), t.err, false)
+	t.Report()
+}

@@ -1,0 +1,82 @@
+// Package snapshot holds a namespace as it was at one time. Package source makes
+// snapshots, and package plan reads them.
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	discoveryv1 "k8s.io/api/discovery/v1"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/bridge"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// Snapshot is a namespace at one time. It is never changed.
+type Snapshot struct {
+	// Routes are sorted by name and kind.
+	Routes []*Route
+	// Catalog holds the namespace's Services, and those of others that its routes look into.
+	Catalog selector.Catalog
+	// Bridges are keyed by the name of their Ingress.
+	Bridges map[string]bridge.Parts
+	// HasEndpoints is whether the EndpointSlices were read.
+	HasEndpoints bool
+	// Forbidden is set if a namespace that a route looks into may not be read. Any
+	// tenant can bring that about, so the namespace just counts as not consenting.
+	Forbidden error
+}
+
+// Contents collects the objects of one namespace, in any order.
+type Contents struct {
+	Routes       []*Route
+	Services     []*selector.Service
+	BridgeSlices []*discoveryv1.EndpointSlice
+	Consents     []*selector.Consent
+	Endpoints    []selector.Endpoints
+	HasEndpoints bool
+}
+
+// Snapshot sorts and indexes the contents, which must not be changed afterwards.
+func (c *Contents) Snapshot(namespace string) Snapshot {
+	slices.SortFunc(c.Routes, compareRoutes)
+	slices.SortFunc(c.BridgeSlices, func(a, b *discoveryv1.EndpointSlice) int { return cmp.Compare(a.Name, b.Name) })
+	catalog := selector.NewCatalog(c.Services, c.Consents...)
+	if c.HasEndpoints {
+		catalog.SetEndpoints(namespace, c.Endpoints)
+	}
+	return Snapshot{
+		Routes:       c.Routes,
+		Catalog:      catalog,
+		Bridges:      bridge.ByOwner(c.Services, c.BridgeSlices, sync.OnceValue(c.bridgeOwners)),
+		HasEndpoints: c.HasEndpoints,
+	}
+}
+
+// bridgeOwners maps the name of each bridge that an Ingress could have to the name of that Ingress.
+func (c *Contents) bridgeOwners() map[string]string {
+	owners := map[string]string{}
+	for _, route := range c.Routes {
+		for _, name := range route.BridgeNames() {
+			owners[name] = route.Name
+		}
+	}
+	return owners
+}
+
+// With returns the snapshot with the Services of other namespaces added. It takes over the given catalog.
+func (s Snapshot) With(own string, others selector.Catalog) Snapshot {
+	others[own] = s.Catalog[own]
+	s.Catalog = others
+	return s
+}
+
+// Find returns the snapshot's route of the same kind and name, or nil.
+func (s Snapshot) Find(like *Route) *Route {
+	i, found := slices.BinarySearchFunc(s.Routes, like, compareRoutes)
+	if !found {
+		return nil
+	}
+	return s.Routes[i]
+}

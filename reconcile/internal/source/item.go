@@ -1,0 +1,43 @@
+package source
+
+import (
+	discoveryv1 "k8s.io/api/discovery/v1"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// item is what is kept of one object of an input.
+type item interface{ addTo(*snapshot.Contents) }
+
+type (
+	routeItem       struct{ route *snapshot.Route }
+	serviceItem     struct{ service *selector.Service }
+	bridgeSliceItem struct{ slice *discoveryv1.EndpointSlice }
+	consentItem     struct{ consent *selector.Consent }
+	endpointsItem   selector.Endpoints
+)
+
+func (i routeItem) addTo(c *snapshot.Contents)   { c.Routes = append(c.Routes, i.route) }
+func (i serviceItem) addTo(c *snapshot.Contents) { c.Services = append(c.Services, i.service) }
+func (i consentItem) addTo(c *snapshot.Contents) { c.Consents = append(c.Consents, i.consent) }
+
+func (i bridgeSliceItem) addTo(c *snapshot.Contents) {
+	c.BridgeSlices = append(c.BridgeSlices, i.slice)
+}
+
+func (i endpointsItem) addTo(c *snapshot.Contents) {
+	c.Endpoints = append(c.Endpoints, selector.Endpoints(i))
+}
+
+// sameReadiness reports whether both are EndpointSlices that make their Service
+// equally ready, so that pods which come and go cause no new plan.
+func sameReadiness(a, b item) bool {
+	before, wasSlice := a.(endpointsItem)
+	after, isSlice := b.(endpointsItem)
+	if !wasSlice || !isSlice {
+		return false
+	}
+	sameService := before.Service == after.Service && before.Family == after.Family
+	return sameService && (before.Ready > 0) == (after.Ready > 0)
+}

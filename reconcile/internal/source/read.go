@@ -1,0 +1,44 @@
+package source
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// ReadInto lists the input in one namespace, and adds its objects to the contents.
+func (i *Input) ReadInto(ctx context.Context, client *kube.Client, namespace string, contents *snapshot.Contents) error {
+	items, _, err := i.in(namespace).List(ctx, client)
+	for _, kept := range items[namespace] {
+		kept.addTo(contents)
+	}
+	return err
+}
+
+// ReadConsent returns whose routes a namespace lets use its Services. It is nil for a
+// namespace that lets none, or does not exist.
+func ReadConsent(ctx context.Context, client *kube.Client, resolver selector.Resolver, name string) (*selector.Consent, error) {
+	var namespace corev1.Namespace
+	err := client.Get(ctx, kube.Ref{Resource: kube.Namespaces, Name: name}, &namespace)
+	if err != nil && !kube.Missing(err) {
+		return nil, err
+	}
+	return resolver.FromNamespace(&namespace), nil
+}
+
+// MissingNamespaces returns those of the names that do not exist. One that the user
+// may not read counts as existing.
+func MissingNamespaces(ctx context.Context, client *kube.Client, names []string) []string {
+	var missing []string
+	for _, name := range names {
+		err := client.Get(ctx, kube.Ref{Resource: kube.Namespaces, Name: name}, nil)
+		if kube.Missing(err) {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}
