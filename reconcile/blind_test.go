@@ -1,8 +1,8 @@
 package reconcile_test
 
 import (
-	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"syscall"
 	"testing"
@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
@@ -24,15 +23,15 @@ func latency(got report.Report) time.Duration {
 
 func TestListOfEndpointsKeepsOtherNamespacesFollowed(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.consent("far", "a")
-		c.service("far/x", "app=web")
+		c.Consent("far", "a")
+		c.Service("far/x", "app=web")
 		c.bridged("namespace", "far")
 		c.watch(0)
 		advance(time.Minute)
-		c.service("b/v0", "app=web")
-		c.ingress("b/web0", "v0", "app=web", "match-endpoints", "ready")
+		c.Service("b/v0", "app=web")
+		c.Ingress("b/web0", "v0", "app=web", "match-endpoints", "ready")
 		advance(time.Minute)
-		c.replaceService("far/x", "far/y")
+		c.ReplaceService("far/x", "far/y")
 		advance(time.Second)
 		c.requireTargets("far/y")
 	})
@@ -40,13 +39,13 @@ func TestListOfEndpointsKeepsOtherNamespacesFollowed(t *testing.T) {
 
 func TestWatchThatEndsCleanlyIsOpenedAgainAtOnce(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("a", 1)
-		c.server.watchLimit = 2 * time.Second
+		c.Current("a", 1)
+		c.LimitWatches(2 * time.Second)
 		w := c.watch(0)
 		for i := range 100 {
-			c.replaceService(fmt.Sprint("a/v", i), fmt.Sprint("a/v", i+1))
+			c.ReplaceService(fmt.Sprint("a/v", i), fmt.Sprint("a/v", i+1))
 			advance(700 * time.Millisecond)
-			require.Equal(c, fmt.Sprint("v", i+1), c.backend("a/web0"))
+			require.Equal(c, fmt.Sprint("v", i+1), c.Backend("a/web0"))
 			require.NoError(c, w.latest().Err)
 		}
 	})
@@ -54,10 +53,10 @@ func TestWatchThatEndsCleanlyIsOpenedAgainAtOnce(t *testing.T) {
 
 func TestErrorEventShowsAsAFeedThatIsDown(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("a", 1)
+		c.Current("a", 1)
 		w := c.watch(0)
-		c.injectOn("list", hang)
-		c.locked(func(s *apiServer) { s.record("ERROR", request{name: "500"}, nil) })
+		c.InjectOn("list", hang)
+		c.FailWatches(http.StatusInternalServerError)
 		advance(2 * time.Second)
 		assert.ErrorContains(c, w.latest().Err, "watch services in all namespaces: injected")
 		assert.True(c, w.latest().Partial)
@@ -66,20 +65,16 @@ func TestErrorEventShowsAsAFeedThatIsDown(t *testing.T) {
 
 func TestSilentWatchIsOpenedAgainWithin35Seconds(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("a", 1)
+		c.Current("a", 1)
 		w := c.watch(0)
-		c.locked(func(s *apiServer) { s.record("SILENCE", request{}, nil) })
-		c.replaceService("a/v0", "a/v1")
+		c.SilenceWatches()
+		c.ReplaceService("a/v0", "a/v1")
 		advance(34 * time.Second)
-		require.Equal(c, "v0", c.backend("a/web0"))
+		require.Equal(c, "v0", c.Backend("a/web0"))
 		advance(2 * time.Second)
-		assert.Equal(c, "v1", c.backend("a/web0"))
+		assert.Equal(c, "v1", c.Backend("a/web0"))
 		assert.NoError(c, w.stop().Err)
 	})
-}
-
-func kyvernoError(cause string) error {
-	return apierrors.NewInternalError(errors.New(`failed calling webhook "mpol.validate.kyverno.svc-fail-finegrained-ingress-reconciler-resolve": ` + cause))
 }
 
 func TestOutageOfKyvernoCostsFewRequestsAndEndsForAllAtOnce(t *testing.T) {
@@ -87,34 +82,34 @@ func TestOutageOfKyvernoCostsFewRequestsAndEndsForAllAtOnce(t *testing.T) {
 		begin   func(*cluster)
 		outcome report.Outcome
 	}{
-		"refused": {func(c *cluster) { c.injectOn("patch ingresses", fail(kyvernoError("dial tcp: connection refused"))) }, report.Failed},
+		"refused": {func(c *cluster) { c.InjectOn("patch ingresses", fail(kyvernoError("dial tcp: connection refused"))) }, report.Failed},
 		"hangs": {func(c *cluster) {
-			c.injectOn("patch ingresses", func(request) error {
+			c.InjectOn("patch ingresses", func(request) error {
 				<-time.After(time.Second)
 				return kyvernoError("context deadline exceeded")
 			})
 		}, report.Failed},
-		"webhooks gone": {func(c *cluster) { c.usePolicy(false) }, report.NotMutated},
+		"webhooks gone": {func(c *cluster) { c.UsePolicy(false) }, report.NotMutated},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inCluster(t, func(c *cluster) {
-				c.current("a", 30)
-				c.current("b", 30)
+				c.Current("a", 30)
+				c.Current("b", 30)
 				w := c.watch(0)
 				tc.begin(c)
-				c.replaceService("a/v0", "a/v1")
-				c.replaceService("b/v0", "b/v1")
+				c.ReplaceService("a/v0", "a/v1")
+				c.ReplaceService("b/v0", "b/v1")
 				advance(time.Minute)
 				assert.Equal(c, counts{tc.outcome: 60}, outcomes(w.latest()))
-				first := len(c.requests("patch ingresses"))
+				first := len(c.Requests("patch ingresses"))
 				if name == "refused" {
 					assert.LessOrEqual(c, first, 30, "routes that have not been tried wait too")
 				}
 				advance(5 * time.Minute)
-				assert.LessOrEqual(c, len(c.requests("patch ingresses", "list services")), 105)
+				assert.LessOrEqual(c, len(c.Requests("patch ingresses", "list services")), 105)
 
-				c.inject(fail(nil))
-				c.usePolicy(true)
+				c.Heal()
+				c.UsePolicy(true)
 				advance(5 * time.Second)
 				assert.Equal(c, counts{report.Repaired: 60}, outcomes(w.stop()))
 			})
@@ -124,14 +119,14 @@ func TestOutageOfKyvernoCostsFewRequestsAndEndsForAllAtOnce(t *testing.T) {
 
 func TestWatchWaitsForAnAPIServerThatAPassGivesUpOn(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
-		c.inject(fail(syscall.ECONNREFUSED))
+		c.Stale("a", 1)
+		c.Inject(fail(syscall.ECONNREFUSED))
 		assert.ErrorContains(c, c.pass().Err, "connection refused")
 
 		w := c.watch(75 * time.Second)
 		advance(30 * time.Second)
 		assert.ErrorContains(c, w.latest().Err, "connection refused")
-		c.inject(fail(nil))
+		c.Heal()
 		got := <-w.ended
 		assert.NoError(c, got.Err)
 		assert.Equal(c, counts{report.Repaired: 1}, outcomes(got))
@@ -140,27 +135,27 @@ func TestWatchWaitsForAnAPIServerThatAPassGivesUpOn(t *testing.T) {
 
 func TestOverlappingWatchesDoEachThingOnce(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.service("a/x", "app=web")
+		c.Service("a/x", "app=web")
 		c.bridged()
-		c.current("b", 1)
-		c.injectOn("p", takes(10*time.Millisecond))
+		c.Current("b", 1)
+		c.InjectOn("p", takes(10*time.Millisecond))
 		first, second := c.watch(0), c.watch(0)
 		advance(time.Minute)
-		c.replaceService("a/x", "a/y")
-		c.replaceService("b/v0", "b/v1")
+		c.ReplaceService("a/x", "a/y")
+		c.ReplaceService("b/v0", "b/v1")
 		advance(time.Minute)
 		c.requireTargets("a/y")
-		c.delete("services", "b/v1")
+		c.Delete("services", "b/v1")
 		advance(time.Minute)
 		assert.Zero(c, first.stop().Errors()+second.stop().Errors())
 
-		assert.Equal(c, map[string]int{"BackendUpdated": 3, "BackendUnresolved": 1}, c.events())
+		assert.Equal(c, map[string]int{"BackendUpdated": 3, "BackendUnresolved": 1}, c.Events())
+		for _, event := range c.History("events") {
+			assert.EqualValues(c, 1, event.(*corev1.Event).Count)
+		}
 		versions := 0
-		for _, change := range c.server.history {
-			if event, ok := change.Object.(*corev1.Event); ok {
-				assert.EqualValues(c, 1, event.Count)
-			}
-			if change.key == keyOf("ingresses", "b/web0") {
+		for _, ingress := range c.History("ingresses") {
+			if ingress.GetNamespace() == "b" {
 				versions++
 			}
 		}
@@ -170,19 +165,19 @@ func TestOverlappingWatchesDoEachThingOnce(t *testing.T) {
 
 func TestLatencyOfARouteThatAsksForReadyCountsFromItsEndpoints(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.service("a/blue", "app=web")
-		c.service("a/green", "app=web")
-		c.endpoints("a/green", 1)
-		c.ingress("a/web0", "green", "app=web", "match-endpoints", "ready", "strategy", "first")
+		c.Service("a/blue", "app=web")
+		c.Service("a/green", "app=web")
+		c.Endpoints("a/green", 1)
+		c.Ingress("a/web0", "green", "app=web", "match-endpoints", "ready", "strategy", "first")
 		advance(time.Hour)
-		c.endpoints("a/blue", 1)
+		c.Endpoints("a/blue", 1)
 		advance(40 * time.Second)
 		assert.Equal(c, 40*time.Second, latency(c.pass()))
 
 		w := c.watch(0)
 		advance(time.Hour)
-		c.injectOn(stamp, takes(3*time.Second))
-		c.endpoints("a/blue", 0)
+		c.InjectOn(stamp, takes(3*time.Second))
+		c.Endpoints("a/blue", 0)
 		advance(10 * time.Second)
 		assert.Equal(c, 3020*time.Millisecond, latency(w.stop()))
 	})
@@ -190,12 +185,12 @@ func TestLatencyOfARouteThatAsksForReadyCountsFromItsEndpoints(t *testing.T) {
 
 func TestDurationOfAWatchIsThatOfItsPass(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
-		c.injectOn(stamp, takes(20*time.Second))
+		c.Stale("a", 1)
+		c.InjectOn(stamp, takes(20*time.Second))
 		w := c.watch(0)
 		advance(time.Minute)
-		c.inject(fail(nil))
-		c.replaceService("a/new", "a/newer")
+		c.Heal()
+		c.ReplaceService("a/new", "a/newer")
 		advance(time.Minute)
 		assert.Equal(c, 20*time.Second, w.stop().Duration)
 	})

@@ -22,7 +22,7 @@ var (
 // bridged stores an Ingress that names its bridge, which does not exist yet.
 func (c *cluster) bridged(options ...string) {
 	c.options.Bridges = true
-	c.ingress("a/web0", bridgeName, "app=web", append(options, "strategy", "round-robin")...)
+	c.Ingress("a/web0", bridgeName, "app=web", append(options, "strategy", "round-robin")...)
 }
 
 // requireTargets requires that the bridge leads to exactly these Services.
@@ -30,9 +30,9 @@ func (c *cluster) requireTargets(services ...string) {
 	c.Helper()
 	var want, got []string
 	for _, id := range services {
-		want = append(want, c.get("services", id).(*corev1.Service).Spec.ClusterIP)
+		want = append(want, c.Get("services", id).(*corev1.Service).Spec.ClusterIP)
 	}
-	if slice, ok := c.get("endpointslices", bridgeSlice).(*discoveryv1.EndpointSlice); ok {
+	if slice, ok := c.Get("endpointslices", bridgeSlice).(*discoveryv1.EndpointSlice); ok {
 		for _, endpoint := range slice.Endpoints {
 			got = append(got, endpoint.Addresses...)
 		}
@@ -49,14 +49,14 @@ func TestBridgeIsMadeChangedAndRemovedWithExactlyTheseWrites(t *testing.T) {
 			writes  []string
 			targets []string
 		}{
-			{func() { c.service("a/x", "app=web"); c.service("a/y", "app=web") }, "leads to x y", []string{"post services a", "post endpointslices a"}, []string{"a/x", "a/y"}},
-			{func() { c.replaceService("a/x", "a/z") }, "leads to y z", []string{"patch endpointslices " + bridgeSlice}, []string{"a/y", "a/z"}},
+			{func() { c.Service("a/x", "app=web"); c.Service("a/y", "app=web") }, "leads to x y", []string{"post services a", "post endpointslices a"}, []string{"a/x", "a/y"}},
+			{func() { c.ReplaceService("a/x", "a/z") }, "leads to y z", []string{"patch endpointslices " + bridgeSlice}, []string{"a/y", "a/z"}},
 			{
-				func() { c.ingress("a/web0", bridgeName, "app=web") }, "path-0: " + bridgeName + " -> y, " + bridgeName + ": removed",
+				func() { c.Ingress("a/web0", bridgeName, "app=web") }, "path-0: " + bridgeName + " -> y, " + bridgeName + ": removed",
 				[]string{"delete services " + bridge, "delete endpointslices " + bridgeSlice, stamp}, nil,
 			},
 			{
-				func() { c.ingress("a/web0", "y", "app=web", "strategy", "round-robin") }, "path-0: y -> " + bridgeName,
+				func() { c.Ingress("a/web0", "y", "app=web", "strategy", "round-robin") }, "path-0: y -> " + bridgeName,
 				[]string{"post services a", "post endpointslices a", stamp}, []string{"a/y", "a/z"},
 			},
 		} {
@@ -65,26 +65,26 @@ func TestBridgeIsMadeChangedAndRemovedWithExactlyTheseWrites(t *testing.T) {
 			assert.Equal(c, counts{report.Repaired: 1}, outcomes(got))
 			assert.Contains(c, got.Results[0].Reason, step.reason)
 			assert.Zero(c, dangling(got))
-			assert.Equal(c, append(step.writes, newEvent), c.writes())
+			assert.Equal(c, append(step.writes, newEvent), c.Writes())
 			c.requireTargets(step.targets...)
 			c.pass()
-			assert.Empty(c, c.writes())
+			assert.Empty(c, c.Writes())
 		}
-		c.delete("ingresses", "a/web0")
+		c.Delete("ingresses", "a/web0")
 		c.options.Labels = "team=other"
 		assert.Empty(c, c.pass().Results, "the Ingress may only have left the scope")
 		c.options.Labels = ""
 		assert.Equal(c, counts{report.Skipped: 1}, outcomes(c.pass()))
-		assert.Equal(c, []string{"delete services " + bridge, "delete endpointslices " + bridgeSlice}, c.writes())
+		assert.Equal(c, []string{"delete services " + bridge, "delete endpointslices " + bridgeSlice}, c.Writes())
 	})
 }
 
 func TestFailedListOfIngressesOrphansNoBridge(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.bridged()
-		c.service("a/x", "app=web")
+		c.Service("a/x", "app=web")
 		c.pass()
-		c.injectOn("list ingresses", fail(errForbidden))
+		c.InjectOn("list ingresses", fail(errForbidden))
 		assert.Empty(c, c.pass().Results)
 		c.requireTargets("a/x")
 	})
@@ -93,10 +93,10 @@ func TestFailedListOfIngressesOrphansNoBridge(t *testing.T) {
 func TestServiceThatTakesTheBridgesNameIsLeftAlone(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.bridged()
-		c.service("a/x", "app=web")
-		c.injectOn("post services", func(request) error { c.service(bridge, "app=squatter"); return nil })
+		c.Service("a/x", "app=web")
+		c.InjectOn("post services", func(request) error { c.Service(bridge, "app=squatter"); return nil })
 		assert.Equal(c, counts{report.Unresolved: 1}, outcomes(c.pass()))
-		assert.Equal(c, bridgeName+"-taken", c.backend("a/web0"))
+		assert.Equal(c, bridgeName+"-taken", c.Backend("a/web0"))
 		c.requireTargets()
 	})
 }
@@ -104,20 +104,20 @@ func TestServiceThatTakesTheBridgesNameIsLeftAlone(t *testing.T) {
 func TestBridgeThatCannotBeWritten(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.options.Bridges = true
-		c.service("a/x", "app=web")
-		c.ingress("a/web0", "x", "app=web", "strategy", "round-robin")
-		c.injectOn("post services", fail(denial("quota")))
+		c.Service("a/x", "app=web")
+		c.Ingress("a/web0", "x", "app=web", "strategy", "round-robin")
+		c.InjectOn("post services", fail(denial("quota")))
 		assert.Equal(c, counts{report.Refused: 1}, outcomes(c.pass()))
-		assert.Equal(c, "x", c.backend("a/web0"), "no stamp may name it")
+		assert.Equal(c, "x", c.Backend("a/web0"), "no stamp may name it")
 
-		c.inject(fail(nil))
-		c.put("endpointslices", bridgeSlice, &discoveryv1.EndpointSlice{})
+		c.Heal()
+		c.Put("endpointslices", bridgeSlice, &discoveryv1.EndpointSlice{})
 		assert.Equal(c, counts{report.Refused: 1}, outcomes(c.pass()), "a tenant holds the slice's name")
 
-		c.delete("endpointslices", bridgeSlice)
+		c.Delete("endpointslices", bridgeSlice)
 		c.pass()
-		c.ingress("a/web0", bridgeName, "app: web")
-		c.injectOn("delete", fail(errForbidden))
+		c.Ingress("a/web0", bridgeName, "app: web")
+		c.InjectOn("delete", fail(errForbidden))
 		assert.Equal(c, counts{report.Failed: 1}, outcomes(c.pass()), "invalid must not hide an address that stays")
 	})
 }
@@ -125,13 +125,13 @@ func TestBridgeThatCannotBeWritten(t *testing.T) {
 func TestNeitherTheCapNorHangingStampsHoldUpAWithdrawal(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.bridged()
-		c.service("a/x", "app=web")
+		c.Service("a/x", "app=web")
 		c.pass()
-		c.stale("loud", 3)
-		c.injectOn("patch ingresses", hang)
+		c.Stale("loud", 3)
+		c.InjectOn("patch ingresses", hang)
 		c.options.Concurrency, c.options.MaxPatches = 1, 1
 		c.watch(0)
-		c.delete("services", "a/x")
+		c.Delete("services", "a/x")
 		advance(time.Second)
 		c.requireTargets()
 	})
@@ -143,14 +143,14 @@ func TestPassPlansNamespacesThatLookIntoEachOtherFromOneList(t *testing.T) {
 		c.options.Bridges = true
 		for i := range count {
 			own, next := fmt.Sprint("team", i), fmt.Sprint("team", (i+1)%count)
-			c.consent(own, "*")
-			c.service(own+"/x", "app=web")
-			c.ingress(own+"/web0", bridgeName, "app=web", "namespace", next)
+			c.Consent(own, "*")
+			c.Service(own+"/x", "app=web")
+			c.Ingress(own+"/web0", bridgeName, "app=web", "namespace", next)
 		}
 		assert.Equal(c, counts{report.Repaired: count}, outcomes(c.pass()))
-		c.requests()
+		c.Requests()
 		assert.Equal(c, counts{report.Current: count}, outcomes(c.pass()))
-		assert.Len(c, c.requests("list services"), 1)
+		assert.Len(c, c.Requests("list services"), 1)
 	})
 }
 
@@ -158,7 +158,7 @@ func TestWatchFollowsConsent(t *testing.T) {
 	for _, scope := range [][]string{nil, {"a"}} {
 		inCluster(t, func(c *cluster) {
 			c.bridged("namespace", "b")
-			c.service("b/x", "app=web")
+			c.Service("b/x", "app=web")
 			c.options.Namespaces = scope
 			w := c.watch(0)
 			for _, step := range []struct {
@@ -166,10 +166,10 @@ func TestWatchFollowsConsent(t *testing.T) {
 				targets []string
 			}{
 				{func() {}, nil},
-				{func() { c.consent("b", "a") }, []string{"b/x"}},
-				{func() { c.replaceService("b/x", "b/y") }, []string{"b/y"}},
-				{func() { c.delete("endpointslices", bridgeSlice) }, []string{"b/y"}},
-				{func() { c.consent("b", "") }, nil},
+				{func() { c.Consent("b", "a") }, []string{"b/x"}},
+				{func() { c.ReplaceService("b/x", "b/y") }, []string{"b/y"}},
+				{func() { c.Delete("endpointslices", bridgeSlice) }, []string{"b/y"}},
+				{func() { c.Consent("b", "") }, nil},
 			} {
 				step.change()
 				advance(7 * time.Second)
@@ -183,11 +183,11 @@ func TestWatchFollowsConsent(t *testing.T) {
 func TestConsentThatMayNotBeReadIsNone(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.bridged("namespace", "b")
-		c.service("b/x", "app=web")
-		c.consent("b", "*")
+		c.Service("b/x", "app=web")
+		c.Consent("b", "*")
 		c.pass()
 		c.options.Namespaces = []string{"a"}
-		c.injectOn("get namespaces", fail(errForbidden))
+		c.InjectOn("get namespaces", fail(errForbidden))
 		assert.Equal(c, counts{report.Refused: 1}, outcomes(c.pass()))
 		c.requireTargets()
 	})

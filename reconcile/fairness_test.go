@@ -18,17 +18,17 @@ const stampTime = 100 * time.Millisecond
 // requireQuietRepair replaces the Service of the namespace quiet, and requires the repair in time.
 func (c *cluster) requireQuietRepair(within time.Duration) {
 	c.Helper()
-	old := c.backend("quiet/web0")
-	c.replaceService("quiet/"+old, "quiet/"+old+"x")
+	old := c.Backend("quiet/web0")
+	c.ReplaceService("quiet/"+old, "quiet/"+old+"x")
 	advance(within)
-	assert.Equal(c, old+"x", c.backend("quiet/web0"))
+	assert.Equal(c, old+"x", c.Backend("quiet/web0"))
 }
 
 func TestHangingStampsHoldUpNoOtherTenantInAPass(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("loud", 10)
-		c.stale("quiet", 10)
-		c.injectOn("patch ingresses loud", hangInWebhook)
+		c.Stale("loud", 10)
+		c.Stale("quiet", 10)
+		c.InjectOn("patch ingresses loud", hangInWebhook)
 		c.options.Timeout = 2 * time.Second
 		assert.Equal(c, counts{report.Repaired: 10, report.Deferred: 10}, outcomes(c.pass()))
 
@@ -41,11 +41,11 @@ func TestHangingStampsAreFailuresAndHoldUpNoOtherTenantInAWatch(t *testing.T) {
 	for name, hanging := range map[string]func(request) error{"a webhook times out": hangInWebhook, "no answer at all": hang} {
 		t.Run(name, func(t *testing.T) {
 			inCluster(t, func(c *cluster) {
-				c.current("loud", 10)
-				c.current("quiet", 1)
-				c.injectOn("patch ingresses loud", hanging)
+				c.Current("loud", 10)
+				c.Current("quiet", 1)
+				c.InjectOn("patch ingresses loud", hanging)
 				w := c.watch(25 * time.Second)
-				c.replaceService("loud/v0", "loud/v1")
+				c.ReplaceService("loud/v0", "loud/v1")
 				advance(2 * time.Second)
 				assert.Equal(c, 10, dangling(w.latest()))
 				c.requireQuietRepair(time.Second)
@@ -60,9 +60,9 @@ func TestHangingStampsAreFailuresAndHoldUpNoOtherTenantInAWatch(t *testing.T) {
 
 func TestWatchStartsWhileItsFirstStampsHang(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("loud", 10)
-		c.current("quiet", 1)
-		c.injectOn("patch ingresses loud", hangInWebhook)
+		c.Stale("loud", 10)
+		c.Current("quiet", 1)
+		c.InjectOn("patch ingresses loud", hangInWebhook)
 		w := c.watch(0)
 		c.requireQuietRepair(time.Second)
 		advance(3 * time.Second)
@@ -78,7 +78,7 @@ func TestWatchStartsWhileItsFirstStampsHang(t *testing.T) {
 			advance(time.Second)
 			assert.Equal(c, 10, w.latest().Summary()[report.Failed], "they stay failed while they are retried")
 		}
-		c.inject(fail(nil))
+		c.Heal()
 		advance(3 * time.Minute)
 		assert.Zero(c, w.latest().Errors()+dangling(w.latest()))
 	})
@@ -87,26 +87,26 @@ func TestWatchStartsWhileItsFirstStampsHang(t *testing.T) {
 func TestBacklogsHoldUpNoOtherTenant(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		for i := range 5 {
-			c.current(fmt.Sprint("loud", i), 100)
+			c.Current(fmt.Sprint("loud", i), 100)
 		}
-		c.current("quiet", 1)
-		c.injectOn("patch ingresses", takes(stampTime))
+		c.Current("quiet", 1)
+		c.InjectOn("patch ingresses", takes(stampTime))
 		c.watch(0)
 		for i := range 5 {
-			c.replaceService(fmt.Sprintf("loud%d/v0", i), fmt.Sprintf("loud%d/v1", i))
+			c.ReplaceService(fmt.Sprintf("loud%d/v0", i), fmt.Sprintf("loud%d/v1", i))
 		}
 		for range 6 {
 			c.requireQuietRepair(500 * time.Millisecond)
 		}
-		assert.Equal(c, "v0", c.backend("loud0/web99"), "the backlog was still there")
+		assert.Equal(c, "v0", c.Backend("loud0/web99"), "the backlog was still there")
 	})
 }
 
 func TestCapIsSharedInAPass(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("loud", 30)
-		c.stale("quiet", 2)
-		c.inject(func(r request) error {
+		c.Stale("loud", 30)
+		c.Stale("quiet", 2)
+		c.Inject(func(r request) error {
 			if r.String() == "patch ingresses loud/web0" {
 				return denial("a refusal uses none of the cap")
 			}
@@ -115,22 +115,22 @@ func TestCapIsSharedInAPass(t *testing.T) {
 		c.options.MaxPatches = 6
 		got := c.pass()
 		assert.Equal(c, counts{report.Repaired: 6, report.Refused: 1, report.Deferred: 25}, outcomes(got))
-		assert.Equal(c, []string{"new", "new"}, []string{c.backend("quiet/web0"), c.backend("quiet/web1")})
+		assert.Equal(c, []string{"new", "new"}, []string{c.Backend("quiet/web0"), c.Backend("quiet/web1")})
 		assert.Zero(c, got.Errors())
 	})
 }
 
 func TestChurnCannotUseUpTheCapOfAWatch(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("loud", 30)
-		c.current("quiet", 1)
+		c.Current("loud", 30)
+		c.Current("quiet", 1)
 		c.options.MaxPatches = 20
 		w := c.watch(0)
 		for second := 0; second < 170; second += 2 {
-			c.replaceService(fmt.Sprint("loud/v", second), fmt.Sprint("loud/v", second+2))
+			c.ReplaceService(fmt.Sprint("loud/v", second), fmt.Sprint("loud/v", second+2))
 			if second%60 == 30 {
 				c.requireQuietRepair(2 * time.Second)
-				assert.Len(c, c.requests("patch ingresses"), 16)
+				assert.Len(c, c.Requests("patch ingresses"), 16)
 			} else {
 				advance(2 * time.Second)
 			}
@@ -153,8 +153,8 @@ func (c *cluster) mostInFlight() (atFirst, most int, got report.Report) {
 		}
 		most = max(most, inFlight)
 	}
-	c.inject(func(r request) error {
-		if r.resource == "ingresses" && r.name != "" {
+	c.Inject(func(r request) error {
+		if r.Resource == "ingresses" && r.Name != "" {
 			count(1)
 			<-time.After(stampTime)
 			count(-1)
@@ -172,7 +172,7 @@ func TestConcurrencyGrowsOnceThePolicyIsProvenAndIsPaced(t *testing.T) {
 	}{0: {5, 20, 4 * time.Second}, 40: {40, 40, 1100 * time.Millisecond}} {
 		inCluster(t, func(c *cluster) {
 			for i := range 100 {
-				c.stale(fmt.Sprint("n", i), 4)
+				c.Stale(fmt.Sprint("n", i), 4)
 			}
 			c.options.Concurrency = concurrency
 			atFirst, most, got := c.mostInFlight()
@@ -186,10 +186,10 @@ func TestConcurrencyGrowsOnceThePolicyIsProvenAndIsPaced(t *testing.T) {
 func TestLargeLookupsOfOneNamespaceTakeTurns(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		for i := range 2000 {
-			c.service(fmt.Sprint("a/s", i), "")
+			c.Service(fmt.Sprint("a/s", i), "")
 		}
 		for i := range 6 {
-			c.ingress(fmt.Sprint("a/web", i), "old", "!canary")
+			c.Ingress(fmt.Sprint("a/web", i), "old", "!canary")
 		}
 		_, most, _ := c.mostInFlight()
 		assert.Equal(c, 2, most)
@@ -199,22 +199,22 @@ func TestLargeLookupsOfOneNamespaceTakeTurns(t *testing.T) {
 func TestBridgesOfANamespaceShareTheirReads(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.options.Bridges = true
-		c.service("loud/a", "app=web")
-		c.service("loud/b", "app=web")
+		c.Service("loud/a", "app=web")
+		c.Service("loud/b", "app=web")
 		for i := range 100 {
 			name := fmt.Sprint("web", i)
-			c.ingress("loud/"+name, conformance.BridgeName(name, "", "/"), "app=web", "strategy", "round-robin")
+			c.Ingress("loud/"+name, conformance.BridgeName(name, "", "/"), "app=web", "strategy", "round-robin")
 		}
-		c.current("quiet", 1)
-		c.inject(takes(10 * time.Millisecond))
+		c.Current("quiet", 1)
+		c.Inject(takes(10 * time.Millisecond))
 		w := c.watch(0)
 		advance(10 * time.Second)
-		c.requests()
+		c.Requests()
 
-		c.delete("services", "loud/a")
+		c.Delete("services", "loud/a")
 		c.requireQuietRepair(100 * time.Millisecond)
 		advance(10 * time.Second)
-		assert.LessOrEqual(c, len(c.requests("list services")), 10)
+		assert.LessOrEqual(c, len(c.Requests("list services")), 10)
 		assert.Equal(c, counts{report.Repaired: 101}, outcomes(w.latest()))
 	})
 }
@@ -222,11 +222,11 @@ func TestBridgesOfANamespaceShareTheirReads(t *testing.T) {
 func TestEveryProblemGetsItsEventOverAFewRuns(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		for i := range 400 {
-			c.ingress(fmt.Sprint("loud/web", i), "old", "app=web")
+			c.Ingress(fmt.Sprint("loud/web", i), "old", "app=web")
 		}
-		c.ingress("quiet/web0", "old", "app=web")
+		c.Ingress("quiet/web0", "old", "app=web")
 		// A run then has the time for 600 requests, and a new Event takes two.
-		c.inject(func(r request) error {
+		c.Inject(func(r request) error {
 			select {
 			case <-time.After(50 * time.Millisecond):
 				return nil
@@ -235,9 +235,9 @@ func TestEveryProblemGetsItsEventOverAFewRuns(t *testing.T) {
 			}
 		})
 		c.pass()
-		assert.Len(c, c.requests("post events quiet"), 1)
-		assert.Less(c, c.events()["BackendUnresolved"], 401)
+		assert.Len(c, c.Requests("post events quiet"), 1)
+		assert.Less(c, c.Events()["BackendUnresolved"], 401)
 		c.pass()
-		assert.Equal(c, 401, c.events()["BackendUnresolved"])
+		assert.Equal(c, 401, c.Events()["BackendUnresolved"])
 	})
 }

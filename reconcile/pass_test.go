@@ -16,6 +16,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
@@ -35,78 +36,78 @@ func TestEachOutcomeMakesExactlyItsWrites(t *testing.T) {
 		dangling      int
 		first, second []string
 	}{
-		"current": {setUp: func(c *cluster) { c.current("a", 1) }, outcome: report.Current},
+		"current": {setUp: func(c *cluster) { c.Current("a", 1) }, outcome: report.Current},
 		"repaired": {
-			setUp:   func(c *cluster) { c.stale("a", 1) },
+			setUp:   func(c *cluster) { c.Stale("a", 1) },
 			outcome: report.Repaired, reason: "path-0: old -> new", first: []string{stamp, newEvent},
 		},
 		"waiting": {
-			setUp:   func(c *cluster) { c.ingress("a/web0", "placeholder", "app=web", "on-no-match", "wait") },
+			setUp:   func(c *cluster) { c.Ingress("a/web0", "placeholder", "app=web", "on-no-match", "wait") },
 			outcome: report.Waiting, reason: "matches no Service yet",
 		},
 		"unresolved": {
-			setUp:   func(c *cluster) { c.ingress("a/web0", "old", "app=web") },
+			setUp:   func(c *cluster) { c.Ingress("a/web0", "old", "app=web") },
 			outcome: report.Unresolved, reason: "matches no Service", dangling: 1, first: []string{newEvent}, second: []string{sameEvent},
 		},
 		"invalid": {
-			setUp:   func(c *cluster) { c.ingress("a/web0", "old", "app: web") },
+			setUp:   func(c *cluster) { c.Ingress("a/web0", "old", "app: web") },
 			outcome: report.Invalid, reason: "not a label selector", first: []string{newEvent}, second: []string{sameEvent},
 		},
-		"skipped by Kyverno": {setUp: func(c *cluster) { c.stale("kube-system", 1) }, outcome: report.Skipped, reason: "Kyverno skips"},
+		"skipped by Kyverno": {setUp: func(c *cluster) { c.Stale("kube-system", 1) }, outcome: report.Skipped, reason: "Kyverno skips"},
 		"being deleted": {
 			setUp: func(c *cluster) {
-				c.stale("a", 1)
-				ingress := c.get("ingresses", "a/web0")
+				c.Stale("a", 1)
+				ingress := c.Get("ingresses", "a/web0")
 				ingress.SetDeletionTimestamp(new(metav1.Now()))
-				c.put("ingresses", "a/web0", ingress)
+				c.Put("ingresses", "a/web0", ingress)
 			},
 			outcome: report.Skipped, reason: "being deleted",
 		},
 		"deleted under the stamp": {
 			setUp: func(c *cluster) {
-				c.stale("a", 1)
-				c.injectOn(stamp, func(request) error { c.delete("ingresses", "a/web0"); return nil })
+				c.Stale("a", 1)
+				c.InjectOn(stamp, func(request) error { c.Delete("ingresses", "a/web0"); return nil })
 			},
 			outcome: report.Skipped, reason: "deleted", first: []string{stamp},
 		},
 		"stale on the server": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.options.DryRun = config.DryRunServer },
+			setUp:   func(c *cluster) { c.Stale("a", 1); c.options.DryRun = config.DryRunServer },
 			outcome: report.Stale, reason: "path-0: old -> new", dangling: 1,
 		},
 		"stale on the client": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.usePolicy(false); c.options.DryRun = config.DryRunClient },
+			setUp:   func(c *cluster) { c.Stale("a", 1); c.UsePolicy(false); c.options.DryRun = config.DryRunClient },
 			outcome: report.Stale, reason: "path-0: old -> new", dangling: 1,
 		},
 		"not-mutated": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.usePolicy(false) },
+			setUp:   func(c *cluster) { c.Stale("a", 1); c.UsePolicy(false) },
 			outcome: report.NotMutated, reason: "policy is missing", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
 		},
 		"refused": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, fail(denial("change\n  freeze"))) },
+			setUp:   func(c *cluster) { c.Stale("a", 1); c.InjectOn(stamp, fail(denial("change\n  freeze"))) },
 			outcome: report.Refused, reason: "change freeze", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
 		},
 		"failed for good": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, fail(errForbidden)) },
+			setUp:   func(c *cluster) { c.Stale("a", 1); c.InjectOn(stamp, fail(errForbidden)) },
 			outcome: report.Failed, reason: "forbidden", dangling: 1, first: []string{stamp, newEvent}, second: []string{stamp, sameEvent},
 		},
 		"failed after five retries": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, fail(errInternal)) },
+			setUp:   func(c *cluster) { c.Stale("a", 1); c.InjectOn(stamp, fail(errInternal)) },
 			outcome: report.Failed, reason: "injected", dangling: 1,
 			first: []string{stamp, stamp, stamp, stamp, stamp, stamp, newEvent}, second: []string{stamp, stamp, stamp, stamp, stamp, stamp, sameEvent},
 		},
 		"failed after two timeouts": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, hang) },
+			setUp:   func(c *cluster) { c.Stale("a", 1); c.InjectOn(stamp, hang) },
 			outcome: report.Failed, reason: "timed out after 30s", dangling: 1, first: []string{stamp, stamp, newEvent}, second: []string{stamp, stamp, sameEvent},
 		},
 		"failed to confirm": {
 			setUp: func(c *cluster) {
-				c.ingress("a/web0", "old", "app=web")
-				c.injectOn("list services a", fail(errForbidden))
+				c.Ingress("a/web0", "old", "app=web")
+				c.InjectOn("list services a", fail(errForbidden))
 			},
 			outcome: report.Failed, reason: "list services", dangling: 1, first: []string{newEvent}, second: []string{sameEvent},
 		},
 		"deferred by the deadline": {
-			setUp:   func(c *cluster) { c.stale("a", 1); c.injectOn(stamp, hang); c.options.Timeout = time.Second },
+			setUp:   func(c *cluster) { c.Stale("a", 1); c.InjectOn(stamp, hang); c.options.Timeout = time.Second },
 			outcome: report.Deferred, reason: "ran out of time", dangling: 1, first: []string{stamp}, second: []string{stamp},
 		},
 	} {
@@ -119,9 +120,9 @@ func TestEachOutcomeMakesExactlyItsWrites(t *testing.T) {
 				assert.Contains(c, got.Results[0].Reason, tc.reason)
 				assert.Equal(c, tc.dangling, dangling(got))
 				assert.Equal(c, tc.outcome.Fault() || tc.outcome == report.Deferred, got.Errors() > 0, got.Err)
-				assert.Equal(c, tc.first, c.writes())
+				assert.Equal(c, tc.first, c.Writes())
 				c.pass()
-				assert.Equal(c, tc.second, c.writes())
+				assert.Equal(c, tc.second, c.Writes())
 			})
 		})
 	}
@@ -129,21 +130,21 @@ func TestEachOutcomeMakesExactlyItsWrites(t *testing.T) {
 
 func TestIdlePassMakesTwoRequests(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("a", 3)
-		c.current("b", 3)
+		c.Current("a", 3)
+		c.Current("b", 3)
 		assert.Equal(c, 6, c.pass().Summary()[report.Current])
-		assert.ElementsMatch(c, []string{"list services ", "list ingresses "}, c.requests(""))
+		assert.ElementsMatch(c, []string{"list services ", "list ingresses "}, c.Requests(""))
 	})
 }
 
 func TestScopeNarrowsThePass(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("a", 2)
-		c.current("b", 1)
-		marked := c.get("ingresses", "a/web1")
+		c.Current("a", 2)
+		c.Current("b", 1)
+		marked := c.Get("ingresses", "a/web1")
 		marked.SetLabels(map[string]string{"team": "x"})
 		marked.GetAnnotations()["kubernetes.io/ingress.class"] = "traefik"
-		c.put("ingresses", "a/web1", marked)
+		c.Put("ingresses", "a/web1", marked)
 		for _, tc := range []struct {
 			scope config.Scope
 			want  string
@@ -164,17 +165,17 @@ func TestScopeNarrowsThePass(t *testing.T) {
 
 func TestFailedListLeavesOutOnlyWhatNeedsIt(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
-		c.stale("b", 1)
+		c.Stale("a", 1)
+		c.Stale("b", 1)
 		c.options.Namespaces = []string{"a", "b"}
-		c.injectOn("list services a", fail(errInternal))
+		c.InjectOn("list services a", fail(errInternal))
 		got := c.pass()
 		assert.ErrorContains(c, got.Err, "list services in namespace a")
 		assert.True(c, got.Partial)
-		assert.Equal(c, []string{"patch ingresses b/web0", "post events b"}, c.writes())
+		assert.Equal(c, []string{"patch ingresses b/web0", "post events b"}, c.Writes())
 
 		c.options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
-		c.injectOn("list httproutes", fail(apierrors.NewNotFound(schema.GroupResource{}, "")))
+		c.InjectOn("list httproutes", fail(apierrors.NewNotFound(schema.GroupResource{}, "")))
 		got = c.pass()
 		assert.Equal(c, counts{report.Repaired: 1, report.Current: 1}, outcomes(got))
 		assert.ErrorContains(c, got.Err, "install the Gateway API CRDs")
@@ -184,10 +185,10 @@ func TestFailedListLeavesOutOnlyWhatNeedsIt(t *testing.T) {
 
 func TestLostReplyStillCountsAsARepair(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
-		c.injectOn(stamp, func(r request) error {
-			c.inject(fail(nil))
-			_, _ = c.server.serve(r)
+		c.Stale("a", 1)
+		c.InjectOn(stamp, func(r request) error {
+			c.Heal()
+			_, _ = c.Answer(r)
 			return io.ErrUnexpectedEOF
 		})
 		assert.Equal(c, "path-0: old -> new", c.pass().Results[0].Reason)
@@ -196,30 +197,30 @@ func TestLostReplyStillCountsAsARepair(t *testing.T) {
 
 func TestRetryWaitsForAsLongAsTheServerAsks(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
-		c.injectOn(stamp, fail(apierrors.NewTooManyRequests("busy", 600)))
+		c.Stale("a", 1)
+		c.InjectOn(stamp, fail(apierrors.NewTooManyRequests("busy", 600)))
 		c.options.Timeout = 5 * time.Minute
 		result := c.pass().Results[0]
 		assert.Equal(c, report.Deferred, result.Outcome)
 		assert.Contains(c, result.Reason, "busy")
-		assert.Equal(c, []string{stamp}, c.writes())
+		assert.Equal(c, []string{stamp}, c.Writes())
 	})
 }
 
 func TestServiceThatAppearsAfterTheListIsFound(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.ingress("a/web0", "old", "app=web")
-		c.injectOn("list services a", func(request) error { c.service("a/new", "app=web"); return nil })
+		c.Ingress("a/web0", "old", "app=web")
+		c.InjectOn("list services a", func(request) error { c.Service("a/new", "app=web"); return nil })
 		assert.Equal(c, counts{report.Repaired: 1}, outcomes(c.pass()))
 	})
 }
 
 func TestReplyIsBelievedOverThePlan(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
-		c.injectOn(stamp, func(request) error { c.replaceService("a/new", "a/newer"); return nil })
+		c.Stale("a", 1)
+		c.InjectOn(stamp, func(request) error { c.ReplaceService("a/new", "a/newer"); return nil })
 		assert.Equal(c, "path-0: old -> newer", c.pass().Results[0].Reason)
-		assert.Equal(c, []string{stamp, newEvent}, c.writes())
+		assert.Equal(c, []string{stamp, newEvent}, c.Writes())
 	})
 }
 
@@ -227,14 +228,14 @@ func TestReplyIsBelievedOverThePlan(t *testing.T) {
 func TestRivalThatComesAndGoesIsNeverNotMutated(t *testing.T) {
 	for _, dryRun := range []config.DryRun{config.DryRunNone, config.DryRunServer} {
 		inCluster(t, func(c *cluster) {
-			c.service("a/old", "app=other")
-			c.service("a/new", "app=web")
-			c.ingress("a/web0", "old", "app=web", "strategy", "unique")
-			c.inject(func(r request) error {
-				if r.resource == "ingresses" && r.name != "" {
-					c.service("a/rival", "app=web")
-				} else if c.get("services", "a/rival") != nil {
-					c.delete("services", "a/rival")
+			c.Service("a/old", "app=other")
+			c.Service("a/new", "app=web")
+			c.Ingress("a/web0", "old", "app=web", "strategy", "unique")
+			c.Inject(func(r request) error {
+				if r.Resource == "ingresses" && r.Name != "" {
+					c.Service("a/rival", "app=web")
+				} else if c.Get("services", "a/rival") != nil {
+					c.Delete("services", "a/rival")
 				}
 				return nil
 			})
@@ -243,7 +244,7 @@ func TestRivalThatComesAndGoesIsNeverNotMutated(t *testing.T) {
 			assert.Equal(c, counts{report.Deferred: 1}, outcomes(got))
 			assert.Zero(c, got.Errors())
 
-			c.usePolicy(false)
+			c.UsePolicy(false)
 			assert.Equal(c, counts{report.NotMutated: 1}, outcomes(c.pass()), "nor may a busy namespace hide a missing policy")
 		})
 	}
@@ -251,14 +252,16 @@ func TestRivalThatComesAndGoesIsNeverNotMutated(t *testing.T) {
 
 func TestPolicyThatChoosesOtherwiseIsNotMutated(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.service("a/new", "app=web")
-		c.service("a/old", "app=web")
-		c.ingress("a/web0", "old", "app=web")
+		c.Service("a/new", "app=web")
+		c.Service("a/old", "app=web")
+		c.Ingress("a/web0", "old", "app=web")
 		// Admission never sees the Service that the run wants.
-		c.inject(func(r request) error {
-			c.locked(func(s *apiServer) {
-				s.objects[keyOf("services", "a/new")].GetLabels()["app"] = map[bool]string{true: "web", false: "hidden"}[r.verb == "list"]
-			})
+		c.Inject(func(r request) error {
+			app := "hidden"
+			if r.Verb == "list" {
+				app = "web"
+			}
+			c.Tamper("services", "a/new", func(service reconciletest.Object) { service.GetLabels()["app"] = app })
 			return nil
 		})
 		result := c.pass().Results[0]
@@ -270,13 +273,13 @@ func TestPolicyThatChoosesOtherwiseIsNotMutated(t *testing.T) {
 func TestMissingPolicyCostsAtMostFiveStamps(t *testing.T) {
 	for _, concurrency := range []int{0, 50} {
 		inCluster(t, func(c *cluster) {
-			c.stale("a", 50)
-			c.stale("b", 50)
-			c.usePolicy(false)
-			c.injectOn("patch", takes(10*time.Millisecond))
+			c.Stale("a", 50)
+			c.Stale("b", 50)
+			c.UsePolicy(false)
+			c.InjectOn("patch", takes(10*time.Millisecond))
 			c.options.Concurrency = concurrency
 			assert.Equal(c, counts{report.NotMutated: 100}, outcomes(c.pass()))
-			assert.LessOrEqual(c, len(c.requests("patch ingresses")), 5)
+			assert.LessOrEqual(c, len(c.Requests("patch ingresses")), 5)
 		})
 	}
 }
@@ -290,26 +293,26 @@ func TestRouteOverTheLookupLimitGetsNoStamp(t *testing.T) {
 			route.Paths = append(route.Paths, conformance.Path{Path: fmt.Sprint("/", i), To: "old"})
 		}
 		for i := range selector.MaxFetched / 10 {
-			c.service(fmt.Sprint("a/s", i), labels)
+			c.Service(fmt.Sprint("a/s", i), labels)
 		}
-		c.route("ingresses", "a/web0", route)
+		c.Route("ingresses", "a/web0", route)
 		got := c.pass()
 		assert.Equal(c, report.Refused, got.Results[0].Outcome)
 		assert.Contains(c, got.Results[0].Reason, "the limit is 5000")
 		assert.Zero(c, got.Errors())
-		assert.Equal(c, []string{newEvent}, c.writes())
+		assert.Equal(c, []string{newEvent}, c.Writes())
 
-		c.delete("services", "a/s0")
+		c.Delete("services", "a/s0")
 		assert.Equal(c, counts{report.Repaired: 1}, outcomes(c.pass()))
 	})
 }
 
 func TestSignalDefersWhatIsLeft(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 8)
+		c.Stale("a", 8)
 		ctx, interrupt := context.WithCancel(c.Context())
 		var stamps atomic.Int32
-		c.injectOn("patch ingresses", func(request) error {
+		c.InjectOn("patch ingresses", func(request) error {
 			if stamps.Add(1) == 3 {
 				interrupt()
 			}
@@ -324,28 +327,14 @@ func TestSignalDefersWhatIsLeft(t *testing.T) {
 	})
 }
 
-func TestInspectReadsOneNamespaceAndWritesNothing(t *testing.T) {
-	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
-		found, err := c.inspector().Inspect(c.Context(), selector.Ingress, "a", "web0")
-		require.NoError(c, err)
-		assert.Equal(c, report.Stale, found.Result.Outcome)
-		assert.NotNil(c, found.Catalog.Service("a", "new"))
-		assert.Equal(c, []string{"get ingresses a/web0", "list endpointslices a", "list services a"}, c.requests(""))
-
-		_, err = c.inspector().Inspect(c.Context(), selector.Ingress, "a", "none")
-		assert.True(c, apierrors.IsNotFound(err))
-	})
-}
-
 // A route that looks outside -n makes a watch plan its namespace again every few seconds.
 func TestLongPassPlansEachRouteOnce(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.options.Bridges, c.options.Namespaces = true, []string{"a"}
-		c.stale("a", 100)
-		c.ingress("a/far", "old", "app=web", "namespace", "b")
-		c.injectOn("patch ingresses", takes(3*time.Second))
+		c.Stale("a", 100)
+		c.Ingress("a/far", "old", "app=web", "namespace", "b")
+		c.InjectOn("patch ingresses", takes(3*time.Second))
 		assert.Equal(c, counts{report.Repaired: 100, report.Unresolved: 1}, outcomes(c.pass()))
-		assert.Len(c, c.requests("patch ingresses"), 100)
+		assert.Len(c, c.Requests("patch ingresses"), 100)
 	})
 }

@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -9,26 +10,25 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
 func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
+		c.Stale("a", 1)
 		w := c.watch(0)
 		assert.Equal(c, counts{report.Repaired: 1}, outcomes(w.latest()))
-		c.replaceService("a/new", "a/newer")
+		c.ReplaceService("a/new", "a/newer")
 		advance(2 * time.Second)
 		assert.Equal(c, "path-0: new -> newer", w.latest().Results[0].Reason)
-		assert.Equal(c, []string{stamp, newEvent, stamp, newEvent}, c.writes())
+		assert.Equal(c, []string{stamp, newEvent, stamp, newEvent}, c.Writes())
 
 		advance(time.Hour)
-		assert.Empty(c, c.requests("list", "get", "post", "patch", "dry-run"))
+		assert.Empty(c, c.Requests("list", "get", "post", "patch", "dry-run"))
 		assert.Equal(c, counts{report.Current: 1}, outcomes(w.latest()))
 
-		c.delete("ingresses", "a/web0")
+		c.Delete("ingresses", "a/web0")
 		advance(0)
 		assert.Empty(c, w.stop().Results)
 	})
@@ -36,21 +36,21 @@ func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
 
 func TestLastingProblemIsAnnouncedEachHalfHour(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.ingress("a/web0", "old", "app=web")
-		c.ingress("b/web0", "placeholder", "app=web", "on-no-match", "wait")
+		c.Ingress("a/web0", "old", "app=web")
+		c.Ingress("b/web0", "placeholder", "app=web", "on-no-match", "wait")
 		c.watch(0)
 		advance(70 * time.Minute)
-		assert.Equal(c, []string{newEvent, sameEvent, sameEvent}, c.writes())
+		assert.Equal(c, []string{newEvent, sameEvent, sameEvent}, c.Writes())
 	})
 }
 
 func TestFallBackToAnOldServiceIsNoSlowRepair(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("a", 1)
-		c.service("a/v1", "app=web")
+		c.Current("a", 1)
+		c.Service("a/v1", "app=web")
 		advance(time.Hour)
 		w := c.watch(0)
-		c.delete("services", "a/v0")
+		c.Delete("services", "a/v0")
 		advance(2 * time.Second)
 		assert.Equal(c, 20*time.Millisecond, latency(w.latest()))
 	})
@@ -58,20 +58,20 @@ func TestFallBackToAnOldServiceIsNoSlowRepair(t *testing.T) {
 
 func TestWatchRetriesWithoutLooping(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 1)
-		c.usePolicy(false)
+		c.Stale("a", 1)
+		c.UsePolicy(false)
 		w := c.watch(0)
 		advance(59 * time.Second)
 		assert.Equal(c, counts{report.NotMutated: 1}, outcomes(w.latest()))
-		assert.Equal(c, []string{stamp, newEvent}, c.writes(), "the retries are dry runs")
+		assert.Equal(c, []string{stamp, newEvent}, c.Writes(), "the retries are dry runs")
 
-		c.usePolicy(true)
-		c.injectOn(stamp, fail(denial("freeze")))
+		c.UsePolicy(true)
+		c.InjectOn(stamp, fail(denial("freeze")))
 		advance(3 * time.Minute)
 		assert.Equal(c, counts{report.Refused: 1}, outcomes(w.latest()))
-		c.inject(fail(nil))
+		c.Heal()
 		advance(3 * time.Minute)
-		assert.Equal(c, "new", c.backend("a/web0"))
+		assert.Equal(c, "new", c.Backend("a/web0"))
 	})
 }
 
@@ -82,20 +82,20 @@ func TestFeedThatCannotBeListedIsReportedAndRetried(t *testing.T) {
 	} {
 		t.Run(broken, func(t *testing.T) {
 			inCluster(t, func(c *cluster) {
-				c.current("a", 1)
-				c.route("httproutes", "a/web0", conformance.Route{Set: annotations("app=web", nil), Rules: []conformance.Rule{{To: "v0"}}})
-				c.current("quiet", 1)
+				c.Current("a", 1)
+				c.HTTPRoute("a/web0", "v0", "app=web")
+				c.Current("quiet", 1)
 				c.options.Namespaces = []string{"a", "quiet"}
 				c.options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
-				c.injectOn(broken, fail(err))
+				c.InjectOn(broken, fail(err))
 				w := c.watch(0)
-				c.replaceService("a/v0", "a/v1")
+				c.ReplaceService("a/v0", "a/v1")
 				c.requireQuietRepair(time.Second)
 				advance(time.Minute)
 				assert.Error(c, w.latest().Err)
 				assert.Equal(c, !strings.Contains(broken, "httproutes"), w.latest().Partial)
 
-				c.inject(fail(nil))
+				c.Heal()
 				advance(time.Minute)
 				assert.Equal(c, counts{report.Repaired: 3}, outcomes(w.latest()))
 				assert.NoError(c, w.stop().Err)
@@ -107,8 +107,8 @@ func TestFeedThatCannotBeListedIsReportedAndRetried(t *testing.T) {
 func TestWatchThatCanFollowNothingEndsAfterItsPass(t *testing.T) {
 	for broken, want := range map[string]counts{"watch": {report.Repaired: 1}, "list": {}} {
 		inCluster(t, func(c *cluster) {
-			c.stale("a", 1)
-			c.injectOn(broken, fail(errForbidden))
+			c.Stale("a", 1)
+			c.InjectOn(broken, fail(errForbidden))
 			got := <-c.watch(0).ended
 			assert.ErrorContains(c, got.Err, "forbidden")
 			assert.Equal(c, want, outcomes(got))
@@ -118,11 +118,11 @@ func TestWatchThatCanFollowNothingEndsAfterItsPass(t *testing.T) {
 
 func TestExpiredWatchListsAgain(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("a", 2)
+		c.Current("a", 2)
 		w := c.watch(0)
-		c.locked(func(s *apiServer) { s.record("ERROR", request{}, nil) })
-		c.replaceService("a/v0", "a/v1")
-		c.delete("ingresses", "a/web1")
+		c.FailWatches(http.StatusGone)
+		c.ReplaceService("a/v0", "a/v1")
+		c.Delete("ingresses", "a/web1")
 		advance(10 * time.Second)
 		assert.Equal(c, counts{report.Repaired: 1}, outcomes(w.stop()))
 	})
@@ -130,9 +130,9 @@ func TestExpiredWatchListsAgain(t *testing.T) {
 
 func TestEndOfAWatchDefersWhatItHasSeen(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.current("a", 1)
+		c.Current("a", 1)
 		w := c.watch(0)
-		c.replaceService("a/v0", "a/v1")
+		c.ReplaceService("a/v0", "a/v1")
 		advance(0)
 		got := w.stop()
 		assert.Equal(c, counts{report.Deferred: 1}, outcomes(got))
@@ -143,11 +143,11 @@ func TestEndOfAWatchDefersWhatItHasSeen(t *testing.T) {
 
 func TestWatchFinishesItsPassHoweverShortItIs(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.stale("a", 50)
-		c.injectOn("patch ingresses", takes(time.Second))
+		c.Stale("a", 50)
+		c.InjectOn("patch ingresses", takes(time.Second))
 		assert.Equal(c, counts{report.Repaired: 50}, outcomes(<-c.watch(time.Second).ended))
 
-		c.replaceService("a/new", "a/newer")
+		c.ReplaceService("a/new", "a/newer")
 		c.options.Timeout = 3500 * time.Millisecond
 		assert.ErrorContains(c, (<-c.watch(time.Second).ended).Err, "ran out of time")
 	})
