@@ -43,16 +43,29 @@ type target struct {
 	Gateway   bool
 	// Variant is ingress, bridges or gateway.
 	Variant string
-	// Source ends the names of the variables that derive from a list of Services.
+	// Source is "Cached" or empty. It is the suffix of the CEL variables that derive from
+	// a list of Services, and so tells the cached list from the fetched one.
 	Source string
 }
 
 func (o Options) targets(revision string) []target {
-	ingress := target{Options: o, Name: Name(selector.Ingress), Revision: revision, Resources: []string{selector.Ingress.Resource().Resource}, Variant: "ingress"}
+	ingress := target{
+		Options:   o,
+		Name:      Name(selector.Ingress),
+		Revision:  revision,
+		Resources: []string{selector.Ingress.Resource().Resource},
+		Variant:   "ingress",
+	}
 	if o.Bridges {
 		ingress.Variant = "bridges"
 	}
-	gateway := target{Options: o, Name: Name(selector.HTTPRoute), Revision: revision, Gateway: true, Variant: "gateway"}
+	gateway := target{
+		Options:  o,
+		Name:     Name(selector.HTTPRoute),
+		Revision: revision,
+		Gateway:  true,
+		Variant:  "gateway",
+	}
 	gateway.Bridges = false
 	for _, kind := range o.GatewayKinds() {
 		gateway.Resources = append(gateway.Resources, kind.Resource().Resource)
@@ -143,7 +156,8 @@ func (o Options) validate() error {
 	if o.Flavor != selector.CEL && o.Flavor != selector.Classic {
 		return fmt.Errorf("flavor %q is neither %s nor %s", o.Flavor, selector.CEL, selector.Classic)
 	}
-	if o.Flavor == selector.Classic && (o.Bridges || len(o.Kinds()) > 1 || len(o.Cached) > 0) {
+	needsCEL := o.Bridges || len(o.Kinds()) > 1 || len(o.Cached) > 0
+	if o.Flavor == selector.Classic && needsCEL {
 		return fmt.Errorf("bridges, Gateway routes and cached lookups need the %s flavor", selector.CEL)
 	}
 	if len(validation.IsDNS1123Subdomain(o.Prefix)) > 0 {
@@ -174,7 +188,7 @@ func Revision(flavor selector.Flavor) string {
 	}
 	hash := sha256.New()
 	for _, options := range []Options{plain, full} {
-		// Render reports an error, which every option set would meet.
+		// A broken template fails with any options, so Render reports the error.
 		text, _ := render(options, "")
 		hash.Write(yamlComment.ReplaceAll(text, nil))
 	}

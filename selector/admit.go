@@ -23,7 +23,8 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 	}
 	admission := Admission{Decision: r.decide(request, stored, catalog)}
 	if admission.Invalid != nil && !request.sameAs(stored) {
-		admission.Refusal, admission.Key = admission.Invalid.Error(), admission.Invalid.Key
+		admission.Refusal = admission.Invalid.Error()
+		admission.Key = admission.Invalid.Key
 	}
 	if admission.OverLimit != "" {
 		admission.Refusal = admission.OverLimit
@@ -34,11 +35,13 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 			continue
 		}
 		key := r.fullKey(d.Options.settings[matchLabels].key)
-		if d.NoMatch != "" && !d.keeps && !d.Options.Wait {
+		refused := d.NoMatch != "" && !d.keeps && !d.Options.Wait
+		if refused {
 			return Admission{Decision: admission.Decision, Refusal: d.NoMatch, Key: key}
 		}
 		if warning := r.warning(&d); warning != "" && admission.Warning == "" {
-			admission.Key, admission.Warning = key, d.subject()+" "+warning
+			admission.Key = key
+			admission.Warning = d.subject() + " " + warning
 		}
 	}
 	return admission

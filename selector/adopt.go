@@ -23,13 +23,16 @@ func (r Resolver) Adopt(route *Route, catalog Catalog) (Adoption, error) {
 	adoption := Adoption{Annotations: map[string]string{}, Problems: []string{}}
 	var proposals []proposal
 	for i := range route.Slots {
-		if slot := &route.Slots[i]; slot.fixed == "" {
-			if p, err := propose(slot, route.Namespace, catalog); err != nil {
-				adoption.Problems = append(adoption.Problems, slot.ID+": "+err.Error())
-			} else {
-				proposals = append(proposals, p)
-			}
+		slot := &route.Slots[i]
+		if slot.fixed != "" {
+			continue
 		}
+		p, err := propose(slot, route.Namespace, catalog)
+		if err != nil {
+			adoption.Problems = append(adoption.Problems, slot.ID+": "+err.Error())
+			continue
+		}
+		proposals = append(proposals, p)
 	}
 	if len(proposals) == 0 {
 		if len(adoption.Problems) == 0 {
@@ -37,13 +40,15 @@ func (r Resolver) Adopt(route *Route, catalog Catalog) (Adoption, error) {
 		}
 		return adoption, nil
 	}
-	added := slices.Concat(r.adoptSelectors(route, proposals, len(adoption.Problems) == 0), r.adoptOptions(proposals))
+	everySlot := len(adoption.Problems) == 0
+	added := slices.Concat(r.adoptSelectors(route, proposals, everySlot), r.adoptOptions(proposals))
 	for _, a := range added {
 		adoption.Annotations[r.fullKey(a.key)] = a.text
 	}
 
 	// An option that was written without a selector has had no effect, and ours replace it.
-	kept := slices.DeleteFunc(slices.Clone(route.annotations), func(a annotation) bool { return adoption.Annotations[r.fullKey(a.key)] != "" })
+	replaced := func(a annotation) bool { return adoption.Annotations[r.fullKey(a.key)] != "" }
+	kept := slices.DeleteFunc(slices.Clone(route.annotations), replaced)
 	adopted := *route
 	adopted.setAnnotations(slices.Concat(added, kept))
 	admission := r.Admit(&adopted, nil, catalog)
@@ -58,16 +63,20 @@ func (r Resolver) Adopt(route *Route, catalog Catalog) (Adoption, error) {
 }
 
 // adoptSelectors writes one plain selector if that covers the route. Otherwise it
-// writes lines, and numbers what no line can name. Only the most common selector
-// of a route with more slots than lines allow is written plainly.
+// writes a line for each slot, or a numbered annotation where no line can name the
+// slot. If there are more slots than lines allow, the most common selector becomes
+// the plain one.
 func (r Resolver) adoptSelectors(route *Route, proposals []proposal, everySlot bool) (added []annotation) {
-	uses, common := map[string]int{}, proposals[0].selector
+	uses := map[string]int{}
+	common := proposals[0].selector
 	for _, p := range proposals {
-		if uses[p.selector]++; uses[p.selector] > uses[common] {
+		uses[p.selector]++
+		if uses[p.selector] > uses[common] {
 			common = p.selector
 		}
 	}
-	if everySlot && (len(uses) == 1 || len(proposals) > maxSelectors) {
+	needsPlain := len(uses) == 1 || len(proposals) > maxSelectors
+	if everySlot && needsPlain {
 		added = append(added, newAnnotation(optionNames[matchLabels], common))
 		proposals = slices.DeleteFunc(slices.Clone(proposals), func(p proposal) bool { return p.selector == common })
 	}
@@ -88,22 +97,26 @@ func (r Resolver) adoptSelectors(route *Route, proposals []proposal, everySlot b
 // ownLineKey returns the shortest key that names the slot and no other, or "".
 func (r *Route) ownLineKey(slot *Slot) string {
 	for _, key := range slices.Backward(r.lineKeys(slot)) {
-		shared := slices.ContainsFunc(r.Slots, func(other Slot) bool { return other.ID != slot.ID && slices.Contains(r.lineKeys(&other), key) })
-		if key != "" && !shared && !strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' }) {
+		shared := slices.ContainsFunc(r.Slots, func(other Slot) bool {
+			return other.ID != slot.ID && slices.Contains(r.lineKeys(&other), key)
+		})
+		writable := key != "" && !strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' })
+		if writable && !shared {
 			return key
 		}
 	}
 	return ""
 }
 
-// adoptOptions gives a tenant cluster's Services newest and ready. The rest get
-// unique, which stays with today's Service should a look-alike appear.
+// adoptOptions has the slots of a tenant cluster follow the newest ready Service. The
+// other slots get the strategy unique, which keeps today's Service if a second one matches.
 func (r Resolver) adoptOptions(proposals []proposal) (added []annotation) {
 	set := func(opt option, suffix, text string) {
 		added = append(added, newAnnotation(optionNames[opt]+suffix, text))
 	}
 	followTenant := func(suffix string) {
-		if set(strategy, suffix, string(newest)); r.Flavor != Classic {
+		set(strategy, suffix, string(newest))
+		if r.Flavor != Classic {
 			set(matchEndpoints, suffix, "ready")
 		}
 	}
@@ -118,7 +131,9 @@ func (r Resolver) adoptOptions(proposals []proposal) (added []annotation) {
 			followTenant("-" + p.slot.ID)
 		}
 	}
-	if name := proposals[0].name; name != "" && !slices.ContainsFunc(proposals, func(p proposal) bool { return p.name != name }) {
+	name := proposals[0].name
+	namesDiffer := slices.ContainsFunc(proposals, func(p proposal) bool { return p.name != name })
+	if name != "" && !namesDiffer {
 		set(matchName, "", name)
 		return added
 	}

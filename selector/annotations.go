@@ -9,10 +9,10 @@ import (
 	"unique"
 )
 
-// annotation is one PREFIX/backend-* annotation, with that much cut from its key.
+// annotation is one PREFIX/backend-* annotation. Its key leaves out "PREFIX/backend-".
 type annotation struct {
 	key, text string
-	// size is that of the whole value. Of one over the limit, text is an excerpt.
+	// size is the length of the whole value. If that is over the limit, text is an excerpt.
 	size int
 }
 
@@ -75,7 +75,11 @@ var slotSuffix = regexp.MustCompile(`^-(default|(path|rule)-(0|[1-9][0-9]*))$`)
 // that it is limited to, if any.
 func (a annotation) split() (opt option, slotID string, known bool) {
 	for opt, name := range optionNames {
-		if suffix, ok := strings.CutPrefix(a.key, name); ok && (suffix == "" || slotSuffix.MatchString(suffix)) {
+		suffix, ok := strings.CutPrefix(a.key, name)
+		if !ok {
+			continue
+		}
+		if suffix == "" || slotSuffix.MatchString(suffix) {
 			return option(opt), strings.TrimPrefix(suffix, "-"), true
 		}
 	}
@@ -85,7 +89,8 @@ func (a annotation) split() (opt option, slotID string, known bool) {
 // shared returns the one copy of text that many objects have in common.
 func shared(text string) string { return unique.Make(text).Value() }
 
-// oneLine shares the memory of text that is on one line already.
+// oneLine turns each run of white space into one space. Text that needs no change is
+// returned itself, so that no copy is kept.
 func oneLine(text string) string {
 	if line := strings.Join(strings.Fields(text), " "); line != text {
 		return line

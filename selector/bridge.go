@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// takenSuffix turns the name of a bridge into one that leads nowhere, for the
-// time that a foreign Service holds it.
+// takenSuffix is added to the name that a slot gives its bridge while a foreign Service
+// has that name, so that the foreign Service gets no traffic.
 const takenSuffix = "-taken"
 
 // BridgeLabel is the key of the label that marks a Service as a bridge.
@@ -21,21 +21,29 @@ func (r Resolver) BridgeLabel() string { return r.Prefix + "/bridge" }
 // names it, as NAMESPACE/NAME. It is the stored name for the strategy sticky.
 func (r Resolver) TargetKey() string { return r.Prefix + "/bridge-target" }
 
-// BridgeOwner returns the name of the Ingress that controls an object, or "". The
-// API server takes any text for an owner.
+// BridgeOwner returns the name of the Ingress that controls an object, or "". It checks
+// the name, since the API server accepts any text in an owner reference.
 func BridgeOwner(object metav1.Object) string {
-	if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == string(Ingress) &&
-		owner.APIVersion == networkingv1.SchemeGroupVersion.String() && len(validation.IsDNS1123Subdomain(owner.Name)) == 0 {
-		return owner.Name
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil {
+		return ""
 	}
-	return ""
+	isIngress := owner.Kind == string(Ingress) && owner.APIVersion == networkingv1.SchemeGroupVersion.String()
+	if !isIngress || len(validation.IsDNS1123Subdomain(owner.Name)) > 0 {
+		return ""
+	}
+	return owner.Name
 }
 
 // bridgeFields leaves out what others add to a bridge, which may be large.
 func (r Resolver) bridgeFields(service *corev1.Service) *corev1.Service {
 	kept := &corev1.Service{ObjectMeta: metav1.ObjectMeta{
-		Namespace: service.Namespace, Name: service.Name, UID: service.UID, ResourceVersion: service.ResourceVersion,
-		DeletionTimestamp: service.DeletionTimestamp, Labels: map[string]string{r.BridgeLabel(): service.Labels[r.BridgeLabel()]},
+		Namespace:         service.Namespace,
+		Name:              service.Name,
+		UID:               service.UID,
+		ResourceVersion:   service.ResourceVersion,
+		DeletionTimestamp: service.DeletionTimestamp,
+		Labels:            map[string]string{r.BridgeLabel(): service.Labels[r.BridgeLabel()]},
 	}}
 	switch {
 	case BridgeOwner(service) != "":
@@ -69,14 +77,23 @@ func (r *Route) BridgeNames() (names []string) {
 	return names
 }
 
-// findBridge notes what holds the name of the slot's bridge. One with the label and
-// no owner at all, as a restored backup has them, is taken back.
+// findBridge notes which Service has the name of the slot's bridge.
 func (r Resolver) findBridge(d *SlotDecision, route *Route, catalog Catalog) {
-	switch holder := catalog.Service(route.Namespace, d.Bridge); {
+	holder := catalog.Service(route.Namespace, d.Bridge)
+	switch {
 	case holder == nil:
-	case holder.Bridge == nil || len(holder.Bridge.OwnerReferences) > 0 && BridgeOwner(holder.Bridge) != route.Name:
-		d.Taken = true
-	default:
+	case holder.isBridgeOf(route):
 		d.inUse = []string{holder.Bridge.Annotations[r.TargetKey()]}
+	default:
+		d.Taken = true
 	}
+}
+
+// isBridgeOf reports whether the route may use the Service as its bridge. A bridge with
+// no owner at all, as in a restored backup, counts as the route's own.
+func (s *Service) isBridgeOf(route *Route) bool {
+	if s.Bridge == nil {
+		return false
+	}
+	return len(s.Bridge.OwnerReferences) == 0 || BridgeOwner(s.Bridge) == route.Name
 }

@@ -38,7 +38,7 @@ func (d *SlotDecision) screenMatch(service *Service) screening {
 		return beingDeleted
 	case service.Bridge != nil:
 		return isBridge
-	// A path that named it would no longer be a slot.
+		// A path that names cert-manager's solver is not a slot, so choosing it would lose the slot.
 	case strings.HasPrefix(service.Name, solverPrefix):
 		return isSolver
 	case d.Options.Name != "" && !nameMatches(d.Options.Name, service.Name):
@@ -98,7 +98,8 @@ func (f finder) find(d *SlotDecision, namespace *Namespace) answer {
 	}
 	for _, service := range matches {
 		result := d.screenMatch(service)
-		if found.closest = max(found.closest, result); result == passed {
+		found.closest = max(found.closest, result)
+		if result == passed {
 			found.candidates = append(found.candidates, service)
 		}
 	}
@@ -124,7 +125,8 @@ func (r Resolver) noCandidate(d *SlotDecision, closest screening) string {
 // choose applies the strategy to one or more candidates. If it picks none, it says
 // why and changes nothing. MinFunc and MaxFunc return the first of equals: the lowest name.
 func (d *SlotDecision) choose(pool []*Service) (cause string) {
-	chosen, count := pool[:1], len(pool)
+	chosen := pool[:1]
+	count := len(pool)
 	byAge := func(a, b *Service) int { return a.Created.Compare(b.Created) }
 	without := func(drop func(*Service) bool) []*Service { return slices.DeleteFunc(slices.Clone(pool), drop) }
 	switch strategy := d.Options.Strategy; {
@@ -143,14 +145,16 @@ func (d *SlotDecision) choose(pool []*Service) (cause string) {
 		}
 	case strategy == roundRobin:
 		// An EndpointSlice holds addresses, and a bridge one external name at most.
-		if chosen = without(func(s *Service) bool { return d.Bridge != "" && count > 1 && s.ExternalName != "" }); len(chosen) == 0 {
+		chosen = without(func(s *Service) bool { return d.Bridge != "" && count > 1 && s.ExternalName != "" })
+		if len(chosen) == 0 {
 			return fmt.Sprintf("matches %d ExternalName Services, and a bridge can carry only one: narrow the selector", count)
 		}
 	case strategy == weighted:
 		chosen = without(func(s *Service) bool { return d.Options.entryOf(s) < 0 })
 	}
 	if d.Bridge == "" {
-		d.eligible, chosen = len(chosen), chosen[:min(len(chosen), maxBackends)]
+		d.eligible = len(chosen)
+		chosen = chosen[:min(len(chosen), maxBackends)]
 	}
 	if d.Options.Strategy == weighted && !slices.ContainsFunc(d.Options.shares(chosen), func(share int32) bool { return share > 0 }) {
 		return "matches no Service that has a weight above 0: correct the weights, or the Services' labels"

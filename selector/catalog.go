@@ -61,11 +61,12 @@ func NewCatalog(services []*Service, consents ...*Consent) Catalog {
 	return catalog
 }
 
-// reach returns a namespace as the routes of another may see it. Without consent
-// it is false, and nothing that follows from it can show what is there.
+// reach returns the named namespace if the routes of namespace own may use its Services.
+// Otherwise it returns nil and false, so that no message can reveal what is there.
 func (c Catalog) reach(own, name string) (*Namespace, bool) {
 	namespace := c[name]
-	if name == own || namespace != nil && namespace.consent.Allows(own) {
+	consents := namespace != nil && namespace.consent.Allows(own)
+	if name == own || consents {
 		return namespace, true
 	}
 	return nil, false

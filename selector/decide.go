@@ -97,7 +97,8 @@ func (d Decision) For(slotID string) *SlotDecision {
 
 // Foreign lists the other namespaces that deciding on the route looks into.
 func (r Resolver) Foreign(route *Route) (namespaces []string) {
-	if route.Kind == Ingress && !r.Bridges || !route.sets(otherNamespace) {
+	canLeaveNamespace := route.Kind != Ingress || r.Bridges
+	if !canLeaveNamespace || !route.sets(otherNamespace) {
 		return nil
 	}
 	for _, d := range r.Decide(route, nil).Slots {
@@ -149,7 +150,8 @@ func governed(route, stored *Route) (slots []SlotDecision) {
 			options = settings.options()
 		}
 		d := SlotDecision{Slot: slot, Options: options, Want: slot.Backends}
-		if slot.fixed != "" || options.Selector == nil && !d.Pinned() {
+		leftAlone := options.Selector == nil && !d.Pinned()
+		if slot.fixed != "" || leftAlone {
 			continue
 		}
 		d.From = cmp.Or(options.Namespace, route.Namespace)
@@ -158,12 +160,14 @@ func governed(route, stored *Route) (slots []SlotDecision) {
 			if stored != route {
 				was = stored.settings(before)
 			}
-			d.Stored, d.keeps = before.Backends, options.Wait || options.settings.sameText(was)
+			d.Stored = before.Backends
+			d.keeps = options.Wait || options.settings.sameText(was)
 			d.spreadAsStored = Strategy(strings.ToLower(trim(was[strategy].text))).spreads() && before.refs == slot.refs
 		}
 		if route.Kind != Ingress {
 			d.spreads = options.Strategy.spreads() && !d.Pinned()
-			d.shrinks = !d.spreads && (options.Strategy.spreads() || d.spreadAsStored && len(slot.Backends) > 1)
+			wasSpread := d.spreadAsStored && len(slot.Backends) > 1
+			d.shrinks = !d.spreads && (options.Strategy.spreads() || wasSpread)
 		} else if options.Selector != nil && (d.From != route.Namespace || options.Strategy == roundRobin) {
 			d.Bridge = bridgeName(route, slot)
 		}

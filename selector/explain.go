@@ -20,8 +20,8 @@ type Explanation struct {
 	Port    string    `json:"port"`
 	Options []Setting `json:"options"`
 	Stored  string    `json:"stored"`
-	// StoredExists is whether the stored Services do, and ReadyEndpoints counts
-	// theirs. It is nil if that is unknown.
+	// StoredExists is whether the stored Services exist. ReadyEndpoints counts their
+	// ready endpoints, and is nil if that is unknown.
 	StoredExists   bool `json:"storedExists"`
 	ReadyEndpoints *int `json:"readyEndpoints,omitempty"`
 	// Pin is the Service that overrides the choice, if any.
@@ -66,7 +66,13 @@ func (r Resolver) ExplainRequest(route, stored *Route, catalog Catalog) []Explan
 }
 
 func (r Resolver) explainSlot(route *Route, slot *Slot, decision Decision, catalog Catalog) Explanation {
-	e := Explanation{Slot: slot.ID, Where: route.Where(slot), Stored: slot.Backends.String(), Options: []Setting{}, Services: []Verdict{}}
+	e := Explanation{
+		Slot:     slot.ID,
+		Where:    route.Where(slot),
+		Stored:   slot.Backends.String(),
+		Options:  []Setting{},
+		Services: []Verdict{},
+	}
 	if slot.fixed != "" {
 		e.Note = "never rewritten: " + slot.fixed
 		return e
@@ -115,10 +121,16 @@ func (d *SlotDecision) verdicts(namespace *Namespace) []Verdict {
 	var misses []*Service
 	distances := map[*Service]int{}
 	for _, service := range namespace.all() {
-		if d.screen(service) != wrongLabels || slices.ContainsFunc(d.Stored, func(b Backend) bool { return b.Name == service.Name }) {
+		isStored := slices.ContainsFunc(d.Stored, func(b Backend) bool { return b.Name == service.Name })
+		if isStored || d.screen(service) != wrongLabels {
 			verdicts = append(verdicts, d.verdict(service, namespace))
-		} else if distance := d.Options.Selector.distance(service); d.NoMatch != "" || distance < unrelated*len(d.Options.Selector) {
-			misses, distances[service] = append(misses, service), distance
+			continue
+		}
+		distance := d.Options.Selector.distance(service)
+		isRelated := distance < unrelated*len(d.Options.Selector)
+		if isRelated || d.NoMatch != "" {
+			misses = append(misses, service)
+			distances[service] = distance
 		}
 	}
 	slices.SortStableFunc(misses, func(a, b *Service) int { return cmp.Compare(distances[a], distances[b]) })
@@ -129,11 +141,17 @@ func (d *SlotDecision) verdicts(namespace *Namespace) []Verdict {
 }
 
 func (d *SlotDecision) verdict(service *Service, namespace *Namespace) Verdict {
-	v := Verdict{service.Name, slices.Contains(d.Chosen, service), d.reason(service), namespace.readyEndpoints(service)}
+	v := Verdict{
+		Name:           service.Name,
+		Chosen:         slices.Contains(d.Chosen, service),
+		Reason:         d.reason(service),
+		ReadyEndpoints: namespace.readyEndpoints(service),
+	}
+	passedOver := !v.Chosen && len(d.Chosen) > 0 && d.screen(service) == passed
 	switch {
 	case d.Pinned() && v.Chosen:
 		v.Reason = "would be chosen without the pin"
-	case d.Options.Ready && !v.Chosen && len(d.Chosen) > 0 && d.screen(service) == passed && namespace.unready(service):
+	case d.Options.Ready && passedOver && namespace.unready(service):
 		v.Reason = "is not ready"
 	}
 	if d.Pinned() {
@@ -173,7 +191,8 @@ func (d *SlotDecision) reason(service *Service) string {
 	case strategy == weighted && d.Options.entryOf(service) < 0:
 		return "satisfies no entry of the weights"
 	case strategy == weighted && chosen >= 0:
-		return fmt.Sprintf("gets weight %d by %s", d.Options.shares(d.Chosen)[chosen], oneLine(d.Options.weights[d.Options.entryOf(service)].text))
+		entry := d.Options.weights[d.Options.entryOf(service)]
+		return fmt.Sprintf("gets weight %d by %s", d.Options.shares(d.Chosen)[chosen], oneLine(entry.text))
 	case d.Options.Ready && d.Bridge == "" && len(d.Candidates) > maxReadinessChecks:
 		return "is one of too many candidates to check readiness for"
 	case strategy == weighted && len(d.Chosen) == 0:

@@ -24,10 +24,20 @@ func listText[T any](list []T) string {
 	return string(text)
 }
 
-// ruleSlot makes a slot of a rule. Its matches are to a rule what host and path
-// are to an Ingress's slot, and its name is the path type.
-func ruleSlot[R any](own string, position int, name *gatewayv1.SectionName, matches string, refs []R, split func(R) (ref gatewayv1.BackendRef, filters string)) Slot {
-	slot := Slot{ID: "rule-" + strconv.Itoa(position), rule: int32(position), where: matches, variant: string(ptr.Deref(name, "")), refs: listText(refs)}
+// refSplitter splits one kind's backend reference into the part that all Gateway kinds
+// share, and its filters as JSON.
+type refSplitter[R any] func(R) (ref gatewayv1.BackendRef, filters string)
+
+// ruleSlot makes a slot of a rule. The rule's matches identify the slot from one version
+// of the route to the next, and its name tells apart rules with the same matches.
+func ruleSlot[R any](own string, position int, name *gatewayv1.SectionName, matches string, refs []R, split refSplitter[R]) Slot {
+	slot := Slot{
+		ID:      "rule-" + strconv.Itoa(position),
+		rule:    int32(position),
+		where:   matches,
+		variant: string(ptr.Deref(name, "")),
+		refs:    listText(refs),
+	}
 	if len(refs) == 0 {
 		slot.fixed = "no backend"
 		return slot
@@ -44,8 +54,10 @@ func ruleSlot[R any](own string, position int, name *gatewayv1.SectionName, matc
 			slot.notServices |= 1 << i
 		}
 		backend := Backend{
-			Name: string(ref.Name), Namespace: string(ptr.Deref(ref.Namespace, "")), Weight: ptr.Deref(ref.Weight, 1),
-			odd: !isService(ref) || !ptr.Equal(ref.Port, first.Port) || filters != firstFilters,
+			Name:      string(ref.Name),
+			Namespace: string(ptr.Deref(ref.Namespace, "")),
+			Weight:    ptr.Deref(ref.Weight, 1),
+			odd:       !isService(ref) || !ptr.Equal(ref.Port, first.Port) || filters != firstFilters,
 		}
 		if backend.Namespace == own {
 			backend.Namespace = ""
@@ -59,8 +71,8 @@ func isService(ref gatewayv1.BackendRef) bool {
 	return ptr.Deref(ref.Group, "") == "" && ptr.Deref(ref.Kind, "Service") == "Service"
 }
 
-// rulePredecessor follows a rule that has no matches by its name, then by its
-// position, unless the rule that was there lives on under its name.
+// rulePredecessor returns the stored rule that a rule without matches continues: the one
+// with its name, or else the one at its position, unless the request still has that one's name.
 func (r *Route) rulePredecessor(request *Route, position int) *Slot {
 	named := func(name string) func(Slot) bool {
 		return func(s Slot) bool { return name != "" && s.variant == name && s.where == "" }
@@ -68,10 +80,15 @@ func (r *Route) rulePredecessor(request *Route, position int) *Slot {
 	if i := slices.IndexFunc(r.Slots, named(request.Slots[position].variant)); i >= 0 {
 		return &r.Slots[i]
 	}
-	if position < len(r.Slots) && r.Slots[position].where == "" && !slices.ContainsFunc(request.Slots, named(r.Slots[position].variant)) {
-		return &r.Slots[position]
+	if position >= len(r.Slots) {
+		return nil
 	}
-	return nil
+	before := &r.Slots[position]
+	stillNamed := slices.ContainsFunc(request.Slots, named(before.variant))
+	if before.where != "" || stillNamed {
+		return nil
+	}
+	return before
 }
 
 // naming returns the slot's references with the first one leading to a Service.
@@ -84,18 +101,24 @@ func (d *SlotDecision) naming(service Backend) Backends {
 		return d.Slot.Backends
 	}
 	backends := slices.Clone(d.Slot.Backends)
-	backends[0].Name, backends[0].Namespace = service.Name, service.Namespace
+	backends[0].Name = service.Name
+	backends[0].Namespace = service.Namespace
 	return backends
 }
 
 // ruleFault says what admission would have to drop from a rule's references.
 func (r Resolver) ruleFault(d *SlotDecision, own string) string {
 	written := cmp.Or(d.Slot.Backends[0].Namespace, own)
+	isAsStored := len(d.Stored) > 0 && written == d.Stored[0].Namespace
+	namespaceAllowed := written == own || written == d.From || isAsStored
+	startsToSpread := d.Options.Strategy.spreads() && !d.spreadAsStored
 	switch {
-	case written != own && written != d.From && (len(d.Stored) == 0 || written != d.Stored[0].Namespace):
-		return fmt.Sprintf("the first reference is into another namespace: name that in %s, or take it out of the reference", r.fullKey("namespace"))
-	case d.Options.Strategy.spreads() && !d.spreadAsStored && slices.ContainsFunc(d.Slot.Backends, func(b Backend) bool { return b.odd }):
-		return fmt.Sprintf("the references differ in kind, port or filters, and strategy %s gives all the first one's: write one reference, or choose a strategy that rewrites only the first", d.Options.Strategy)
+	case !namespaceAllowed:
+		return fmt.Sprintf("the first reference is into another namespace: name that in %s, or take it out of the reference",
+			r.fullKey("namespace"))
+	case startsToSpread && slices.ContainsFunc(d.Slot.Backends, func(b Backend) bool { return b.odd }):
+		return fmt.Sprintf("the references differ in kind, port or filters, and strategy %s gives all the first one's: "+
+			"write one reference, or choose a strategy that rewrites only the first", d.Options.Strategy)
 	default:
 		return ""
 	}

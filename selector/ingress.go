@@ -30,7 +30,8 @@ func ingressSlots(ingress *networkingv1.Ingress) (slots []Slot) {
 				continue
 			}
 			slot := ingressSlot("path-"+strconv.Itoa(len(slots)), path.Backend)
-			slot.rule, slot.path = int32(i), int32(j)
+			slot.rule = int32(i)
+			slot.path = int32(j)
 			slot.where = rule.Host + " " + path.Path
 			slot.variant = string(ptr.Deref(path.PathType, ""))
 			slots = append(slots, slot)
@@ -44,7 +45,9 @@ func ingressSlots(ingress *networkingv1.Ingress) (slots []Slot) {
 
 func ingressSlot(id string, backend networkingv1.IngressBackend) Slot {
 	slot := Slot{ID: id}
-	switch service, resource := backend.Service, backend.Resource; {
+	service := backend.Service
+	resource := backend.Resource
+	switch {
 	case service == nil && resource == nil:
 		slot.fixed = "no backend"
 	case service == nil:

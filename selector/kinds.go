@@ -50,19 +50,24 @@ func row[O any, P interface {
 	*O
 	apiObject
 }](kind Kind, resource schema.GroupVersionResource, slots func(P) []Slot) kindRow {
-	return kindRow{kind, resource, func() apiObject { return P(new(O)) }, func(object metav1.Object) ([]Slot, bool) {
-		if typed, ok := object.(P); ok {
-			return slots(typed), true
-		}
-		return nil, false
-	}}
+	return kindRow{
+		kind:     kind,
+		resource: resource,
+		new:      func() apiObject { return P(new(O)) },
+		slots: func(object metav1.Object) ([]Slot, bool) {
+			if typed, ok := object.(P); ok {
+				return slots(typed), true
+			}
+			return nil, false
+		},
+	}
 }
 
 func gatewayResource(name string) schema.GroupVersionResource {
 	return schema.GroupVersion(gatewayv1.GroupVersion).WithResource(name)
 }
 
-// row panics on a kind that is not in the table, which must never pass for an Ingress.
+// row panics on a kind that is not in the table, so that it is never mistaken for an Ingress.
 func (k Kind) row() *kindRow {
 	for i := range kindTable {
 		if kindTable[i].kind == k {
@@ -109,15 +114,19 @@ func KindsWith(gateway []Kind) []Kind {
 
 // vocabulary is how a kind's slots are spoken of and addressed.
 type vocabulary struct {
-	// slot is a path or a rule, and suffixes lists the ways to number one.
-	slot, suffixes string
-	// lines is the annotation whose lines follow slots, and lineForm what one looks like.
-	lines, lineForm string
+	// slot is the word for a slot: path or rule.
+	slot string
+	// suffixes lists the ways in which an annotation's key can name a slot.
+	suffixes string
+	// lines is the annotation that gives selectors by lines.
+	lines string
+	// lineForm shows how one of its lines is written.
+	lineForm string
 }
 
 func (k Kind) vocabulary() vocabulary {
 	if k == Ingress {
-		return vocabulary{"path", "-path-N or -default", byPath, "[HOST]PATH: SELECTOR"}
+		return vocabulary{slot: "path", suffixes: "-path-N or -default", lines: byPath, lineForm: "[HOST]PATH: SELECTOR"}
 	}
-	return vocabulary{"rule", "-rule-N", byRule, "NAME: SELECTOR"}
+	return vocabulary{slot: "rule", suffixes: "-rule-N", lines: byRule, lineForm: "NAME: SELECTOR"}
 }

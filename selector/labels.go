@@ -22,7 +22,8 @@ type term struct {
 
 func (t term) holds(service *Service) bool {
 	value, present := service.label(t.key)
-	return (present && (t.values == nil || slices.Contains(t.values, value))) != t.negated
+	hasValue := present && (t.values == nil || slices.Contains(t.values, value))
+	return hasValue != t.negated
 }
 
 // Matches reports whether the Service's labels satisfy every term.
@@ -61,7 +62,8 @@ func parseSelector(text string) (Selector, error) {
 		return nil, misspelling(text)
 	}
 	if len(selector) == 0 {
-		return nil, errors.New("is blank, which never means every Service: write a selector such as app=web, or - to leave the backend as written")
+		return nil, errors.New("is blank, which never means every Service: " +
+			"write a selector such as app=web, or - to leave the backend as written")
 	}
 	return selector, nil
 }
@@ -78,7 +80,8 @@ func cutSelector(text string) Selector {
 // splitTerms cuts at the commas outside parentheses and drops empty terms.
 func splitTerms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		start, inSet := 0, false
+		start := 0
+		inSet := false
 		for i := 0; i <= len(text); i++ {
 			switch {
 			case i == len(text), text[i] == ',' && !inSet:
@@ -102,7 +105,8 @@ func cutTerm(text string) term {
 	if end < 0 {
 		return term{text: text, key: text}
 	}
-	t, rest := term{text: text}, trim(text[end:])
+	t := term{text: text}
+	rest := trim(text[end:])
 	for _, operator := range [...]string{"==", "=", "!=", "in", "notin"} {
 		operand, found := strings.CutPrefix(rest, operator)
 		if !found {
@@ -160,12 +164,19 @@ func validName(name string) bool { return len(name) <= 63 && isWord(name, "-_.")
 func isWord(text, punctuation string) bool {
 	for i := range len(text) {
 		c := text[i]
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		if !alphanumeric && (i == 0 || i == len(text)-1 || strings.IndexByte(punctuation, c) < 0) {
+		if isAlphanumeric(c) {
+			continue
+		}
+		atEdge := i == 0 || i == len(text)-1
+		if atEdge || strings.IndexByte(punctuation, c) < 0 {
 			return false
 		}
 	}
 	return text != ""
+}
+
+func isAlphanumeric(c byte) bool {
+	return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') || ('0' <= c && c <= '9')
 }
 
 var emptySet = regexp.MustCompile(`\(\s*\)`)
@@ -180,6 +191,7 @@ func misspelling(text string) error {
 	case emptySet.MatchString(text):
 		return errors.New("has an empty set: list at least one value, as in track in (stable)")
 	default:
-		return errors.New("is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, with commas between them and at most 63 letters, digits and -_. in a value")
+		return errors.New("is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, " +
+			"with commas between them and at most 63 letters, digits and -_. in a value")
 	}
 }

@@ -23,16 +23,22 @@ type line struct {
 	hasColon bool
 }
 
-// lines returns those of the route's annotation, or none if it is too large.
+// lines parses the route's match-by-path or match-by-rule annotation. One that is too
+// large has no lines.
 func (r *Route) lines() (lines []line) {
 	a, found := r.annotation(r.Kind.vocabulary().lines)
 	if !found || a.size > maxLinesBytes {
 		return nil
 	}
 	for text := range strings.SplitSeq(a.text, "\n") {
-		if colon := strings.LastIndex(text, ":"); colon >= 0 {
-			lines = append(lines, line{strings.TrimSpace(text[:colon]), strings.TrimSpace(text[colon+1:]), true})
-		} else if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		colon := strings.LastIndex(text, ":")
+		switch {
+		case colon >= 0:
+			key := strings.TrimSpace(text[:colon])
+			selector := strings.TrimSpace(text[colon+1:])
+			lines = append(lines, line{key: key, selector: selector, hasColon: true})
+		case text != "":
 			lines = append(lines, line{key: text})
 		}
 	}
@@ -67,7 +73,7 @@ func (r *Route) lineFor(slot *Slot) (annotation, bool) {
 	return annotation{}, false
 }
 
-// folded matches the key of a line that holds a whole entry and the start of another.
+// folded matches the key that results when YAML's > joins several lines into one.
 var folded = regexp.MustCompile(`:.*\S\s+\S`)
 
 // validateLines returns the first fault of the annotation with the given key.
@@ -80,28 +86,32 @@ func (r *Route) validateLines(key string) error {
 		return fmt.Errorf("it has no line: write lines of %s", words.lineForm)
 	}
 	for i, l := range r.parsedLines {
-		named := slices.ContainsFunc(r.Slots, func(s Slot) bool { return s.fixed == "" && slices.Contains(r.lineKeys(&s), l.key) }) ||
-			r.partial && !folded.MatchString(l.key)
-		var err error
-		switch {
-		case !l.hasColon:
-			err = fmt.Errorf("has no colon: write %s", words.lineForm)
-		case !named && folded.MatchString(l.key):
-			err = errors.New("holds several entries: write each on a line of its own, after | and not >")
-		case !named:
-			err = fmt.Errorf("names no %s with a Service backend: write %s, exactly as the spec has it", words.slot, words.lineForm)
-		case slices.ContainsFunc(r.parsedLines[:i], func(earlier line) bool { return earlier.key == l.key }):
-			err = errors.New("stands twice: remove one")
-		case len(l.selector) > maxValueBytes:
-			err = fmt.Errorf("has a selector of %d bytes, and the limit is %d: shorten it", len(l.selector), maxValueBytes)
-		default:
-			if err = new(Options).set(matchLabels, l.selector); err != nil {
-				err = fmt.Errorf(`has the value "%s", which %w`, oneLine(l.selector), err)
-			}
-		}
-		if err != nil {
+		if err := r.validateLine(l, r.parsedLines[:i]); err != nil {
 			return fmt.Errorf(`the line "%s" %w`, oneLine(l.key), err)
 		}
+	}
+	return nil
+}
+
+func (r *Route) validateLine(l line, earlier []line) error {
+	words := r.Kind.vocabulary()
+	namesSlot := slices.ContainsFunc(r.Slots, func(s Slot) bool {
+		return s.fixed == "" && slices.Contains(r.lineKeys(&s), l.key)
+	})
+	switch {
+	case !l.hasColon:
+		return fmt.Errorf("has no colon: write %s", words.lineForm)
+	case !namesSlot && folded.MatchString(l.key):
+		return errors.New("holds several entries: write each on a line of its own, after | and not >")
+	case !namesSlot && !r.partial:
+		return fmt.Errorf("names no %s with a Service backend: write %s, exactly as the spec has it", words.slot, words.lineForm)
+	case slices.ContainsFunc(earlier, func(other line) bool { return other.key == l.key }):
+		return errors.New("stands twice: remove one")
+	case len(l.selector) > maxValueBytes:
+		return fmt.Errorf("has a selector of %d bytes, and the limit is %d: shorten it", len(l.selector), maxValueBytes)
+	}
+	if err := new(Options).set(matchLabels, l.selector); err != nil {
+		return fmt.Errorf(`has the value "%s", which %w`, oneLine(l.selector), err)
 	}
 	return nil
 }

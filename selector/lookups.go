@@ -25,7 +25,8 @@ func (s Selector) filter() (filter Selector) {
 // lookups returns how many Services each list at admission holds, in the order
 // of the slots. Slots with the same namespace and filter share a list.
 func lookups(own string, slots []SlotDecision, catalog Catalog) (sizes []int) {
-	searched, listed := map[search]bool{}, map[search]bool{}
+	searched := map[search]bool{}
+	listed := map[search]bool{}
 	for i := range slots {
 		d := &slots[i]
 		key := search{d.From, d.Options.settings[matchLabels].text}
@@ -39,8 +40,10 @@ func lookups(own string, slots []SlotDecision, catalog Catalog) (sizes []int) {
 		for _, t := range filter {
 			text.WriteString(t.key + "=" + t.values[0] + ",")
 		}
-		if key.selector = text.String(); !listed[key] {
-			listed[key], sizes = true, append(sizes, len(namespace.matching(filter)))
+		list := search{d.From, text.String()}
+		if !listed[list] {
+			listed[list] = true
+			sizes = append(sizes, len(namespace.matching(filter)))
 		}
 	}
 	return sizes
@@ -58,6 +61,8 @@ func (d Decision) Fetched(route *Route, catalog Catalog) int {
 	return sum(lookups(route.Namespace, d.Slots, catalog))
 }
 
+// overLimit returns the refusal for a route whose lookups reach MaxFetched before the
+// last one is made, or "".
 func overLimit(route *Route, slots []SlotDecision, catalog Catalog) string {
 	atMost := 0
 	for i := range len(slots) - 1 {
@@ -66,8 +71,10 @@ func overLimit(route *Route, slots []SlotDecision, catalog Catalog) string {
 	if atMost < MaxFetched {
 		return ""
 	}
-	if sizes := lookups(route.Namespace, slots, catalog); len(sizes) < 2 || sum(sizes[:len(sizes)-1]) < MaxFetched {
+	sizes := lookups(route.Namespace, slots, catalog)
+	if len(sizes) < 2 || sum(sizes[:len(sizes)-1]) < MaxFetched {
 		return ""
 	}
-	return fmt.Sprintf("lookup limit exceeded: the selectors fetch more Services than one route may, and the limit is %d: narrow them with terms such as app=web, or split the route", MaxFetched)
+	return fmt.Sprintf("lookup limit exceeded: the selectors fetch more Services than one route may, and the limit is %d: "+
+		"narrow them with terms such as app=web, or split the route", MaxFetched)
 }

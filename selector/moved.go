@@ -12,24 +12,37 @@ func (r Resolver) moved(route, stored *Route) string {
 		return ""
 	}
 	for i := range route.Slots {
-		slot, before := &route.Slots[i], stored.predecessor(route, i)
-		if slot.fixed != "" || before == nil || before.ID == slot.ID || slices.ContainsFunc(route.Slots, func(s Slot) bool {
-			return s.ID == before.ID && s.where == before.where && s.variant == before.variant
-		}) {
+		slot := &route.Slots[i]
+		before := stored.predecessor(route, i)
+		if slot.fixed != "" || before == nil {
 			continue
 		}
-		now, then := route.settings(slot), stored.settings(before)
+		if before.ID == slot.ID || route.keepsPlaceOf(before) {
+			continue
+		}
+		now := route.settings(slot)
+		then := stored.settings(before)
 		for opt, name := range optionNames {
 			for _, key := range []string{name + "-" + before.ID, name + "-" + slot.ID} {
 				a, found := route.annotation(key)
-				if old, _ := stored.annotation(key); found && a == old && !now[opt].sameText(then[opt]) {
-					return fmt.Sprintf("%s moves from %s to %s while %s stays as it was, so it would get other options: renumber the annotations, or use %s",
+				old, _ := stored.annotation(key)
+				unchanged := found && a == old
+				if unchanged && !now[opt].sameText(then[opt]) {
+					return fmt.Sprintf("%s moves from %s to %s while %s stays as it was, so it would get other options: "+
+						"renumber the annotations, or use %s",
 						route.describe(slot), before.ID, slot.ID, r.fullKey(key), r.fullKey(route.Kind.vocabulary().lines))
 				}
 			}
 		}
 	}
 	return ""
+}
+
+// keepsPlaceOf reports whether the route still has the stored slot under its old number.
+func (r *Route) keepsPlaceOf(stored *Slot) bool {
+	return slices.ContainsFunc(r.Slots, func(s Slot) bool {
+		return s.ID == stored.ID && s.where == stored.where && s.variant == stored.variant
+	})
 }
 
 func (r *Route) describe(slot *Slot) string {

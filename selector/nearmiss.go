@@ -26,26 +26,10 @@ func (n NearMiss) String() string {
 
 var anySlotSuffix = regexp.MustCompile(`-(default|(path|rule)-[0-9]+)$`)
 
-// NearMisses returns those among an object's annotations, sorted by key.
+// NearMisses returns the near misses among an object's annotations, sorted by key.
 func (r Resolver) NearMisses(annotations map[string]string) (misses []NearMiss) {
-	own := r.fullKey("")
 	for key := range annotations {
-		rest, ours := strings.CutPrefix(key, own)
-		if _, _, known := (annotation{key: rest}).split(); ours && (known || strings.HasPrefix(rest, "match")) {
-			continue
-		}
-		prefix, name := "", key
-		if before, after, found := strings.Cut(key, "/"); found {
-			prefix, name = before, after
-		}
-		plain := strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))
-		suffix := anySlotSuffix.FindString(plain)
-		// Other programs have keys such as backend-weights and backend-name too.
-		if meant := closestOption(strings.TrimSuffix(plain, suffix)); meant != "" && (prefix == r.Prefix || strings.HasPrefix(plain, "backend-match")) {
-			miss := NearMiss{Key: key, Meant: r.fullKey(meant + suffix)}
-			if name == "backend-"+meant+suffix {
-				miss.Prefix = prefix
-			}
+		if miss, found := r.nearMiss(key); found {
 			misses = append(misses, miss)
 		}
 	}
@@ -53,30 +37,73 @@ func (r Resolver) NearMisses(annotations map[string]string) (misses []NearMiss) 
 	return misses
 }
 
-// closestOption returns the option whose key the name is within two edits of, or
-// lacks one of three or more words of.
+func (r Resolver) nearMiss(key string) (NearMiss, bool) {
+	if rest, ours := strings.CutPrefix(key, r.fullKey("")); ours {
+		// Validation refuses an unknown key that begins with "match", so that is not ignored.
+		_, _, known := annotation{key: rest}.split()
+		if known || strings.HasPrefix(rest, "match") {
+			return NearMiss{}, false
+		}
+	}
+	prefix, name, hasPrefix := strings.Cut(key, "/")
+	if !hasPrefix {
+		prefix = ""
+		name = key
+	}
+	plain := strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))
+	suffix := anySlotSuffix.FindString(plain)
+	meant := closestOption(strings.TrimSuffix(plain, suffix))
+	// Other programs have keys such as backend-weights and backend-name too.
+	meantForUs := prefix == r.Prefix || strings.HasPrefix(plain, "backend-match")
+	if meant == "" || !meantForUs {
+		return NearMiss{}, false
+	}
+	miss := NearMiss{Key: key, Meant: r.fullKey(meant + suffix)}
+	if name == "backend-"+meant+suffix {
+		miss.Prefix = prefix
+	}
+	return miss, true
+}
+
+// closestOption returns the option whose key is at most two edits from the name, or is
+// the name with one more word. It returns "" if there is none.
 func closestOption(name string) (closest string) {
-	fewest, words := 3, strings.Split(name, "-")
+	fewest := 3
+	words := strings.Split(name, "-")
 	for _, option := range append(optionNames[:], byPath, byRule) {
 		key := "backend-" + option
 		if max(len(name)-len(key), len(key)-len(name)) < fewest {
 			if edits := levenshtein.ComputeDistance(name, key); edits < fewest {
-				closest, fewest = option, edits
+				closest = option
+				fewest = edits
 			}
 		}
-		if all := strings.Split(key, "-"); closest == "" && len(words) > 1 && len(words) == len(all)-1 && strings.HasSuffix(key, "-"+words[len(words)-1]) &&
-			!slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(all, word) }) {
+		if closest == "" && lacksOneWord(words, key) {
 			closest = option
 		}
 	}
 	return closest
 }
 
-// Prefixes returns, sorted, those under which an object's annotations hold a selector.
+// lacksOneWord reports whether the words are those of a key of three or more words, with
+// one left out that is not the last.
+func lacksOneWord(words []string, key string) bool {
+	all := strings.Split(key, "-")
+	if len(words) < 2 || len(words) != len(all)-1 {
+		return false
+	}
+	endsAlike := words[len(words)-1] == all[len(all)-1]
+	hasOtherWord := slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(all, word) })
+	return endsAlike && !hasOtherWord
+}
+
+// Prefixes returns, sorted, the prefixes under which an object's annotations hold a selector.
 func Prefixes(annotations map[string]string) (prefixes []string) {
 	for key := range annotations {
 		prefix, name, _ := strings.Cut(key, "/")
-		if name, ok := strings.CutPrefix(name, "backend-"); ok && (strings.HasPrefix(name, optionNames[matchLabels]) || name == byPath || name == byRule) {
+		name, isBackendKey := strings.CutPrefix(name, "backend-")
+		holdsSelector := strings.HasPrefix(name, optionNames[matchLabels]) || name == byPath || name == byRule
+		if isBackendKey && holdsSelector {
 			prefixes = append(prefixes, prefix)
 		}
 	}

@@ -40,15 +40,17 @@ type settings [len(optionNames)]annotation
 // settings prefers a numbered annotation to a line, and that to the plain annotation.
 func (r *Route) settings(slot *Slot) (s settings) {
 	for opt, name := range optionNames {
-		if !r.sets(option(opt)) && (option(opt) != matchLabels || len(r.parsedLines) == 0) {
+		setByLines := option(opt) == matchLabels && len(r.parsedLines) > 0
+		if !setByLines && !r.sets(option(opt)) {
 			continue
 		}
 		a, found := r.annotation(name + "-" + slot.ID)
 		if !found && option(opt) == matchLabels {
 			a, found = r.lineFor(slot)
 		}
-		// A plain pin overrides choices, so it passes over a slot that has none.
-		if !found && (option(opt) != pin || s[matchLabels].key != "" && trim(s[matchLabels].text) != "-") {
+		// A pin without a slot number applies only to the slots that have a selector.
+		plainApplies := option(opt) != pin || s.hasSelector()
+		if !found && plainApplies {
 			a, _ = r.annotation(name)
 		}
 		s[opt] = a
@@ -60,6 +62,10 @@ func (r *Route) settings(slot *Slot) (s settings) {
 func (r *Route) sets(opt option) bool {
 	i, _ := r.search(optionNames[opt])
 	return i < len(r.annotations) && strings.HasPrefix(r.annotations[i].key, optionNames[opt])
+}
+
+func (s *settings) hasSelector() bool {
+	return s[matchLabels].key != "" && trim(s[matchLabels].text) != "-"
 }
 
 func (s settings) sameText(other settings) bool {
@@ -122,7 +128,7 @@ func (s settings) options() Options {
 
 var namePattern = regexp.MustCompile(`^[a-z0-9*-]+$`)
 
-// set returns errors that read on from the quoted value.
+// set parses the value of one option. An error is worded to follow the quoted value.
 func (o *Options) set(opt option, text string) (err error) {
 	text = trim(text)
 	switch opt {
@@ -146,7 +152,8 @@ func (o *Options) set(opt option, text string) (err error) {
 			err = errors.New("is not a way to treat no match: write reject or wait")
 		}
 	case otherNamespace:
-		if o.Namespace = text; len(validation.IsDNS1123Label(text)) > 0 {
+		o.Namespace = text
+		if len(validation.IsDNS1123Label(text)) > 0 {
 			err = errors.New("is not a namespace name: write at most 63 lower-case letters, digits and -, as in team-a")
 		}
 	case matchEndpoints:
@@ -155,7 +162,8 @@ func (o *Options) set(opt option, text string) (err error) {
 			err = errors.New("is not a way to treat endpoints: write any or ready")
 		}
 	case pin:
-		if o.Pin = text; len(validation.IsDNS1123Label(text)) > 0 || strings.HasPrefix(text, solverPrefix) {
+		o.Pin = text
+		if len(validation.IsDNS1123Label(text)) > 0 || strings.HasPrefix(text, solverPrefix) {
 			err = errors.New("is not the name of a Service to pin: write at most 63 lower-case letters, digits and -, as in web-1")
 		}
 	case weights:

@@ -11,7 +11,8 @@ const Placeholder = "placeholder"
 // namesPlaceholder reports whether one of the backends gets traffic under that name.
 func (r *Route) namesPlaceholder(backends Backends) bool {
 	return slices.ContainsFunc(backends, func(b Backend) bool {
-		return b.Name == Placeholder && b.Namespace == "" && (r.Kind == Ingress || b.Weight > 0)
+		getsTraffic := r.Kind == Ingress || b.Weight > 0
+		return getsTraffic && b.Name == Placeholder && b.Namespace == ""
 	})
 }
 
@@ -19,11 +20,13 @@ func (r *Route) namesPlaceholder(backends Backends) bool {
 // replace it and no such Service exists, and the reason for the first. The route
 // need not be annotated.
 func (r Resolver) Unselected(route *Route, decision Decision, catalog Catalog) (slots []*Slot, reason string) {
-	if decision.Invalid != nil || !route.Names(Placeholder) || catalog.Service(route.Namespace, Placeholder) != nil {
+	placeholderIsMissing := route.Names(Placeholder) && catalog.Service(route.Namespace, Placeholder) == nil
+	if decision.Invalid != nil || !placeholderIsMissing {
 		return nil, ""
 	}
 	for i := range route.Slots {
-		slot, owned := &route.Slots[i], 0
+		slot := &route.Slots[i]
+		owned := 0
 		if at := slices.IndexFunc(decision.Slots, func(d SlotDecision) bool { return d.Slot == slot }); at >= 0 {
 			owned = len(decision.Slots[at].Owned(slot.Backends))
 		}

@@ -32,25 +32,32 @@ func propose(slot *Slot, namespace string, catalog Catalog) (proposal, error) {
 	if d.screen(service) != passed {
 		return proposal{}, fmt.Errorf("Service %s %s", service.Name, d.reason(service))
 	}
-	p, terms := proposal{slot: slot}, []string{}
+	p := proposal{slot: slot}
+	terms := []string{}
 	rivals := slices.DeleteFunc(slices.Clone(catalog[namespace].all()), func(s *Service) bool { return s == service })
 	add := func(t term) {
-		terms, d.Options.Selector = append(terms, t.text), append(d.Options.Selector, t)
+		terms = append(terms, t.text)
+		d.Options.Selector = append(d.Options.Selector, t)
 		rivals = slices.DeleteFunc(rivals, func(s *Service) bool { return d.screen(s) != passed })
 	}
-	for trust := clusterAPI; trust < unstable && !p.tenant && (len(terms) == 0 || len(rivals) > 0); trust++ {
+	for trust := clusterAPI; trust < unstable; trust++ {
 		for _, label := range service.Labels {
 			if trustIn(label) == trust {
 				add(term{text: label.Key + "=" + label.Value, key: label.Key, values: []string{label.Value}})
 			}
 		}
 		p.tenant = trust == clusterAPI && len(terms) == 3
+		isOnlyCandidate := len(terms) > 0 && len(rivals) == 0
+		if p.tenant || isOnlyCandidate {
+			break
+		}
 	}
 	switch {
 	case len(terms) == 0:
 		return proposal{}, fmt.Errorf("Service %s has no stable label: give it one, such as app.kubernetes.io/name", service.Name)
 	case p.tenant && len(rivals) > 0 && catalog[namespace].ready == nil:
-		return proposal{}, fmt.Errorf("it is unknown which of Services %s and %s is ready, and they have the same labels", service.Name, rivals[0].Name)
+		return proposal{}, fmt.Errorf("it is unknown which of Services %s and %s is ready, and they have the same labels",
+			service.Name, rivals[0].Name)
 	}
 	for len(rivals) > 0 && !p.tenant && p.name == "" {
 		rival := rivals[0]
@@ -61,11 +68,12 @@ func propose(slot *Slot, namespace string, catalog Catalog) (proposal, error) {
 		switch {
 		case extra >= 0:
 			add(term{text: "!" + rival.Labels[extra].Key, key: rival.Labels[extra].Key, negated: true})
-		// Names such as web and web-headless are written by people, and last.
+			// Names such as web and web-headless were chosen by people, so they outlast a re-creation.
 		case strings.HasPrefix(rival.Name, service.Name+"-"), strings.HasPrefix(service.Name, rival.Name+"-"):
 			p.name = service.Name
 		default:
-			return proposal{}, fmt.Errorf("no selector of stable labels can tell Services %s and %s apart: give one of them a label of its own", service.Name, rival.Name)
+			return proposal{}, fmt.Errorf("no selector of stable labels can tell Services %s and %s apart: "+
+				"give one of them a label of its own", service.Name, rival.Name)
 		}
 	}
 	p.selector = strings.Join(terms, ", ")
@@ -81,7 +89,8 @@ const (
 )
 
 var (
-	unstableKey = regexp.MustCompile(`(?i)(^|[-_./])(hash|version|revision|generation|uid|chart|commit|sha|build|timestamp|managed-by|heritage)($|[-_])`)
+	unstableKey = regexp.MustCompile(
+		`(?i)(^|[-_./])(hash|version|revision|generation|uid|chart|commit|sha|build|timestamp|managed-by|heritage)($|[-_])`)
 	// A version, a long number or digest, or the random suffix that Kubernetes makes.
 	unstableValue = regexp.MustCompile(`^v\d+$|\d+\.\d+|(^|[-_.])([0-9a-f]{7,}|[bcdfghjklmnpqrstvwxz2456789]{5,10})($|[-_.])`)
 )

@@ -23,7 +23,7 @@ type Endpoints struct {
 	Changed int64
 }
 
-// FromEndpointSlice goes by the one label that slices made by hand have too.
+// FromEndpointSlice finds the slice's Service by its label, since a slice made by hand has no owner.
 func FromEndpointSlice(slice *discoveryv1.EndpointSlice) Endpoints {
 	endpoints := Endpoints{Service: slice.Labels[discoveryv1.LabelServiceName], Family: slice.AddressType}
 	endpoints.Changed = slice.CreationTimestamp.Unix()
@@ -47,7 +47,8 @@ func (c Catalog) SetEndpoints(namespace string, all []Endpoints) {
 		return
 	}
 	// A pod with two addresses is in two slices.
-	ready, byFamily := map[string]int{}, map[Endpoints]int{}
+	ready := map[string]int{}
+	byFamily := map[Endpoints]int{}
 	c[namespace].changed = map[string]int64{}
 	for _, e := range all {
 		c[namespace].changed[e.Service] = max(c[namespace].changed[e.Service], e.Changed)
@@ -137,6 +138,7 @@ func (d *SlotDecision) preferReady(namespace *Namespace) {
 
 func (d *SlotDecision) noteUnready(namespace *Namespace, backends []*Service) {
 	if i := slices.IndexFunc(backends, namespace.unready); i >= 0 {
-		d.Unready = fmt.Sprintf("%s: Service %s in namespace %s has no ready endpoint: check its pods", d.Slot.ID, backends[i].Name, backends[i].Namespace)
+		d.Unready = fmt.Sprintf("%s: Service %s in namespace %s has no ready endpoint: check its pods",
+			d.Slot.ID, backends[i].Name, backends[i].Namespace)
 	}
 }

@@ -38,7 +38,13 @@ func (r Resolver) FromObject(object metav1.Object) Route {
 		if !ok {
 			continue
 		}
-		route := Route{Kind: kindTable[i].kind, Namespace: shared(object.GetNamespace()), Name: object.GetName(), Slots: slots, generated: object.GetGenerateName() != ""}
+		route := Route{
+			Kind:      kindTable[i].kind,
+			Namespace: shared(object.GetNamespace()),
+			Name:      object.GetName(),
+			Slots:     slots,
+			generated: object.GetGenerateName() != "",
+		}
 		route.setAnnotations(r.ownAnnotations(object.GetAnnotations()))
 		if route.Names(Placeholder) {
 			if misses := r.NearMisses(object.GetAnnotations()); len(misses) > 0 {
@@ -111,8 +117,9 @@ type Slot struct {
 }
 
 func (s Slot) equal(other Slot) bool {
-	return s.ID == other.ID && s.where == other.where && s.variant == other.variant &&
-		s.Port == other.Port && s.fixed == other.fixed && s.refs == other.refs && slices.Equal(s.Backends, other.Backends)
+	samePlace := s.ID == other.ID && s.where == other.where && s.variant == other.variant
+	sameTarget := s.Port == other.Port && s.fixed == other.fixed && s.refs == other.refs
+	return samePlace && sameTarget && slices.Equal(s.Backends, other.Backends)
 }
 
 // predecessor returns the stored slot that the request's slot at a position
@@ -151,7 +158,7 @@ type Backend struct {
 	// Weight is zero in an Ingress.
 	Weight int32
 
-	// odd is whether the rest of the reference differs from the slot's first.
+	// odd is whether the reference differs from the slot's first in kind, port or filters.
 	odd bool
 }
 
@@ -173,7 +180,8 @@ func (b Backends) String() string {
 	}
 	names := make([]string, len(b))
 	for i, backend := range b {
-		if names[i] = path.Join(backend.Namespace, backend.Name); len(b) > 1 {
+		names[i] = path.Join(backend.Namespace, backend.Name)
+		if len(b) > 1 {
 			names[i] += ":" + strconv.Itoa(int(backend.Weight))
 		}
 	}
@@ -185,6 +193,14 @@ func (b Backends) String() string {
 type Port struct {
 	Name   string
 	Number int32
+}
+
+// satisfies reports whether a Service's port is the one that a backend asks for.
+func (p Port) satisfies(want Port) bool {
+	if want.Name != "" {
+		return p.Name == want.Name
+	}
+	return p.Number == want.Number
 }
 
 func (p Port) String() string {

@@ -28,8 +28,8 @@ type Service struct {
 	ExternalName string
 	// ClusterIP is kept only if bridges are on.
 	ClusterIP string
-	// Bridge is set if it carries the bridge label, and holds the fields that
-	// keeping a bridge right reads or writes.
+	// Bridge is set if the Service carries the bridge label. It holds the fields that
+	// the repair of a bridge reads or writes.
 	Bridge *corev1.Service
 
 	deleting bool
@@ -82,11 +82,12 @@ func (s *Service) label(key string) (value string, ok bool) {
 // Service without ports, as Consul makes them, has whichever is asked for.
 func (s *Service) Port(want Port) (Port, bool) {
 	for _, port := range s.Ports {
-		if want.Name != "" && port.Name == want.Name || want.Name == "" && port.Number == want.Number {
+		if port.satisfies(want) {
 			return port, true
 		}
 	}
-	return want, s.ExternalName != "" && len(s.Ports) == 0 && !s.hasOtherPorts
+	declaresNoPorts := len(s.Ports) == 0 && !s.hasOtherPorts
+	return want, s.ExternalName != "" && declaresNoPorts
 }
 
 // Selectable reports whether some selector could choose the Service.

@@ -23,11 +23,16 @@ type InvalidError struct {
 
 func (e *InvalidError) Error() string { return e.message }
 
+// invalidf describes a fault that lies in no single annotation.
+func invalidf(format string, args ...any) *InvalidError {
+	return &InvalidError{message: fmt.Sprintf(format, args...)}
+}
+
 // validate checks every annotation, whether or not it governs a slot, and
 // returns the first fault.
 func (r Resolver) validate(route *Route) *InvalidError {
 	if len(route.Slots) > maxSlots {
-		return &InvalidError{message: fmt.Sprintf("there are %d slots, and the limit is %d: split this %s", len(route.Slots), maxSlots, route.Kind)}
+		return invalidf("there are %d slots, and the limit is %d: split this %s", len(route.Slots), maxSlots, route.Kind)
 	}
 	lines := len(route.parsedLines)
 	if r.Flavor == Classic {
@@ -39,11 +44,14 @@ func (r Resolver) validate(route *Route) *InvalidError {
 	if invalid := r.validateAnnotations(route); invalid != nil {
 		return invalid
 	}
-	if !slices.ContainsFunc(route.Slots, func(slot Slot) bool {
+	hasSlotToRewrite := slices.ContainsFunc(route.Slots, func(slot Slot) bool {
 		s := route.settings(&slot)
-		return slot.fixed == "" && (s[matchLabels].key != "" || s[pin].key != "")
-	}) {
-		return &InvalidError{message: fmt.Sprintf("there is no slot to rewrite: set %s and give it a Service backend, or remove the annotations", r.fullKey("match-labels"))}
+		governed := s[matchLabels].key != "" || s[pin].key != ""
+		return slot.fixed == "" && governed
+	})
+	if !hasSlotToRewrite {
+		return invalidf("there is no slot to rewrite: set %s and give it a Service backend, or remove the annotations",
+			r.fullKey("match-labels"))
 	}
 	if route.Kind == Ingress && !r.Bridges {
 		return nil
@@ -65,14 +73,15 @@ func (r *Route) tooMany(opt option, noun string, lines int) *InvalidError {
 	if lines > 0 {
 		noun += " and lines"
 	}
-	return &InvalidError{message: fmt.Sprintf("there are %d %s, and the limit is %d: split this %s", count, noun, maxSelectors, r.Kind)}
+	return invalidf("there are %d %s, and the limit is %d: split this %s", count, noun, maxSelectors, r.Kind)
 }
 
 // validateSlots returns the first fault that lies in the options of a slot
 // taken together.
 func (r Resolver) validateSlots(route *Route, slots []SlotDecision, generated bool) *InvalidError {
 	for i := range slots {
-		d, fault := &slots[i], ""
+		d := &slots[i]
+		fault := ""
 		switch {
 		case d.Options.Strategy == weighted && d.Options.weights == nil:
 			fault = fmt.Sprintf("strategy weighted needs %s: set it, as in track=stable:90, track=canary:10", r.fullKey("weights"))
@@ -102,6 +111,17 @@ func (r Resolver) CheckValues(route *Route) *InvalidError {
 	return r.validateAnnotations(&part)
 }
 
+// mayRewrite reports whether the route has, or may have, a slot of that ID with a Service backend.
+func (r *Route) mayRewrite(slotID string) bool {
+	return r.partial || slices.ContainsFunc(r.Slots, func(s Slot) bool { return s.ID == slotID && s.fixed == "" })
+}
+
+// isForbidden reports whether a character is neither printable ASCII nor white space.
+func isForbidden(c rune) bool {
+	isControl := c < ' ' && !strings.ContainsRune(blanks, c)
+	return isControl || c > '~'
+}
+
 func (r Resolver) validateAnnotations(route *Route) *InvalidError {
 	for _, a := range route.annotations {
 		if err := r.validateAnnotation(route, a); err != nil {
@@ -113,33 +133,36 @@ func (r Resolver) validateAnnotations(route *Route) *InvalidError {
 
 func (r Resolver) validateAnnotation(route *Route, a annotation) error {
 	opt, slotID, known := a.split()
+	needsCEL := a.holdsLines() || (known && opt >= matchEndpoints)
 	switch {
-	case r.Flavor == Classic && (a.holdsLines() || known && opt >= matchEndpoints):
+	case r.Flavor == Classic && needsCEL:
 		return errors.New("the classic policies do not have this annotation: move to the cel policies")
 	case a.holdsLines():
 	case !known && strings.HasPrefix(a.key, "match"):
 		words := route.Kind.vocabulary()
-		return fmt.Errorf("unknown annotation: write backend-match-labels, -name, -endpoints or -pin, alone or followed by %s, or backend-%s", words.suffixes, words.lines)
+		return fmt.Errorf("unknown annotation: write backend-match-labels, -name, -endpoints or -pin, "+
+			"alone or followed by %s, or backend-%s", words.suffixes, words.lines)
 	case !known:
 		return nil
-	case slotID != "" && !route.partial && !slices.ContainsFunc(route.Slots, func(s Slot) bool { return s.ID == slotID && s.fixed == "" }):
+	case slotID != "" && !route.mayRewrite(slotID):
 		return fmt.Errorf("%s is not a slot with a Service backend: slots are numbered from 0, in document order", slotID)
 	}
 	switch {
 	case a.size > a.maxSize():
 		return fmt.Errorf("the value has %d bytes, and the limit is %d: shorten it", a.size, a.maxSize())
-	case strings.ContainsFunc(a.text, func(c rune) bool { return c > '~' || c < ' ' && !strings.ContainsRune(blanks, c) }):
+	case strings.ContainsFunc(a.text, isForbidden):
 		return errors.New("the value has a control or non-ASCII character: type it again in plain ASCII, as in app=web")
 	case a.holdsLines():
 		return route.validateLines(a.key)
 	}
 	var options Options
 	err := options.set(opt, a.text)
+	needsBridge := opt == otherNamespace || options.Strategy == roundRobin
 	switch {
 	case route.Kind != Ingress:
 	case opt == weights, options.Strategy == weighted:
 		err = errors.New("needs weights, which an Ingress does not have: use an HTTPRoute")
-	case !r.Bridges && (opt == otherNamespace || options.Strategy == roundRobin):
+	case needsBridge && !r.Bridges:
 		err = errors.New("needs bridges, which are turned off: ask the cluster's operators, or remove the annotation")
 	}
 	if err != nil {

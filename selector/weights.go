@@ -19,7 +19,8 @@ var weightValue = regexp.MustCompile(`^(1000|[0-9]{1,3})$`)
 
 const scale = 1000
 
-var errWeights = errors.New("is not a list of weights: write up to 16 entries such as track=stable:90, track=canary:10, each with one term and a number from 0 to 1000")
+var errWeights = errors.New("is not a list of weights: write up to 16 entries such as track=stable:90, track=canary:10, " +
+	"each with one term and a number from 0 to 1000")
 
 func parseWeights(text string) (entries []weight, err error) {
 	for entry := range splitTerms(text) {

@@ -84,8 +84,10 @@ func (c Case) Expand(text string) string {
 
 // Namespaces returns the case's own, and the other one if the case has it.
 func (c Case) Namespaces() []*corev1.Namespace {
-	own, other := &corev1.Namespace{}, &corev1.Namespace{}
-	own.Name, other.Name = c.Namespace, c.OtherNamespace()
+	own := &corev1.Namespace{}
+	other := &corev1.Namespace{}
+	own.Name = c.Namespace
+	other.Name = c.OtherNamespace()
 	if c.Consent != "" {
 		other.Annotations = map[string]string{selector.DefaultPrefix + "/allow-backends-from": c.Expand(c.Consent)}
 	} else if !slices.ContainsFunc(c.Services, func(s Service) bool { return s.Other }) {
@@ -97,14 +99,21 @@ func (c Case) Namespaces() []*corev1.Namespace {
 // Service returns one of the case's Services as the API server would hold it.
 func (c Case) Service(s Service) *corev1.Service {
 	service := stack.Service(s.Name, s.Labels)
-	if service.Namespace = c.Namespace; s.Other {
+	service.Namespace = c.Namespace
+	if s.Other {
 		service.Namespace = c.OtherNamespace()
 	}
 	if s.Headless {
 		service.Spec.ClusterIP = corev1.ClusterIPNone
 	}
 	if s.Owner != "" {
-		service.OwnerReferences = []metav1.OwnerReference{{APIVersion: "networking.k8s.io/v1", Kind: "Ingress", Name: s.Owner, UID: "0", Controller: new(true)}}
+		service.OwnerReferences = []metav1.OwnerReference{{
+			APIVersion: "networking.k8s.io/v1",
+			Kind:       "Ingress",
+			Name:       s.Owner,
+			UID:        "0",
+			Controller: new(true),
+		}}
 	}
 	service.CreationTimestamp = metav1.NewTime(time.Unix(cmp.Or(s.Created, 1e9+int64(s.Born)), 0))
 	if s.External {
@@ -116,7 +125,11 @@ func (c Case) Service(s Service) *corev1.Service {
 	for _, port := range s.Ports {
 		name, number, _ := strings.Cut(port, ":")
 		number, protocol, _ := strings.Cut(number, "/")
-		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: name, Port: backendPort(number).Number, Protocol: corev1.Protocol(protocol)})
+		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{
+			Name:     name,
+			Port:     backendPort(number).Number,
+			Protocol: corev1.Protocol(protocol),
+		})
 	}
 	if s.Deleting {
 		service.Finalizers = []string{"example.com/hold"}
@@ -129,7 +142,8 @@ func (c Case) Service(s Service) *corev1.Service {
 func (c Case) Slices(s Service) (all []*discoveryv1.EndpointSlice) {
 	for i, endpoints := range strings.Fields(s.Endpoints) {
 		slice := stack.EndpointSlice(s.Name, strings.Trim(endpoints, "-"))
-		slice.Name, slice.Namespace = fmt.Sprint(s.Name, "-", i), c.Service(s).Namespace
+		slice.Name = fmt.Sprint(s.Name, "-", i)
+		slice.Namespace = c.Service(s).Namespace
 		all = append(all, slice)
 	}
 	return all

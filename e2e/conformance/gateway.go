@@ -46,19 +46,23 @@ func (c Case) gatewayRoute(kind selector.Kind, rules []Rule) stack.Object {
 		case kind == selector.GRPCRoute && r.Method != "":
 			rule.Matches = fmt.Appendf(nil, `[{"method": {"type": "Exact", "method": %q}}]`, r.Method)
 		}
-		if rule.Name = optional(gatewayv1.SectionName(r.Name)); r.Bare {
+		rule.Name = optional(gatewayv1.SectionName(r.Name))
+		if r.Bare {
 			continue
 		}
 		for text := range strings.SplitSeq(c.Expand(cmp.Or(r.To, "placeholder")), ",") {
 			rule.BackendRefs = append(rule.BackendRefs, backendRef(text))
 		}
 		first := &rule.BackendRefs[0]
-		if first.Port = new(cmp.Or(r.Port, 80)); r.Resource {
-			first.Group, first.Kind = new(gatewayv1.Group("example.com")), new(gatewayv1.Kind("Bucket"))
+		first.Port = new(cmp.Or(r.Port, 80))
+		if r.Resource {
+			first.Group = new(gatewayv1.Group("example.com"))
+			first.Kind = new(gatewayv1.Kind("Bucket"))
 		}
 		if r.Filter {
 			first.Filters = []gatewayv1.HTTPRouteFilter{{
-				Type: gatewayv1.HTTPRouteFilterRequestHeaderModifier, RequestHeaderModifier: &gatewayv1.HTTPHeaderFilter{Remove: []string{"x-debug"}},
+				Type:                  gatewayv1.HTTPRouteFilterRequestHeaderModifier,
+				RequestHeaderModifier: &gatewayv1.HTTPHeaderFilter{Remove: []string{"x-debug"}},
 			}}
 		}
 	}
@@ -72,11 +76,15 @@ func (c Case) gatewayRoute(kind selector.Kind, rules []Rule) stack.Object {
 func backendRef(text string) (ref gatewayv1.HTTPBackendRef) {
 	text, weight, _ := strings.Cut(text, ":")
 	if namespace, name, found := strings.Cut(text, "/"); found {
-		text, ref.Namespace = name, new(gatewayv1.Namespace(namespace))
+		text = name
+		ref.Namespace = new(gatewayv1.Namespace(namespace))
 	}
 	number, _ := strconv.ParseInt(cmp.Or(weight, "1"), 10, 32)
-	ref.Group, ref.Kind, ref.Name = new(gatewayv1.Group("")), new(gatewayv1.Kind("Service")), gatewayv1.ObjectName(text)
-	ref.Port, ref.Weight = new(gatewayv1.PortNumber(80)), new(int32(number))
+	ref.Group = new(gatewayv1.Group(""))
+	ref.Kind = new(gatewayv1.Kind("Service"))
+	ref.Name = gatewayv1.ObjectName(text)
+	ref.Port = new(gatewayv1.PortNumber(80))
+	ref.Weight = new(int32(number))
 	return ref
 }
 

@@ -16,11 +16,17 @@ func Random(seed uint64, count int, features bool) []Case {
 	var world Case
 	for i := range cases {
 		if i%casesPerNamespace == 0 {
-			world = Case{Namespace: fmt.Sprintf("random-%d-%t-%d", seed, features, i/casesPerNamespace), Features: features, Services: g.services()}
+			world = Case{
+				Namespace: fmt.Sprintf("random-%d-%t-%d", seed, features, i/casesPerNamespace),
+				Features:  features,
+				Services:  g.services(),
+			}
 			g.widen(&world, i)
 		}
 		c := world
-		c.Name, c.RouteName, c.Request = fmt.Sprintf("seed %d case %d", seed, i), routeName(i), g.route()
+		c.Name = fmt.Sprintf("seed %d case %d", seed, i)
+		c.RouteName = routeName(i)
+		c.Request = g.route()
 		g.addFeatures(&c)
 		g.addSafety(c.Request)
 		if g.chance(55) {
@@ -48,7 +54,9 @@ func (g generator) pick(choices ...string) string { return choices[g.IntN(len(ch
 var (
 	labelKeys    = []string{"app", "in", "k8s.io/name", "Tier_1"}
 	labelValues  = []string{"web", "web", "api", "notin", "V1.2", ""}
-	serviceNames = []string{"web", "web-a", "web-b", "web-10", "web-9", "api", "api-a", "a", "true", "null", "placeholder", "cm-acme-http-solver-y"}
+	serviceNames = []string{
+		"web", "web-a", "web-b", "web-10", "web-9", "api", "api-a", "a", "true", "null", "placeholder", "cm-acme-http-solver-y",
+	}
 )
 
 func (g generator) services() []Service {
@@ -67,7 +75,11 @@ func (g generator) services() []Service {
 			labels = append(labels, "myorg.io/bridge=true")
 		}
 		services = append(services, Service{
-			Name: name, Labels: strings.Join(labels, ","), Born: g.IntN(3), Deleting: g.chance(8), External: g.chance(12),
+			Name:      name,
+			Labels:    strings.Join(labels, ","),
+			Born:      g.IntN(3),
+			Deleting:  g.chance(8),
+			External:  g.chance(12),
 			Ports:     strings.Fields(g.pick("", "", "", ":80", "http:80 grpc:8080", "http:8080", "80:8080", "http:80/UDP", "http:80/UDP grpc:80")),
 			Endpoints: g.pick("", "", "n", "r", "u", "- nr", "nn n"),
 		})
@@ -94,9 +106,11 @@ func (g generator) route() Route {
 
 func (g generator) path() Path {
 	path := Path{
-		Host: g.pick("", "a.test", "a.test", "*.b.test"), Path: g.pick("/", "/", "/a", "/b"),
-		Type: g.pick("Prefix", "Prefix", "Exact"), Port: g.pick("80", "80", "80", "80", "http", "8080"),
-		To: g.pick("placeholder", "gone", g.pick(serviceNames...)),
+		Host: g.pick("", "a.test", "a.test", "*.b.test"),
+		Path: g.pick("/", "/", "/a", "/b"),
+		Type: g.pick("Prefix", "Prefix", "Exact"),
+		Port: g.pick("80", "80", "80", "80", "http", "8080"),
+		To:   g.pick("placeholder", "gone", g.pick(serviceNames...)),
 	}
 	switch g.IntN(30) {
 	case 0:

@@ -10,8 +10,8 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// widen adds the other namespace, headless Services, and holders of the names of
-// some of the bridges of the cases from first on.
+// widen adds the other namespace and headless Services. For every fourth case from
+// number first on, it also adds a Service that has the name of that case's bridge.
 func (g generator) widen(world *Case, first int) {
 	if !g.features {
 		return
@@ -26,8 +26,9 @@ func (g generator) widen(world *Case, first int) {
 	}
 	for i := first; i < first+casesPerNamespace; i += 4 {
 		world.Services = append(world.Services, Service{
-			Name: BridgeName(routeName(i), "a.test", "/"), Labels: g.pick("", "myorg.io/bridge=true", "myorg.io/bridge=true"),
-			Owner: g.pick("", "other", routeName(i), routeName(i)),
+			Name:   BridgeName(routeName(i), "a.test", "/"),
+			Labels: g.pick("", "myorg.io/bridge=true", "myorg.io/bridge=true"),
+			Owner:  g.pick("", "other", routeName(i), routeName(i)),
 		})
 	}
 }
@@ -38,7 +39,8 @@ func (g generator) addFeatures(c *Case) {
 	if !g.features {
 		return
 	}
-	route, suffix := &c.Request, g.pick("", "", "-path-0")
+	route := &c.Request
+	suffix := g.pick("", "", "-path-0")
 	if g.chance(45) {
 		route.Set["strategy"+suffix] = g.pick("round-robin", "Round-Robin ")
 	}
@@ -58,7 +60,8 @@ func (g generator) addFeatures(c *Case) {
 		for g.chance(65) {
 			entries = append(entries, g.pick(g.weight(), g.weight(), g.space()))
 		}
-		route.Set["strategy"+suffix], route.Set["weights"+g.pick("", "", suffix)] = "weighted", g.mangle(strings.Join(entries, ","), 7)
+		route.Set["strategy"+suffix] = "weighted"
+		route.Set["weights"+g.pick("", "", suffix)] = g.mangle(strings.Join(entries, ","), 7)
 	}
 	for range max(1, len(route.Paths)) {
 		route.Rules = append(route.Rules, g.rule())
@@ -94,7 +97,12 @@ func (g generator) rule() Rule {
 		return g.pick("", "", "", "", "", "OTHER/", "OWN/") + g.pick("gone", g.pick(serviceNames...)) + g.pick("", "", ":0", ":7")
 	}
 	rule := Rule{
-		Path: g.pick("/", "/", "/a"), Method: g.pick("", "", "GET"), To: ref(), Filter: g.chance(20), Resource: g.chance(3), Bare: g.chance(3),
+		Path:     g.pick("/", "/", "/a"),
+		Method:   g.pick("", "", "GET"),
+		To:       ref(),
+		Filter:   g.chance(20),
+		Resource: g.chance(3),
+		Bare:     g.chance(3),
 	}
 	for g.chance(25) && strings.Count(rule.To, ",") < 3 {
 		rule.To += "," + ref()
@@ -114,13 +122,15 @@ func (g generator) editRules(route Route) Route {
 		return route
 	}
 	renameSuffixes(route)
-	switch at := g.IntN(len(route.Rules)); g.IntN(6) {
+	at := g.IntN(len(route.Rules))
+	switch g.IntN(6) {
 	case 0:
 		route.Rules = slices.Insert(route.Rules, at, g.rule())
 	case 1:
 		route.Rules[0], route.Rules[at] = route.Rules[at], route.Rules[0]
 	case 2:
-		route.Rules[at].Filter, route.Rules[at].Name = !route.Rules[at].Filter, cmp.Or(route.Rules[at].Name, "renamed")
+		route.Rules[at].Filter = !route.Rules[at].Filter
+		route.Rules[at].Name = cmp.Or(route.Rules[at].Name, "renamed")
 	case 3:
 		route.Set["strategy"] = g.pick("first", "sticky", "round-robin")
 	}

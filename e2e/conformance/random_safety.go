@@ -2,18 +2,21 @@ package conformance
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 )
 
 // addSafety gives a route readiness, a pin or lines.
 func (g generator) addSafety(route Route) {
-	suffix, lines, keys := "-path-0", "match-by-path", []string{"default"}
+	suffix := "-path-0"
+	lines := "match-by-path"
+	keys := []string{"default"}
 	for _, path := range route.Paths {
 		keys = append(keys, path.Path, path.Host+path.Path)
 	}
 	if route.Rules != nil {
-		suffix, lines, keys = "-rule-0", "match-by-rule", []string{"none"}
+		suffix = "-rule-0"
+		lines = "match-by-rule"
+		keys = []string{"none"}
 		for _, rule := range route.Rules {
 			keys = append(keys, cmp.Or(rule.Name, keys[len(keys)-1]))
 		}
@@ -26,7 +29,12 @@ func (g generator) addSafety(route Route) {
 	}
 	if g.chance(15) {
 		line := func() string {
-			return fmt.Sprint(g.pick(" ", ""), keys[len(keys)-1-g.IntN(max(1, len(keys)-g.IntN(2)))], g.pick(":", ": ", " : "), strings.ReplaceAll(g.selector(), "\n", " "))
+			indent := g.pick(" ", "")
+			// Half of the time the first key, which may name no slot, is left out.
+			choices := max(1, len(keys)-g.IntN(2))
+			key := keys[len(keys)-1-g.IntN(choices)]
+			colon := g.pick(":", ": ", " : ")
+			return indent + key + colon + strings.ReplaceAll(g.selector(), "\n", " ")
 		}
 		entries := []string{line()}
 		for g.chance(35) {

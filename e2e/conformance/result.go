@@ -49,7 +49,8 @@ func (c Case) Predict() Result {
 	if c.Stored != nil {
 		stored = new(resolver.FromObject(c.Object(*c.Stored)))
 	}
-	catalog, endpoints := selector.NewCatalog(services, consents...), map[string][]selector.Endpoints{}
+	catalog := selector.NewCatalog(services, consents...)
+	endpoints := map[string][]selector.Endpoints{}
 	for _, service := range c.Services {
 		for _, slice := range c.Slices(service) {
 			endpoints[slice.Namespace] = append(endpoints[slice.Namespace], selector.FromEndpointSlice(slice))
@@ -80,18 +81,21 @@ func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Ro
 	return result
 }
 
-// rewrite numbers the slots without the help of package selector. A rule keeps as
-// many of its later references as it takes to have the total.
+// rewrite makes a slot name the wanted backends. It numbers the slots without the help of
+// package selector. A rule ends up with total references: the wanted ones, then its own later ones.
 func rewrite(route stack.Object, slot string, want selector.Backends, total int) {
 	number, _ := strconv.Atoi(slot[strings.Index(slot, "-")+1:])
 	switch route := route.(type) {
 	default:
 		editRules(route, func(rules []gatewayRule) {
 			rule := &rules[number]
-			template, kept := rule.BackendRefs[0], rule.BackendRefs[1:1+total-len(want)]
+			template := rule.BackendRefs[0]
+			kept := rule.BackendRefs[1 : 1+total-len(want)]
 			rule.BackendRefs = nil
 			for _, backend := range want {
-				template.Name, template.Namespace, template.Weight = gatewayv1.ObjectName(backend.Name), optional(gatewayv1.Namespace(backend.Namespace)), &backend.Weight
+				template.Name = gatewayv1.ObjectName(backend.Name)
+				template.Namespace = optional(gatewayv1.Namespace(backend.Namespace))
+				template.Weight = &backend.Weight
 				rule.BackendRefs = append(rule.BackendRefs, template)
 			}
 			rule.BackendRefs = append(rule.BackendRefs, kept...)
@@ -102,11 +106,15 @@ func rewrite(route stack.Object, slot string, want selector.Backends, total int)
 			return
 		}
 		for _, backend := range pathBackends(route) {
-			if backend.Service == nil || !strings.HasPrefix(backend.Service.Name, "cm-acme-http-solver-") {
-				if number--; number == -1 {
-					backend.Service.Name = want[0].Name
-				}
+			isSolver := backend.Service != nil && strings.HasPrefix(backend.Service.Name, "cm-acme-http-solver-")
+			if isSolver {
+				continue
 			}
+			if number == 0 {
+				backend.Service.Name = want[0].Name
+				return
+			}
+			number--
 		}
 	}
 }

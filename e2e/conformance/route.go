@@ -41,7 +41,9 @@ type Path struct {
 }
 
 func (r Route) clone() Route {
-	r.Set, r.Paths, r.Rules = maps.Clone(r.Set), slices.Clone(r.Paths), slices.Clone(r.Rules)
+	r.Set = maps.Clone(r.Set)
+	r.Paths = slices.Clone(r.Paths)
+	r.Rules = slices.Clone(r.Rules)
 	return r
 }
 
@@ -51,7 +53,8 @@ func (c Case) Object(r Route) stack.Object {
 	if r.Rules != nil {
 		object = c.gatewayRoute(cmp.Or(r.Kind, selector.HTTPRoute), r.Rules)
 	}
-	if object.SetNamespace(c.Namespace); r.Generated {
+	object.SetNamespace(c.Namespace)
+	if r.Generated {
 		object.SetName("")
 		object.SetGenerateName(c.RouteName)
 	}
@@ -70,7 +73,8 @@ func (r Route) ingress(name string) *networkingv1.Ingress {
 		r.Paths = []Path{{}}
 	}
 	for i, path := range r.Paths {
-		if i == 0 || path.Bare || r.Paths[i-1].Bare || path.Host != r.Paths[i-1].Host {
+		continuesRule := i > 0 && !r.Paths[i-1].Bare && path.Host == r.Paths[i-1].Host
+		if path.Bare || !continuesRule {
 			ingress.Spec.Rules = append(ingress.Spec.Rules, networkingv1.IngressRule{Host: path.Host})
 		}
 		if path.Bare {
@@ -79,7 +83,9 @@ func (r Route) ingress(name string) *networkingv1.Ingress {
 		rule := &ingress.Spec.Rules[len(ingress.Spec.Rules)-1]
 		rule.HTTP = cmp.Or(rule.HTTP, &networkingv1.HTTPIngressRuleValue{})
 		rule.HTTP.Paths = append(rule.HTTP.Paths, networkingv1.HTTPIngressPath{
-			Path: cmp.Or(path.Path, "/"), PathType: ptr.To(networkingv1.PathType(cmp.Or(path.Type, "Prefix"))), Backend: path.backend(),
+			Path:     cmp.Or(path.Path, "/"),
+			PathType: ptr.To(networkingv1.PathType(cmp.Or(path.Type, "Prefix"))),
+			Backend:  path.backend(),
 		})
 	}
 	return ingress
@@ -88,7 +94,8 @@ func (r Route) ingress(name string) *networkingv1.Ingress {
 func (p Path) backend() networkingv1.IngressBackend {
 	name := cmp.Or(p.To, "placeholder")
 	if p.Resource {
-		return networkingv1.IngressBackend{Resource: &corev1.TypedLocalObjectReference{APIGroup: ptr.To("example.com"), Kind: "Bucket", Name: name}}
+		bucket := corev1.TypedLocalObjectReference{APIGroup: ptr.To("example.com"), Kind: "Bucket", Name: name}
+		return networkingv1.IngressBackend{Resource: &bucket}
 	}
 	return networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: name, Port: backendPort(cmp.Or(p.Port, "80"))}}
 }

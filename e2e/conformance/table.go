@@ -31,8 +31,11 @@ func Table() []Case {
 	cases = slices.Concat(cases, parse(featureTable), parse(gatewayTable), featureLimits())
 	for i := range cases {
 		c := &cases[i]
-		c.Namespace, c.RouteName, c.Features = fmt.Sprintf("case-%d", i), "web", i >= plain
-		c.Refusal, c.Services = c.Expand(c.Refusal), slices.Clone(c.Services)
+		c.Namespace = fmt.Sprintf("case-%d", i)
+		c.RouteName = "web"
+		c.Features = i >= plain
+		c.Refusal = c.Expand(c.Refusal)
+		c.Services = slices.Clone(c.Services)
 		for j := range c.Want {
 			c.Want[j] = c.Expand(c.Want[j])
 		}
@@ -66,7 +69,8 @@ func featureLimits() []Case {
 	for i := range 16 {
 		rules.Request.Set[fmt.Sprint("match-labels-rule-", i)] = fmt.Sprint("app=web,!k", i)
 		rules.Request.Set[fmt.Sprint("weights-rule-", i)] = strings.Repeat(fmt.Sprintf("track in (a%d,b):1,", i), 15) + "track=stable:80"
-		rules.Request.Rules, rules.Want = append(rules.Request.Rules, Rule{Path: fmt.Sprint("/", i)}), append(rules.Want, strings.Join(lowest, ","))
+		rules.Request.Rules = append(rules.Request.Rules, Rule{Path: fmt.Sprint("/", i)})
+		rules.Want = append(rules.Want, strings.Join(lowest, ","))
 	}
 
 	spread := Case{Name: "one namespace too many", Request: full.Request.clone(), Refusal: "33 namespace annotations, and the limit is 32"}
@@ -74,7 +78,9 @@ func featureLimits() []Case {
 		spread.Request.Set[fmt.Sprint("namespace-path-", i)] = fmt.Sprint("team-", i)
 	}
 	crowd := safetyLimits()[1]
-	crowd.Name, crowd.Refusal, crowd.Want = "behind a bridge, readiness allows any number", "", []string{BridgeName("web", "", "/")}
+	crowd.Name = "behind a bridge, readiness allows any number"
+	crowd.Refusal = ""
+	crowd.Want = []string{BridgeName("web", "", "/")}
 	crowd.Request.Set["strategy"] = "round-robin"
 	return []Case{bridged, rules, spread, crowd}
 }
@@ -110,7 +116,8 @@ func limits() []Case {
 		}
 		return route, want
 	}
-	const longTerm, shortTerm = ",example.com/a-rather-long-label-key-#!=some-value", ",!k#"
+	const longTerm = ",example.com/a-rather-long-label-key-#!=some-value"
+	const shortTerm = ",!k#"
 	admitted := func(name, padding string) Case {
 		request, want := route(256, 32, 1024, padding)
 		return Case{Name: name, Services: services, Request: request, Want: want}
@@ -127,7 +134,8 @@ func limits() []Case {
 		shifted.Stored.Paths[i].To = "web-060"
 	}
 	// The paths before it have numbered annotations, which would have to move along.
-	shifted.Request.Paths, shifted.Want = slices.Delete(shifted.Request.Paths, 32, 33), shifted.Want[1:]
+	shifted.Request.Paths = slices.Delete(shifted.Request.Paths, 32, 33)
+	shifted.Want = shifted.Want[1:]
 	return []Case{
 		admitted("at every limit, with 100 matching Services", longTerm),
 		admitted("at every limit, with as many terms as fit", shortTerm),
@@ -150,7 +158,8 @@ func safetyLimits() []Case {
 		route = ready.clone()
 		delete(route.Set, "match-labels")
 		for i := range slots {
-			route.Paths, want = append(route.Paths, Path{Host: fmt.Sprintf("h%d.example.com", i/lines), Path: fmt.Sprint("/", i%lines)}), append(want, "web-15")
+			route.Paths = append(route.Paths, Path{Host: fmt.Sprintf("h%d.example.com", i/lines), Path: fmt.Sprint("/", i%lines)})
+			want = append(want, "web-15")
 		}
 		for i := range lines {
 			route.Set["match-by-path"] += fmt.Sprintf("/%d: app=web,!k%[1]d%s\n", i, padding)
@@ -158,14 +167,25 @@ func safetyLimits() []Case {
 		return route, want
 	}
 	full, want := lined(32, 256, strings.Repeat(",!example.com/a-label-key", 9))
-	moved := Case{Name: "every one of 256 slots may move while lines follow them", Services: services[:16], Request: full.clone(), Stored: &full, Want: want}
+	moved := Case{
+		Name:     "every one of 256 slots may move while lines follow them",
+		Services: services[:16],
+		Request:  full.clone(),
+		Stored:   &full,
+		Want:     want,
+	}
 	slices.Reverse(moved.Request.Paths)
 	tooMany, _ := lined(33, 33, "")
 	tooLong, _ := lined(9, 9, strings.Repeat(" ", 910))
 	longLine, _ := lined(1, 1, strings.Repeat(",a", 510))
 	cases := []Case{
 		{Name: "readiness is checked for 16 candidates", Services: services[:16], Request: ready, Want: []string{"web-15"}},
-		{Name: "but not for 17", Services: services, Request: ready.clone(), Refusal: "matches 17 Services, and readiness is checked for at most 16"},
+		{
+			Name:     "but not for 17",
+			Services: services,
+			Request:  ready.clone(),
+			Refusal:  "matches 17 Services, and readiness is checked for at most 16",
+		},
 		moved,
 		{Name: "one line too many", Request: tooMany, Refusal: "33 selector annotations and lines, and the limit is 32"},
 		{Name: "too many bytes of lines", Request: tooLong, Refusal: "and the limit is 8192"},
