@@ -19,7 +19,7 @@ build: ## Build bin/ingress-reconciler.
 
 generate: ## Rewrite the generated manifests and the flag reference.
 	go run ./scripts/generate
-	go test ./cmd/ingress-reconciler -run FlagDocs -update
+	go test ./cmd/ingress-reconciler/internal/cli -run FlagDocs -update
 
 demo: ## Show the product on a real control plane. KEEP=1 leaves it up.
 	@go run ./e2e/demo $(if $(KEEP),-keep)

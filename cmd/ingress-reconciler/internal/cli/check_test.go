@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"encoding/json"
@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const examples = "../../manifests/examples"
+const examples = "../../../../manifests/examples"
 
 func checkText(t *testing.T, text string) (int, checkReport) {
 	t.Helper()
