@@ -37,7 +37,13 @@ type Client struct {
 // would add a third to the binary's memory.
 func New(cluster *rest.Config, dryRun bool, log *slog.Logger) (*Client, error) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, networkingv1.AddToScheme, authorizationv1.AddToScheme, discoveryv1.AddToScheme, gatewayv1.Install)
+	builder := runtime.NewSchemeBuilder(
+		corev1.AddToScheme,
+		networkingv1.AddToScheme,
+		authorizationv1.AddToScheme,
+		discoveryv1.AddToScheme,
+		gatewayv1.Install,
+	)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
@@ -57,8 +63,11 @@ func New(cluster *rest.Config, dryRun bool, log *slog.Logger) (*Client, error) {
 }
 
 func (c *Client) request(method string, ref Ref) *rest.Request {
-	request := c.rest.Verb(method).AbsPath(ref.Resource.api).Resource(ref.Resource.Name).
-		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").MaxRetries(0)
+	request := c.rest.Verb(method).
+		AbsPath(ref.Resource.api).
+		Resource(ref.Resource.Name).
+		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").
+		MaxRetries(0)
 	if ref.Name != "" {
 		request = request.Name(ref.Name)
 	}
@@ -67,7 +76,8 @@ func (c *Client) request(method string, ref Ref) *rest.Request {
 
 // Get reads one object.
 func (c *Client) Get(ctx context.Context, ref Ref, into runtime.Object) error {
-	if err := c.Retry(ctx, func() error { return send(ctx, 0, c.request(http.MethodGet, ref), into) }); err != nil {
+	err := c.Retry(ctx, func() error { return send(ctx, 0, c.request(http.MethodGet, ref), into) })
+	if err != nil {
 		return fmt.Errorf("get %s: %w", ref, err)
 	}
 	return nil
@@ -81,7 +91,8 @@ func GetJSON[T any](ctx context.Context, c *Client, ref Ref, selector string) (v
 		request.Param("labelSelector", selector)
 	}
 	var reply runtime.Unknown
-	if err = c.Retry(ctx, func() error { return send(ctx, 0, request, &reply) }); err == nil {
+	err = c.Retry(ctx, func() error { return send(ctx, 0, request, &reply) })
+	if err == nil {
 		err = json.Unmarshal(reply.Raw, &value)
 	}
 	if err != nil {
@@ -105,10 +116,12 @@ type Change struct {
 }
 
 // Write is the only function that changes the cluster. It makes one attempt, and
-// decodes the reply into the given object, unless that is nil. When ctx ends, a request in flight
-// gets a moment more, so that what happened to it is known.
+// decodes the reply into the given object, unless that is nil. When ctx ends, a
+// request in flight gets a moment more, so that what happened to it is known.
 func (c *Client) Write(ctx context.Context, change Change, into runtime.Object) error {
-	request := c.request(change.Method, change.Ref).Param("fieldManager", cmp.Or(change.FieldManager, config.Program)).Body(change.Body)
+	request := c.request(change.Method, change.Ref).
+		Param("fieldManager", cmp.Or(change.FieldManager, config.Program)).
+		Body(change.Body)
 	var dryRun []string
 	if change.DryRun || c.dryRun {
 		dryRun = []string{metav1.DryRunAll}

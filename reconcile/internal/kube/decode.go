@@ -2,12 +2,9 @@ package kube
 
 import (
 	"bufio"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,9 +17,11 @@ const protobufMagic = "k8s\x00"
 // the whole reply, and all of its items, at once.
 func decodeList(body io.Reader, newItem func() Object, each func(Object)) (meta metav1.ListMeta, err error) {
 	reader := bufio.NewReaderSize(body, 256<<10)
-	if magic, _ := reader.Peek(len(protobufMagic)); string(magic) == protobufMagic {
+	magic, _ := reader.Peek(len(protobufMagic))
+	if string(magic) == protobufMagic {
 		_, _ = reader.Discard(len(magic))
-		err = (&protobufList{reader: reader}).decode(&meta, newItem, each)
+		list := protobufList{reader: reader, newItem: newItem, each: each}
+		err = list.decode(&meta)
 	} else {
 		err = decodeJSONList(json.NewDecoder(reader), &meta, newItem, each)
 	}
@@ -38,7 +37,8 @@ func decodeList(body io.Reader, newItem func() Object, each func(Object)) (meta 
 
 func decodeJSONList(decoder *json.Decoder, meta *metav1.ListMeta, newItem func() Object, each func(Object)) error {
 	return eachJSON(decoder, func() error {
-		switch key, err := decoder.Token(); {
+		key, err := decoder.Token()
+		switch {
 		case err != nil:
 			return err
 		case key == "metadata":
@@ -48,16 +48,17 @@ func decodeJSONList(decoder *json.Decoder, meta *metav1.ListMeta, newItem func()
 		}
 		return eachJSON(decoder, func() error {
 			item := newItem()
-			err := withoutOverflow(decoder.Decode(item))
-			if err == nil {
-				each(item)
+			if err := withoutOverflow(decoder.Decode(item)); err != nil {
+				return err
 			}
-			return err
+			each(item)
+			return nil
 		})
 	})
 }
 
 // eachJSON calls next for each member of the object or array that comes next.
+// A null has no members.
 func eachJSON(decoder *json.Decoder, next func() error) error {
 	opening, err := decoder.Token()
 	if opening == nil {
@@ -72,86 +73,13 @@ func eachJSON(decoder *json.Decoder, next func() error) error {
 	return err
 }
 
-// withoutOverflow drops the error for a number too large for its field, after
-// which decoding has gone on. Older API servers store such numbers in the filters
-// of an HTTPRoute, and one tenant's must not fail the list for all.
+// withoutOverflow drops the error for a number too large for its field. The other
+// fields have been decoded all the same. Older API servers store such numbers in the
+// filters of an HTTPRoute, and one tenant's route must not fail the list for all.
 func withoutOverflow(err error) error {
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(mismatch.Value, "number ") {
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if ok && strings.HasPrefix(mismatch.Value, "number ") {
 		return nil
 	}
 	return err
-}
-
-// protobufList reads the envelope of a list, in which every field has a length.
-type protobufList struct {
-	reader *bufio.Reader
-	value  []byte
-}
-
-const (
-	// The envelope's second field holds the list, whose second field repeats.
-	listField, metadataField, itemField = 2, 1, 2
-	lengthDelimited                     = 2
-	// maxItemBytes is far above what etcd stores.
-	maxItemBytes = 64 << 20
-)
-
-type protobufMessage interface{ Unmarshal([]byte) error }
-
-func (p *protobufList) decode(meta *metav1.ListMeta, newItem func() Object, each func(Object)) error {
-	field, left, _, err := p.header()
-	for err == nil && field != listField {
-		if _, err = p.reader.Discard(left); err == nil {
-			field, left, _, err = p.header()
-		}
-	}
-	for err == nil && left > 0 {
-		field, length, headerLength, err := p.header()
-		if err != nil {
-			return err
-		}
-		if left -= headerLength + length; left < 0 || length > maxItemBytes {
-			return errors.New("an item of the list has an impossible length")
-		}
-		p.value = slices.Grow(p.value[:0], length)[:length]
-		if _, err := io.ReadFull(p.reader, p.value); err != nil {
-			return err
-		}
-		switch field {
-		case metadataField:
-			err = meta.Unmarshal(p.value)
-		case itemField:
-			err = p.item(newItem(), each)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return err
-}
-
-func (p *protobufList) item(item Object, each func(Object)) error {
-	message, ok := item.(protobufMessage)
-	if !ok {
-		return fmt.Errorf("a %T cannot come as protobuf", item)
-	}
-	err := message.Unmarshal(p.value)
-	if err == nil {
-		each(item)
-	}
-	return err
-}
-
-// header reads a field's number and length, and says how many bytes they took.
-func (p *protobufList) header() (field, length, read int, err error) {
-	tag, err := p.reader.ReadByte()
-	if err != nil {
-		return 0, 0, 0, err
-	}
-	size, err := binary.ReadUvarint(p.reader)
-	if err == nil && (tag&7 != lengthDelimited || size > 1<<40) {
-		err = errors.New("the reply is not a list in protobuf")
-	}
-	var encoded [binary.MaxVarintLen64]byte
-	return int(tag >> 3), int(size), 1 + binary.PutUvarint(encoded[:], size), err
 }

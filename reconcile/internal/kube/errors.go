@@ -17,15 +17,27 @@ func Retriable(err error) bool {
 		var untrusted *tls.CertificateVerificationError
 		return err != nil && !errors.As(err, &untrusted)
 	}
-	code := status.Status().Code
-	return !Refused(err) && (ownPolicyFailed(status.Status().Message) || code >= http.StatusInternalServerError ||
-		code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code == http.StatusGone)
+	if Refused(err) {
+		return false
+	}
+	switch code := status.Status().Code; code {
+	case http.StatusTooManyRequests, http.StatusRequestTimeout, http.StatusGone:
+		return true
+	default:
+		return code >= http.StatusInternalServerError || ownPolicyFailed(status.Status().Message)
+	}
 }
 
 // TimedOut reports whether a request, or an admission webhook on its way, got no
 // answer in time.
 func TimedOut(err error) bool {
-	return errors.Is(err, errNoAnswer) || Retriable(err) && (apierrors.IsTimeout(err) || webhookTimedOut.MatchString(err.Error()))
+	if errors.Is(err, errNoAnswer) {
+		return true
+	}
+	if !Retriable(err) {
+		return false
+	}
+	return apierrors.IsTimeout(err) || webhookTimedOut.MatchString(err.Error())
 }
 
 // KyvernoFailed reports whether the API server got no answer from a webhook of Kyverno.
@@ -34,7 +46,8 @@ func KyvernoFailed(err error) bool {
 	return ok && kyvernoFailed.MatchString(status.Error())
 }
 
-// KyvernoUnreachable reports whether it could not even connect, which no route can cause.
+// KyvernoUnreachable reports whether the API server could not even connect to
+// Kyverno, which no route can cause.
 func KyvernoUnreachable(err error) bool {
 	return KyvernoFailed(err) && noConnection.MatchString(err.Error())
 }
@@ -42,7 +55,10 @@ func KyvernoUnreachable(err error) bool {
 // Denied reports whether an admission policy turned a write down.
 func Denied(err error) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && !ownPolicyFailed(status.Error()) && (deniedByWebhook.MatchString(status.Error()) || deniedByNativePolicy.MatchString(status.Error()))
+	if !ok || ownPolicyFailed(status.Error()) {
+		return false
+	}
+	return deniedByWebhook.MatchString(status.Error()) || deniedByNativePolicy.MatchString(status.Error())
 }
 
 // FromProxy reports whether an error reply lacks the Status that the API server
@@ -67,8 +83,8 @@ func Refused(err error) bool {
 	case apierrors.IsForbidden(err):
 		return !deniedByRBAC.MatchString(message)
 	default:
-		return apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) ||
-			strings.HasPrefix(message, "etcdserver: request is too large")
+		tooLarge := apierrors.IsRequestEntityTooLargeError(err) || strings.HasPrefix(message, "etcdserver: request is too large")
+		return tooLarge || apierrors.IsInvalid(err)
 	}
 }
 
@@ -81,7 +97,8 @@ func ownPolicyFailed(message string) bool {
 // Brief returns an error's message on one line. The classic policies quote a whole
 // expression before they say why a lookup failed, and that part is left out.
 func Brief(err error) string {
-	return classicLookup.ReplaceAllString(strings.Join(strings.Fields(err.Error()), " "), "$1: $2")
+	oneLine := strings.Join(strings.Fields(err.Error()), " ")
+	return classicLookup.ReplaceAllString(oneLine, "$1: $2")
 }
 
 var classicLookup = regexp.MustCompile(`^(.*?-classic-\w+" denied the request): .*(failed to GET resource with raw url.*)$`)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -21,7 +20,7 @@ const listTimeout = time.Minute
 // ErrNoGatewayAPI is wrapped by the error for a kind of route that the cluster does not have.
 var ErrNoGatewayAPI = errors.New("install the Gateway API CRDs of a version that has this kind, or leave it out of --gateway-routes and --httproutes")
 
-// NoSuchKind returns that error.
+// NoSuchKind returns the error for a kind of route that the cluster does not serve.
 func NoSuchKind(resource Resource) error {
 	return fmt.Errorf("the cluster does not serve %s at %s: %w", resource.Name, resource.GroupVersion(), ErrNoGatewayAPI)
 }
@@ -46,11 +45,13 @@ type Items[T comparable] map[string]map[string]T
 // changed anything.
 func (items Items[T]) Put(namespace, name string, item T) bool {
 	var none T
-	switch in := items[namespace]; {
+	in := items[namespace]
+	switch {
 	case in[name] == item:
 		return false
 	case item == none:
-		if delete(in, name); len(in) == 0 {
+		delete(in, name)
+		if len(in) == 0 {
 			delete(items, namespace)
 		}
 	case in == nil:
@@ -71,8 +72,9 @@ func (s Source[T]) List(ctx context.Context, c *Client) (items Items[T], version
 		version, err = s.list(ctx, c, items)
 		return err
 	})
+	isGatewayKind := s.Ref.Resource.GroupVersion().Group == gatewayv1.GroupName
 	switch {
-	case s.Ref.Resource.GroupVersion().Group == gatewayv1.GroupName && apierrors.IsNotFound(err):
+	case isGatewayKind && apierrors.IsNotFound(err):
 		return nil, "", NoSuchKind(s.Ref.Resource)
 	case err != nil:
 		return nil, "", fmt.Errorf("list %s: %w", s.Ref, err)
@@ -91,18 +93,19 @@ func (s Source[T]) request(c *Client) *rest.Request {
 	return request
 }
 
-// list asks for no pages: the API server walks the whole rest of a list for each
-// one. It follows them if a proxy has asked.
+// list sets no page size, because the API server walks the whole rest of a list for
+// each page. If a proxy sets one, list follows the pages.
 func (s Source[T]) list(ctx context.Context, c *Client, items Items[T]) (version string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	var page metav1.ListMeta
-	for request := s.request(c); ; request = s.request(c).Param("continue", page.Continue) {
+	keep := func(object Object) { items.Put(namespaceOf(object), object.GetName(), s.Keep(object)) }
+	request := s.request(c)
+	for {
 		body, err := request.Stream(ctx)
 		if err != nil {
 			return "", err
 		}
-		page, err = decodeList(body, s.New, func(object Object) { items.Put(namespaceOf(object), object.GetName(), s.Keep(object)) })
+		page, err := decodeList(body, s.New, keep)
 		body.Close()
 		switch {
 		case err != nil:
@@ -113,5 +116,6 @@ func (s Source[T]) list(ctx context.Context, c *Client, items Items[T]) (version
 		case page.Continue == "":
 			return page.ResourceVersion, nil
 		}
+		request = s.request(c).Param("continue", page.Continue)
 	}
 }

@@ -28,20 +28,25 @@ func send(ctx context.Context, grace time.Duration, request *rest.Request, into 
 	}
 	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	stopWaiting := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	defer stopWaiting()
 
 	sent := time.Now()
 	result := request.Do(limited)
-	body, raw := result.Raw()
+	waited := time.Since(sent)
+	body, err := result.Raw()
 	undecoded, wantsBody := into.(*runtime.Unknown)
-	switch waited := time.Since(sent); {
-	// Being cut off must not hide a request that had been hanging.
-	case raw != nil && limited.Err() != nil && waited > webhookTimeout:
+	cutOff := err != nil && limited.Err() != nil
+	switch {
+	case cutOff && waited > webhookTimeout:
+		// A request that had been hanging has timed out, even if the end of the run cut it off.
 		return fmt.Errorf("%w after %s", errNoAnswer, waited.Round(time.Second))
-	case errors.Is(raw, context.Canceled):
+	case errors.Is(err, context.Canceled):
 		return context.Cause(ctx)
-	case raw != nil:
-		return delayedError{result.Error(), max(RetryAfter(raw), RetryAfter(result.Error()))}
+	case err != nil:
+		// The raw error has the Retry-After header, and the decoded one the reply's Status.
+		delay := max(RetryAfter(err), RetryAfter(result.Error()))
+		return delayedError{error: result.Error(), delay: delay}
 	case into == nil:
 		return result.Error()
 	case wantsBody:

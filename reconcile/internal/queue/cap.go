@@ -20,8 +20,11 @@ func (c *repairCap) limitFor(namespace string, inFlight int) int {
 }
 
 // allows reports whether one more repair fits if all in flight succeed.
-func (c *repairCap) allows(namespace string, slots *slots) bool {
-	return c.limit == 0 || c.used+slots.taken < c.limitFor(namespace, slots.held[namespace].slots)
+func (c *repairCap) allows(namespace string, running *workers) bool {
+	if c.limit == 0 {
+		return true
+	}
+	return c.used+running.busy < c.limitFor(namespace, running.shares[namespace].workers)
 }
 
 // reached reports whether the namespace gets no repair until the cap is renewed.
@@ -37,4 +40,24 @@ func (c *repairCap) count(namespace string) {
 func (c *repairCap) renew() {
 	c.used = 0
 	clear(c.usedBy)
+}
+
+// countRepair tells the tasks for which this repair has used up the cap.
+func (q *Queue) countRepair(namespace string) {
+	q.cap.count(namespace)
+	if !q.cap.reached(namespace) {
+		return
+	}
+	for _, e := range q.entries {
+		q.reportIfCapped(e)
+	}
+}
+
+func (q *Queue) reportIfCapped(e *entry) {
+	awaitsRepair := e.need.Lane == Repair && !e.running && e.delay == nil
+	if awaitsRepair && !e.capped && q.cap.reached(e.key.Namespace) {
+		e.reported = true
+		e.capped = true
+		e.task.Capped()
+	}
 }

@@ -7,13 +7,14 @@ import (
 )
 
 const (
-	// unprovenSlots is how many real stamps may be in flight until one has shown
+	// unprovenWorkers is how many real stamps may be in flight until one has shown
 	// that the policy is in force.
-	unprovenSlots = 5
-	defaultSlots  = 20
+	unprovenWorkers = 5
+	defaultWorkers  = 20
 	// Stamps keep to half of the 100 requests a second that Kyverno's client
 	// allows for the whole cluster.
-	stampRate, stampBurst = 50, 200
+	stampRate  = 50
+	stampBurst = 200
 )
 
 // Policy is what a turn has shown about the Kyverno policy.
@@ -31,9 +32,10 @@ type concurrency struct {
 	// fixed is --concurrency, or zero.
 	fixed int
 	pace  *rate.Limiter
-	// proven is whether the last stamp that showed anything was mutated, and
-	// missed whether any was not.
-	proven, missed bool
+	// proven is whether the latest turn to show anything found the policy in force.
+	proven bool
+	// missed is whether any turn since Renew found it missing.
+	missed bool
 }
 
 func newConcurrency(fixed int) concurrency {
@@ -45,46 +47,23 @@ func newConcurrency(fixed int) concurrency {
 
 func (c *concurrency) limit(lane Lane) int {
 	if lane == Repair && !c.proven {
-		return cmp.Or(c.fixed, unprovenSlots)
+		return cmp.Or(c.fixed, unprovenWorkers)
 	}
-	return cmp.Or(c.fixed, defaultSlots)
+	return cmp.Or(c.fixed, defaultWorkers)
 }
 
 // dryRunFirst keeps a missing policy from causing a write to every stale route.
 func (c *concurrency) dryRunFirst(inFlight int) bool {
-	return c.missed || !c.proven && inFlight >= unprovenSlots
+	tooManyUnproven := !c.proven && inFlight >= unprovenWorkers
+	return c.missed || tooManyUnproven
 }
 
 func (c *concurrency) learn(policy Policy) {
-	if policy != PolicyUnknown {
-		c.proven, c.missed = policy == PolicyInForce, c.missed || policy == PolicyMissing
-	}
-}
-
-// slots counts the turns that run in one lane.
-type slots struct {
-	taken int
-	held  map[string]holding
-}
-
-// holding is what one namespace's running turns take.
-type holding struct{ slots, load int }
-
-// allows keeps a quarter of the slots for namespaces that hold none, so turns
-// that hang cannot block another tenant.
-func (s *slots) allows(namespace string, limit, load, maxLoad int) bool {
-	held := s.held[namespace]
-	if held.slots == 0 {
-		return s.taken < limit
-	}
-	return s.taken < limit-max(1, limit/4) && held.load+load <= maxLoad
-}
-
-// add takes a slot for n = 1, and gives it back for n = -1.
-func (s *slots) add(namespace string, n, load int) {
-	held := s.held[namespace]
-	s.taken, s.held[namespace] = s.taken+n, holding{held.slots + n, held.load + n*load}
-	if held.slots+n == 0 {
-		delete(s.held, namespace)
+	switch policy {
+	case PolicyInForce:
+		c.proven = true
+	case PolicyMissing:
+		c.proven = false
+		c.missed = true
 	}
 }

@@ -32,25 +32,36 @@ func (f *Fair[T]) All() (items []T) {
 	return items
 }
 
+// passOver is the rank of a namespace that may not have a turn now.
+const passOver = -1
+
 // Next returns the first item of the namespace whose turn it is: the one of the
 // lowest rank, and among those the longest unserved. A negative rank passes over
 // a namespace.
-func (f *Fair[T]) Next(rank func(namespace string, first T) int) (next T, found bool) {
-	best := -1
+func (f *Fair[T]) Next(rankOf func(namespace string, first T) int) (next T, found bool) {
+	var lowest int
 	for _, namespace := range f.order {
 		first := f.lines[namespace][0]
-		if r := rank(namespace, first); r >= 0 && (best < 0 || r < best) {
-			if best, next = r, first; r == 0 {
-				break
-			}
+		rank := rankOf(namespace, first)
+		if rank < 0 {
+			continue
+		}
+		if rank == 0 {
+			return first, true
+		}
+		if !found || rank < lowest {
+			next = first
+			lowest = rank
+			found = true
 		}
 	}
-	return next, best >= 0
+	return next, found
 }
 
 // Serve removes an item, and sends its namespace to the back.
 func (f *Fair[T]) Serve(namespace string, item T) {
-	if f.Remove(namespace, item); len(f.lines[namespace]) > 0 {
+	f.Remove(namespace, item)
+	if len(f.lines[namespace]) > 0 {
 		f.leaveOrder(namespace)
 		f.order = append(f.order, namespace)
 	}
@@ -59,12 +70,15 @@ func (f *Fair[T]) Serve(namespace string, item T) {
 // Remove takes an item out of line, if it is there.
 func (f *Fair[T]) Remove(namespace string, item T) {
 	line := f.lines[namespace]
-	switch i := slices.Index(line, item); {
+	i := slices.Index(line, item)
+	switch {
 	case i < 0:
+		return
 	case len(line) == 1:
 		delete(f.lines, namespace)
 		f.leaveOrder(namespace)
 	case i == 0:
+		// Unlike Delete, this takes the same time for a line of any length.
 		clear(line[:1])
 		f.lines[namespace] = line[1:]
 	default:

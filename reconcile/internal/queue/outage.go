@@ -22,17 +22,21 @@ const (
 	Total
 )
 
-// outage holds the tasks of a watch that wait for that server. They are parked, and
-// cost no request. One of them at a time goes out as a scout, and when a scout
-// gets through, all follow.
+// outage holds the tasks of a watch that wait for an Outage to end. They are parked,
+// and cost no request. One at a time gets a turn, as a scout. When a scout's turn
+// meets no outage, all go back in line.
 type outage struct {
 	parked Fair[*entry]
-	// total is the cause while no other stamp may start, and otherwise nil.
+	// total is the cause of a Total outage, in which only scouts stamp. Otherwise it is nil.
 	total error
-	// delay is the wait for the latest scout, and timer is set during that wait.
+	// delay is the wait before the latest scout.
 	delay time.Duration
+	// timer is set during that wait.
 	timer *time.Timer
 }
+
+// lasting reports whether the outage is more than a moment's, and so worth reporting.
+func (o *outage) lasting() bool { return o.delay >= lastingScoutDelay }
 
 func (q *Queue) park(e *entry) {
 	e.parked = true
@@ -42,7 +46,8 @@ func (q *Queue) park(e *entry) {
 }
 
 func (q *Queue) reportIfBlocked(e *entry) {
-	if q.outage.total != nil && q.outage.delay >= lastingScoutDelay && !e.reported {
+	blocked := q.outage.total != nil && q.outage.lasting()
+	if blocked && !e.reported {
 		e.reported = true
 		e.task.Blocked(q.outage.total)
 	}
@@ -50,27 +55,29 @@ func (q *Queue) reportIfBlocked(e *entry) {
 
 // endInOutage parks a task whose turn has met an outage.
 func (q *Queue) endInOutage(e *entry, ending Ending) {
-	if ending.Outage == Partial || q.outage.delay >= lastingScoutDelay {
-		e.reported = true
-		e.task.Report()
+	if ending.Outage == Partial || q.outage.lasting() {
+		e.report()
 	}
 	begins := q.outage.total == nil && ending.Outage == Total
 	q.outage.total = ending.Cause
 	q.park(e)
-	if !begins {
-		return
+	if begins {
+		q.parkWaitingStamps()
 	}
-	for _, other := range q.waiting[Repair].All() {
-		if other.need.Stamps {
-			q.waiting[Repair].Remove(other.key.Namespace, other)
-			q.park(other)
+}
+
+func (q *Queue) parkWaitingStamps() {
+	for _, e := range q.waiting[Repair].All() {
+		if e.need.Stamps {
+			q.waiting[Repair].Remove(e.key.Namespace, e)
+			q.park(e)
 		}
 	}
 }
 
 func (q *Queue) scheduleScout() {
 	if q.outage.timer == nil {
-		q.outage.delay = min(max(firstScoutDelay, 2*q.outage.delay), lastScoutDelay)
+		q.outage.delay = doubled(q.outage.delay, firstScoutDelay, lastScoutDelay)
 		q.outage.timer = q.after(q.outage.delay, q.sendScout)
 	}
 }
@@ -79,11 +86,13 @@ func (q *Queue) sendScout() {
 	q.outage.timer = nil
 	scout, found := q.outage.parked.Next(func(string, *entry) int { return 0 })
 	if !found {
-		q.outage.total, q.outage.delay = nil, 0
+		q.outage.total = nil
+		q.outage.delay = 0
 		return
 	}
 	q.outage.parked.Serve(scout.key.Namespace, scout)
-	scout.parked, scout.scout = false, true
+	scout.parked = false
+	scout.scout = true
 	q.enqueue(scout)
 	for _, e := range q.outage.parked.All() {
 		q.reportIfBlocked(e)

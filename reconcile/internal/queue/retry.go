@@ -31,25 +31,61 @@ const (
 )
 
 // retries is the history of one route's failed turns. A route that waits for its
-// next turn holds no slot, and joins the back of its namespace's line.
+// next turn has no worker, and then joins the back of its namespace's line.
 type retries struct {
-	quick      int
+	// quick counts the retries toward maxRetries.
+	quick int
+	// watchDelay is the latest delay after those.
 	watchDelay time.Duration
 }
 
-// after decides what follows a turn: whether its result is reported, and whether
-// and when there is another.
-func (r *retries) after(retry Retry, watching bool) (report, again bool, delay time.Duration) {
-	if (retry == Soon || retry == AfterTimeout) && r.quick < maxRetries {
-		delay = wait.Jitter(firstDelay<<r.quick/2, 2)
-		if r.quick++; retry == AfterTimeout {
+// sequel is what follows a turn.
+type sequel struct {
+	// report is whether the turn's result stands.
+	report bool
+	// again is whether there is another turn, after the delay.
+	again bool
+	delay time.Duration
+}
+
+// after counts a turn, and decides what follows it.
+func (r *retries) after(retry Retry, watching bool) sequel {
+	mayPass := retry == Soon || retry == AfterTimeout
+	if mayPass && r.quick < maxRetries {
+		delay := wait.Jitter((firstDelay<<r.quick)/2, 2)
+		if retry == AfterTimeout {
 			r.quick = maxRetries
+			return sequel{report: watching, again: true, delay: delay}
 		}
-		return retry == AfterTimeout && watching, true, delay
+		r.quick++
+		return sequel{again: true, delay: delay}
 	}
 	if retry == Never || !watching {
-		return true, false, 0
+		return sequel{report: true}
 	}
-	r.watchDelay = min(max(firstWatchDelay, 2*r.watchDelay), lastWatchDelay)
-	return true, true, wait.Jitter(r.watchDelay, 0.2)
+	r.watchDelay = doubled(r.watchDelay, firstWatchDelay, lastWatchDelay)
+	return sequel{report: true, again: true, delay: wait.Jitter(r.watchDelay, 0.2)}
+}
+
+// doubled returns twice the delay, within bounds.
+func doubled(delay, least, most time.Duration) time.Duration {
+	return min(max(least, 2*delay), most)
+}
+
+// reportOrRetry may do both in a watch. It drops an entry that gets no further turn.
+func (q *Queue) reportOrRetry(e *entry, ending Ending) {
+	next := e.retries.after(ending.Retry, q.options.Watching)
+	if next.report {
+		e.report()
+	}
+	if !next.again {
+		delete(q.entries, e.key)
+		return
+	}
+	e.delay = q.after(next.delay+ending.RetryAfter, func() {
+		// The entry may have been removed while the timer waited for the lock.
+		if q.entries[e.key] == e {
+			q.enqueue(e)
+		}
+	})
 }

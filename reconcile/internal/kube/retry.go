@@ -32,7 +32,11 @@ func (c *Client) Retry(ctx context.Context, attempt func() error) error {
 	if ctx.Err() != nil {
 		return Stopped(ctx, nil)
 	}
-	delays := backoff.NewExponentialBackOff(backoff.WithInitialInterval(100*time.Millisecond), backoff.WithMultiplier(2), backoff.WithMaxElapsedTime(0))
+	delays := backoff.NewExponentialBackOff(
+		backoff.WithInitialInterval(100*time.Millisecond),
+		backoff.WithMultiplier(2),
+		backoff.WithMaxElapsedTime(0),
+	)
 	for retries := 0; ; retries++ {
 		err := attempt()
 		if !Retriable(err) || retries == maxRetries {
