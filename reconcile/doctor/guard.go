@@ -16,22 +16,21 @@ func (d *doctor) readGuard(ctx context.Context) {
 
 // guard only warns, since an install may leave the guard out on purpose.
 func (d *doctor) guard(ctx context.Context) Check {
-	kinds := d.installed.Kinds()
-	// The Gateway kinds share one guard.
-	for _, kind := range kinds[:min(2, len(kinds))] {
+	for _, kind := range onePerSet(d.installed.Kinds()) {
 		guarded, err := d.reader.Guarded(ctx, kind)
 		if err != nil {
 			return unable(err)
 		}
 		if !guarded {
 			detail := policy.GuardName(kind) + ` or its binding is not installed, so an apply can store "placeholder" while Kyverno restarts`
-			return Check{Status: Warning, Detail: detail}.cure("install it", d.installGuard())
+			return warning(detail).cure("install it", d.installGuard())
 		}
 	}
 	return Check{Status: OK, Detail: "it is installed"}
 }
 
-// installGuard is the one cure that does not keep the install's choice to have no guard.
+// installGuard returns a command that adds the guard. Every other cure leaves it out
+// of an install that has none.
 func (d *doctor) installGuard() string {
 	if release := d.installed.Release; release.Name != "" {
 		return d.helm(release, "--set=policy.placeholderGuard=true")

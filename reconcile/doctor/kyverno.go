@@ -17,21 +17,24 @@ var (
 	kyvernoImage   = regexp.MustCompile(`(?:^|/)kyverno(?::([^@/]+))?(?:@.*)?$`)
 )
 
+// safeKyverno is the first version that an annotation cannot hang.
 const safeKyverno = "1.19.2"
 
-var classicEnds = Check{
-	Status: Warning, Detail: "classic is made of ClusterPolicies, which Kyverno has deprecated and plans to remove in 1.20",
-	Cure: "move to the cel flavour, on Kyverno 1.18 or later, before you upgrade to 1.20",
+var classicDeprecated = Check{
+	Status: Warning,
+	Detail: "classic is made of ClusterPolicies, which Kyverno has deprecated and plans to remove in 1.20",
+	Cure:   "move to the cel flavour, on Kyverno 1.18 or later, before you upgrade to 1.20",
 }
 
-// kyverno reads the version from the image: the version label is the chart's.
+// kyverno reads the version from the image's tag, since the version label holds that of Kyverno's chart.
 func (d *doctor) kyverno(ctx context.Context) Check {
 	type deployments struct {
 		Items []struct {
 			Spec struct{ Template corev1.PodTemplateSpec }
 		}
 	}
-	list, err := kube.GetJSON[deployments](ctx, d.client, kube.Ref{Resource: kube.Deployments}, "app.kubernetes.io/component=admission-controller")
+	const labels = "app.kubernetes.io/component=admission-controller"
+	list, err := kube.GetJSON[deployments](ctx, d.client, kube.Ref{Resource: kube.Deployments}, labels)
 	if err != nil {
 		return unable(err)
 	}
@@ -42,20 +45,34 @@ func (d *doctor) kyverno(ctx context.Context) Check {
 			}
 		}
 	}
-	return Check{Status: Warning, Detail: "found no Deployment of Kyverno's admission controller, so its version is unknown", Cure: "install Kyverno " + safeKyverno + " or later, unless it runs under another name"}
+	return Check{
+		Status: Warning,
+		Detail: "found no Deployment of Kyverno's admission controller, so its version is unknown",
+		Cure:   "install Kyverno " + safeKyverno + " or later, unless it runs under another name",
+	}
 }
 
 func checkVersion(tag string, flavor selector.Flavor) Check {
-	switch found, err := version.ParseGeneric(tag); {
+	found, err := version.ParseGeneric(tag)
+	switch {
 	case err != nil:
-		return Check{Status: Warning, Detail: fmt.Sprintf("the image tag %q is not a version", tag), Cure: "make sure that it is " + safeKyverno + " or later"}
+		return Check{
+			Status: Warning,
+			Detail: fmt.Sprintf("the image tag %q is not a version", tag),
+			Cure:   "make sure that it is " + safeKyverno + " or later",
+		}
 	case found.LessThan(version.MustParseGeneric(minimumKyverno[flavor])):
 		return Check{
-			Status: Failed, Detail: fmt.Sprintf("%s cannot run the %s policies, which need %s", tag, flavor, minimumKyverno[flavor]),
-			Cure: "upgrade Kyverno; from 1.13 on it can run --flavor classic",
+			Status: Failed,
+			Detail: fmt.Sprintf("%s cannot run the %s policies, which need %s", tag, flavor, minimumKyverno[flavor]),
+			Cure:   "upgrade Kyverno; from 1.13 on it can run --flavor classic",
 		}
 	case found.LessThan(version.MustParseGeneric(safeKyverno)):
-		return Check{Status: Warning, Detail: tag + " can be hung by an annotation (CVE-2026-122305)", Cure: "upgrade Kyverno to " + safeKyverno + " or later"}
+		return Check{
+			Status: Warning,
+			Detail: tag + " can be hung by an annotation (CVE-2026-122305)",
+			Cure:   "upgrade Kyverno to " + safeKyverno + " or later",
+		}
 	default:
 		return Check{Status: OK, Detail: tag}
 	}

@@ -2,38 +2,14 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
 	"slices"
 	"strings"
-
-	authorizationv1 "k8s.io/api/authorization/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 )
 
-// allowed asks about a ServiceAccount, given as NAMESPACE:NAME, or for "" about the caller.
-func (d *doctor) allowed(ctx context.Context, account, verb string, ref kube.Ref) (bool, error) {
-	review := authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Namespace: ref.Namespace, Verb: verb, Group: ref.Resource.GroupVersion().Group, Resource: ref.Resource.Name,
-		},
-	}}
-	change, reply := kube.Change{Method: http.MethodPost, Ref: kube.Ref{Resource: kube.AccessReviews}}, &authorizationv1.SelfSubjectAccessReview{}
-	var into kube.Object = reply
-	if namespace, _, other := strings.Cut(account, ":"); other {
-		change.Ref.Resource, into = kube.SubjectAccessReviews, &review
-		review.Spec.User = "system:serviceaccount:" + account
-		review.Spec.Groups = []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace}
-	}
-	var err error
-	if change.Body, err = json.Marshal(review); err == nil {
-		err = d.client.Retry(ctx, func() error { return d.client.Write(ctx, change, into) })
-	}
-	return review.Status.Allowed || reply.Status.Allowed, err
-}
-
+// need is some verbs on a resource that a run uses.
 type need struct {
 	resource kube.Resource
 	verbs    []string
@@ -42,44 +18,53 @@ type need struct {
 }
 
 // needs lists what a run has to be allowed in each namespace that it covers.
-func (r Run) needs() (needs []need) {
-	add := func(optional bool, resource kube.Resource, verbs ...string) {
-		if r.Watch && slices.Contains(verbs, "list") {
-			verbs = append(verbs, "watch")
-		}
-		needs = append(needs, need{resource, verbs, optional})
+func (r Run) needs() []need {
+	var needs []need
+	for _, kind := range r.Kinds() {
+		needs = append(needs, need{resource: kube.ResourceOf(kind), verbs: []string{"list", "patch"}})
 	}
-	kinds := r.Kinds()
-	for _, kind := range kinds {
-		add(false, kube.ResourceOf(kind), "list", "patch")
-	}
-	add(false, kube.Services, "list")
-	add(!r.Bridges, kube.EndpointSlices, "list")
-	add(true, kube.Events, "get", "create", "patch")
+	needs = append(needs,
+		need{resource: kube.Services, verbs: []string{"list"}},
+		need{resource: kube.EndpointSlices, verbs: []string{"list"}, optional: !r.Bridges},
+		need{resource: kube.Events, verbs: []string{"get", "create", "patch"}, optional: true},
+	)
 	if r.Bridges {
-		add(false, kube.Services, "create", "patch", "delete")
-		add(false, kube.EndpointSlices, "create", "patch", "delete")
+		needs = append(needs,
+			need{resource: kube.Services, verbs: []string{"create", "patch", "delete"}},
+			need{resource: kube.EndpointSlices, verbs: []string{"create", "patch", "delete"}},
+		)
 	}
-	if (r.Bridges || len(kinds) > 1) && len(r.Namespaces) == 0 {
-		add(false, kube.Namespaces, "get", "list")
+	crossesNamespaces := r.Bridges || len(r.GatewayKinds()) > 0
+	if crossesNamespaces && len(r.Namespaces) == 0 {
+		needs = append(needs, need{resource: kube.Namespaces, verbs: []string{"get", "list"}})
+	}
+	for i, n := range needs {
+		if r.Watch && slices.Contains(n.verbs, "list") {
+			needs[i].verbs = append(n.verbs, "watch")
+		}
 	}
 	return needs
 }
 
-// rights checks an account as allowed takes it. The subject is what the check calls it.
-func (d *doctor) rights(ctx context.Context, account, subject string, run Run) Check {
+// rights checks that someone, whom the detail calls subject, may make the run.
+// Missing rights get no cure here: that depends on who lacks them.
+func rights(ctx context.Context, subject string, may mayFunc, run Run) Check {
 	status := Warning
 	var missing []string
 	for _, namespace := range orAll(run.Namespaces) {
 		for _, n := range run.needs() {
+			ref := kube.Ref{Resource: n.resource, Namespace: namespace}
 			for _, verb := range n.verbs {
-				ref := kube.Ref{Resource: n.resource, Namespace: namespace}
-				if allowed, err := d.allowed(ctx, account, verb, ref); err != nil {
+				allowed, err := may(ctx, verb, ref)
+				if err != nil {
 					return unable(err)
-				} else if !allowed {
-					if missing = append(missing, verb+" "+ref.String()); !n.optional {
-						status = Failed
-					}
+				}
+				if allowed {
+					continue
+				}
+				missing = append(missing, verb+" "+ref.String())
+				if !n.optional {
+					status = Failed
 				}
 			}
 		}
@@ -90,13 +75,36 @@ func (d *doctor) rights(ctx context.Context, account, subject string, run Run) C
 	return Check{Status: OK, Detail: subject + " has every right that a run needs"}
 }
 
+// needsCure reports whether a check did not pass, and gives no advice yet.
+func needsCure(check Check) bool { return check.Status != OK && check.Cure == "" }
+
+// permissions checks the rights of the user who runs doctor.
 func (d *doctor) permissions(ctx context.Context) Check {
-	check := d.rights(ctx, "", "this user", Run{Watch: d.Watch, Scope: config.Scope{Settings: d.Settings}})
-	if check.Status != OK && check.Cure == "" {
+	run := Run{Watch: d.Watch, Scope: config.Scope{Settings: d.Settings}}
+	check := rights(ctx, "this user", d.userMay, run)
+	if needsCure(check) {
 		check.Cure = "to make runs as this user, bind it to the roles in manifests/, or narrow the run with -n"
 	}
 	if check.Status == Failed && d.Visitor {
 		check.Status = Warning
 	}
 	return check
+}
+
+// workloadPermissions checks the rights of a workload's ServiceAccount.
+func (d *doctor) workloadPermissions(ctx context.Context, w workload) Check {
+	if w.runErr != nil {
+		return Check{Status: Skipped, Detail: "the options of " + w.String() + " are unknown"}
+	}
+	subject := "ServiceAccount " + w.Namespace + "/" + w.ServiceAccount
+	check := rights(ctx, subject, d.serviceAccountMay(w.Namespace, w.ServiceAccount), w.run)
+	switch {
+	case !needsCure(check):
+		return check
+	case w.Release.Name != "":
+		return check.cure("restore its RBAC with Helm", d.helm(w.Release))
+	default:
+		check.Cure = "restore its RBAC: apply your Kustomize overlay again, with the component of each option that the workload has"
+		return check
+	}
 }

@@ -1,0 +1,66 @@
+package doctor
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+)
+
+// Status is how a check ended.
+type Status string
+
+// A check is skipped if it does not apply, or the right to make it is missing.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Check is the result of one check.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Cure   string `json:"cure"`
+	// Command is the shell command that Cure ends with, if it has one.
+	Command string `json:"command,omitempty"`
+}
+
+// named completes a check: it sets the name, and puts the detail on one line.
+func (c Check) named(name string) Check {
+	c.Name = name
+	c.Detail = strings.Join(strings.Fields(c.Detail), " ")
+	return c
+}
+
+// cure sets advice that ends in a command. The command may be empty.
+func (c Check) cure(advice, command string) Check {
+	c.Cure = strings.TrimSuffix(advice+": "+command, ": ")
+	c.Command = command
+	return c
+}
+
+// failure returns a failed check that has no cure yet.
+func failure(detail string) Check { return Check{Status: Failed, Detail: detail} }
+
+// warning returns a warning that has no cure yet.
+func warning(detail string) Check { return Check{Status: Warning, Detail: detail} }
+
+// unable describes a check that could not be made, because a request failed.
+func unable(err error) Check {
+	if apierrors.IsForbidden(err) {
+		return Check{Status: Skipped, Detail: "not allowed to check: " + err.Error(), Cure: "run doctor as a user who has that right"}
+	}
+	if errors.Is(err, kube.ErrNoGatewayAPI) {
+		return Check{Status: Failed, Detail: err.Error(), Cure: "install them before the policies"}
+	}
+	return Check{Status: Failed, Detail: err.Error(), Cure: "check the API server, and try again"}
+}
+
+func ago(then time.Time) string { return duration.HumanDuration(time.Since(then)) + " ago" }

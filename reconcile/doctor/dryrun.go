@@ -1,0 +1,130 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// The label selectors of the two dry runs.
+const (
+	matchesEveryService = "!" + dryRunName
+	matchesNoService    = dryRunName
+)
+
+// verdict is how the dry runs of one kind in one namespace ended.
+type verdict struct {
+	Check
+	// ignored is whether they were admitted as if there were no policy.
+	ignored bool
+}
+
+// broken reports whether a request failed, as opposed to being ignored by the policies.
+func (v verdict) broken() bool { return v.Status == Failed && !v.ignored }
+
+// tryAdmission makes two dry runs: one that the policies must rewrite, and one that
+// they must refuse. The existing route may be nil.
+func (d *doctor) tryAdmission(ctx context.Context, kind selector.Kind, namespace string, existing kube.Object) verdict {
+	request, err := d.newDryRun(ctx, kind, namespace, existing)
+	if errors.Is(err, errMayNotWrite) {
+		return skippedVerdict("not allowed to check: "+err.Error(), "run doctor as a user who may create them")
+	}
+	if err != nil {
+		return verdict{Check: unable(err)}
+	}
+	service, err := d.selectableService(ctx, namespace)
+	if err != nil {
+		return verdict{Check: unable(err)}
+	}
+
+	if service != nil {
+		chosen, err := request.send(ctx, matchesEveryService, service)
+		if err != nil {
+			return verdict{Check: d.dryRunFailed(kind, err)}
+		}
+		if chosen != service.Name {
+			return d.ignoredVerdict("a dry run in namespace " + namespace + " was not rewritten")
+		}
+	}
+
+	imaginary := &selector.Service{Name: dryRunName, Ports: []selector.Port{{Number: 80}}}
+	_, err = request.send(ctx, matchesNoService, cmp.Or(service, imaginary))
+	switch {
+	case err == nil:
+		return d.ignoredVerdict("a dry run that matches no Service was not refused")
+	case !refusedByOwnPolicy(err):
+		return verdict{Check: d.dryRunFailed(kind, err)}
+	case service == nil:
+		return skippedVerdict("namespace "+namespace+" has no Service to resolve", "name one that has with -n")
+	default:
+		detail := "in namespace " + namespace + ", a dry run was rewritten and one with no match was refused"
+		return verdict{Check: Check{Status: OK, Detail: detail}}
+	}
+}
+
+func skippedVerdict(detail, cure string) verdict {
+	return verdict{Check: Check{Status: Skipped, Detail: detail, Cure: cure}}
+}
+
+func (d *doctor) ignoredVerdict(detail string) verdict {
+	cure := "check that Kyverno runs, that the policies have the prefix " + d.Prefix +
+		" (or else set --annotation-prefix), and that they cover the namespace"
+	return verdict{Check: Check{Status: Failed, Detail: detail, Cure: cure}, ignored: true}
+}
+
+func refusedByOwnPolicy(err error) bool {
+	return kube.Refused(err) && strings.Contains(err.Error(), "-finegrained-ingress-reconciler-")
+}
+
+// dryRunFailed explains an error that working policies would not have given.
+func (d *doctor) dryRunFailed(kind selector.Kind, err error) Check {
+	message := kube.Brief(err)
+	noSuchNamespace := apierrors.IsNotFound(err) && strings.HasPrefix(message, `namespaces "`)
+	noSuchKind := apierrors.IsNotFound(err) && kind != selector.Ingress
+	refusedByOtherPolicy := kube.Refused(err) && !refusedByOwnPolicy(err)
+	switch {
+	case noSuchNamespace:
+		return Check{Status: Skipped, Detail: message}
+	case noSuchKind:
+		return unable(kube.NoSuchKind(kube.ResourceOf(kind)))
+	case strings.Contains(message, "not found in group"):
+		return Check{Status: Failed, Detail: "Kyverno does not know this kind yet: " + message, Cure: "restart its admission controller"}
+	case refusedByOtherPolicy:
+		return Check{Status: Skipped, Detail: "another policy refused the probe: " + message, Cure: "try another namespace with -n"}
+	case strings.Contains(message, "cannot list resource"):
+		check := failure("RBAC forbids Kyverno's lookup: " + message)
+		return check.cure("restore the ClusterRoles that come with the policies", d.reinstall())
+	default:
+		return Check{Status: Failed, Detail: "a valid dry run failed: " + message, Cure: "check that Kyverno runs, and read its log"}
+	}
+}
+
+// selectableService returns the first Service that a selector can choose, or nil.
+func (d *doctor) selectableService(ctx context.Context, namespace string) (*selector.Service, error) {
+	source := kube.Source[*selector.Service]{
+		Ref:  kube.Ref{Resource: kube.Services, Namespace: namespace},
+		New:  func() kube.Object { return &corev1.Service{} },
+		Keep: func(object kube.Object) *selector.Service { return d.FromService(object.(*corev1.Service)) },
+	}
+	listed, _, err := source.List(ctx, d.client)
+	if err != nil {
+		return nil, err
+	}
+	services := listed[namespace]
+	for _, name := range slices.Sorted(maps.Keys(services)) {
+		service := services[name]
+		if service.Selectable() && len(service.Ports) > 0 {
+			return service, nil
+		}
+	}
+	return nil, nil
+}
