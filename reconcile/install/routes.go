@@ -22,49 +22,64 @@ func (r *Reader) FromRoutes(ctx context.Context, namespaces []string) (config.Se
 	if len(namespaces) == 0 {
 		namespaces = []string{""}
 	}
-	counts, options := map[string]int{}, map[string]*config.Settings{}
+	counts := map[string]int{}
+	byPrefix := map[string]config.Settings{}
 	for _, kind := range selector.AllKinds() {
 		for _, namespace := range namespaces {
 			r.sample(ctx, kind, namespace, func(prefix string, route selector.Route) {
-				if counts[prefix]++; options[prefix] == nil {
-					options[prefix] = &config.Settings{Resolver: selector.Resolver{Prefix: prefix}}
-				}
-				o := options[prefix]
-				o.GatewayRoutes = selector.KindsWith(append(o.GatewayRoutes, kind))[1:]
-				o.Bridges = o.Bridges || slices.ContainsFunc(route.BridgeNames(), route.Names)
+				counts[prefix]++
+				settings := byPrefix[prefix]
+				settings.Prefix = prefix
+				settings.GatewayRoutes = append(settings.GatewayRoutes, kind)
+				settings.GatewayRoutes = settings.GatewayKinds()
+				settings.Bridges = settings.Bridges || slices.ContainsFunc(route.BridgeNames(), route.Names)
+				byPrefix[prefix] = settings
 			})
 		}
 	}
+	if len(counts) == 0 {
+		return config.Settings{}, ErrNotFound
+	}
+	return byPrefix[commonestPrefix(counts)], nil
+}
+
+// commonestPrefix settles a tie for the default prefix, or else for the first by name.
+func commonestPrefix(counts map[string]int) string {
 	best := selector.DefaultPrefix
 	for _, prefix := range slices.Sorted(maps.Keys(counts)) {
 		if counts[prefix] > counts[best] {
 			best = prefix
 		}
 	}
-	if counts[best] == 0 {
-		return config.Settings{}, ErrNotFound
-	}
-	return *options[best], nil
+	return best
 }
 
-// sample sees nothing of a list that fails. Whoever needs that list will meet the same error.
+// sample calls see for each prefix of each annotated route, and cancels the list once it has seen enough.
 func (r *Reader) sample(ctx context.Context, kind selector.Kind, namespace string, see func(prefix string, route selector.Route)) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	seen := 0
-	_, _, _ = kube.Source[bool]{Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace}, New: kind.New, Keep: func(object kube.Object) bool {
-		for _, prefix := range selector.Prefixes(object.GetAnnotations()) {
-			see(prefix, selector.Resolver{Prefix: prefix}.FromObject(object))
-			if seen++; seen == sampleSize {
-				stop()
+	routes := kube.Source[bool]{
+		Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace},
+		New: kind.New,
+		Keep: func(object kube.Object) bool {
+			for _, prefix := range selector.Prefixes(object.GetAnnotations()) {
+				see(prefix, selector.Resolver{Prefix: prefix}.FromObject(object))
+				seen++
+				if seen == sampleSize {
+					stop()
+				}
 			}
-		}
-		return false
-	}}.List(ctx, r.client)
+			return false
+		},
+	}
+	// A list that fails adds nothing to the sample. A command that needs it will report the same error.
+	_, _, _ = routes.List(ctx, r.client)
 }
 
 // MayList is false if the user is forbidden to list the Ingresses of a namespace, or for "" of all.
 func (r *Reader) MayList(ctx context.Context, namespace string) bool {
-	_, err := kube.GetJSON[struct{}](ctx, r.client, kube.Ref{Resource: kube.Ingresses, Namespace: namespace}, name+"-matches-nothing")
+	const matchesNothing = config.Program + "-matches-nothing"
+	_, err := kube.GetJSON[struct{}](ctx, r.client, kube.Ref{Resource: kube.Ingresses, Namespace: namespace}, matchesNothing)
 	return !apierrors.IsForbidden(err)
 }

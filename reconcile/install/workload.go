@@ -3,22 +3,18 @@ package install
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 )
 
-const (
-	name      = "ingress-reconciler"
-	nameLabel = "app.kubernetes.io/name"
-)
+const nameLabel = "app.kubernetes.io/name"
 
 // Workload is a CronJob or a Deployment that runs the binary.
 type Workload struct {
@@ -29,10 +25,10 @@ type Workload struct {
 	Replicas, Available int32
 	// Container is the number of the binary's container.
 	Container int
-	// Args and Env are that container's. Env lacks what comes from Secrets, and Unread
-	// says why it lacks a ConfigMap.
-	Args   []string
-	Env    map[string]string
+	// Args and Env are that container's. Env lacks what comes from Secrets.
+	Args []string
+	Env  map[string]string
+	// Unread is the error for the first ConfigMap that Env needs and that could not be read.
 	Unread error
 }
 
@@ -55,56 +51,74 @@ type deployment struct {
 	Status struct{ AvailableReplicas int32 }
 }
 
-// Workloads returns those whose pods carry the product's name label.
-func (r *Reader) Workloads(ctx context.Context) (all []Workload, err error) {
+// Workloads returns the CronJobs whose pods carry the product's name label, then the
+// Deployments that carry it themselves.
+func (r *Reader) Workloads(ctx context.Context) ([]Workload, error) {
 	cronJobs, err := kube.GetJSON[batchv1.CronJobList](ctx, r.client, kube.Ref{Resource: kube.CronJobs}, "")
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range cronJobs.Items {
-		if pod := c.Spec.JobTemplate.Spec.Template; pod.Labels[nameLabel] == name {
-			all = append(all, r.workload(ctx, Workload{CronJob: &c}, c.ObjectMeta, pod.Spec))
+	var all []Workload
+	for _, cronJob := range cronJobs.Items {
+		pod := cronJob.Spec.JobTemplate.Spec.Template
+		if pod.Labels[nameLabel] != config.Program {
+			continue
 		}
+		w := r.workload(ctx, cronJob.ObjectMeta, pod.Spec)
+		w.CronJob = &cronJob
+		all = append(all, w)
 	}
-	// A cluster can have too many Deployments to read them all.
-	deployments, err := kube.GetJSON[struct{ Items []deployment }](ctx, r.client, kube.Ref{Resource: kube.Deployments}, nameLabel+"="+name)
-	if err == nil && len(deployments.Items) == 0 {
-		var unlabelled deployment
-		if unlabelled, err = kube.GetJSON[deployment](ctx, r.client, kube.Ref{Resource: kube.Deployments, Namespace: name, Name: name}, ""); err == nil {
-			deployments.Items = append(deployments.Items, unlabelled)
-		}
-	}
+	deployments, err := r.deployments(ctx)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
-	for _, d := range deployments.Items {
-		all = append(all, r.workload(ctx, Workload{Replicas: d.Spec.Replicas, Available: d.Status.AvailableReplicas}, d.Metadata, d.Spec.Template.Spec))
+	for _, d := range deployments {
+		w := r.workload(ctx, d.Metadata, d.Spec.Template.Spec)
+		w.Replicas = d.Spec.Replicas
+		w.Available = d.Status.AvailableReplicas
+		all = append(all, w)
 	}
 	return all, nil
 }
 
-func (r *Reader) workload(ctx context.Context, w Workload, object metav1.ObjectMeta, pod corev1.PodSpec) Workload {
-	w.Container = max(0, slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name }))
-	container := pod.Containers[w.Container]
-	w.Namespace, w.Name, w.ServiceAccount, w.Release = object.Namespace, object.Name, cmp.Or(pod.ServiceAccountName, "default"), releaseOf(object)
-	w.Args, w.Env = container.Args, map[string]string{}
-	configMap := func(name string, optional *bool) map[string]string {
-		var found corev1.ConfigMap
-		if err := r.client.Get(ctx, kube.Ref{Resource: kube.ConfigMaps, Namespace: w.Namespace, Name: name}, &found); !apierrors.IsNotFound(err) || !ptr.Deref(optional, false) {
-			w.Unread = cmp.Or(w.Unread, err)
-		}
-		return found.Data
+// deployments returns those with the name label or, if there is none, the one with the
+// default name. A cluster can have too many Deployments to look at the pods of all.
+func (r *Reader) deployments(ctx context.Context) ([]deployment, error) {
+	type list struct{ Items []deployment }
+	labelled, err := kube.GetJSON[list](ctx, r.client, kube.Ref{Resource: kube.Deployments}, nameLabel+"="+config.Program)
+	if err != nil {
+		return nil, err
 	}
-	for _, source := range container.EnvFrom {
-		if ref := source.ConfigMapRef; ref != nil && source.Prefix == "" {
-			maps.Copy(w.Env, configMap(ref.Name, ref.Optional))
-		}
+	if len(labelled.Items) > 0 {
+		return labelled.Items, nil
 	}
-	for _, variable := range container.Env {
-		if w.Env[variable.Name] = variable.Value; variable.ValueFrom != nil && variable.ValueFrom.ConfigMapKeyRef != nil {
-			ref := variable.ValueFrom.ConfigMapKeyRef
-			w.Env[variable.Name] = configMap(ref.Name, ref.Optional)[ref.Key]
-		}
+	ref := kube.Ref{Resource: kube.Deployments, Namespace: config.Program, Name: config.Program}
+	unlabelled, err := kube.GetJSON[deployment](ctx, r.client, ref, "")
+	if err != nil {
+		return nil, err
 	}
-	return w
+	return []deployment{unlabelled}, nil
+}
+
+// workload reads what a CronJob and a Deployment have in common.
+func (r *Reader) workload(ctx context.Context, object metav1.ObjectMeta, pod corev1.PodSpec) Workload {
+	index := binaryContainer(pod)
+	container := pod.Containers[index]
+	env, unread := r.environment(ctx, object.Namespace, container)
+	return Workload{
+		Namespace:      object.Namespace,
+		Name:           object.Name,
+		ServiceAccount: cmp.Or(pod.ServiceAccountName, "default"),
+		Release:        releaseOf(object),
+		Container:      index,
+		Args:           container.Args,
+		Env:            env,
+		Unread:         unread,
+	}
+}
+
+// binaryContainer returns the index of the container that is named after the binary, or else of the first.
+func binaryContainer(pod corev1.PodSpec) int {
+	index := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == config.Program })
+	return max(0, index)
 }

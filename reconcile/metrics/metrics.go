@@ -29,8 +29,79 @@ const (
 	routePrefix   = "reconciliation_ingress_"
 )
 
-// withEmptyGauges adds an empty family for each of those that is absent. A POST leaves
-// out of account the metrics that it does not name, so their old series would stay.
+// gather returns the metrics of a report. It leaves out the counters if totals is nil.
+// Repair latency covers the routes that went wrong from since on.
+func gather(results report.Report, totals *history, since time.Time) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(passGauges(results, since)...)
+	lastSuccess := historyOf(results).lastSuccess
+	if totals != nil {
+		lastSuccess = totals.lastSuccess
+		registry.MustRegister(
+			counter(passesName, "Passes made.", totals.passes),
+			counter(errorsName, "Passes that failed as a whole, plus failed and not-mutated routes.", totals.errors),
+		)
+	}
+	if lastSuccess > 0 {
+		registry.MustRegister(gauge(lastSuccessName, "When a pass last ended without an error.", lastSuccess))
+	}
+	registry.MustRegister(countGauges(results)...)
+	registry.MustRegister(conditions(results)...)
+	registry.MustRegister(problems(results))
+	return registry
+}
+
+// passGauges describe the pass as a whole.
+func passGauges(results report.Report, since time.Time) []prometheus.Collector {
+	success := float64(oneIf(results.Errors() == 0))
+	latency := worstLatency(results, since)
+	return []prometheus.Collector{
+		gauge(durationName, "How long the last pass took.", results.Duration.Seconds()),
+		gauge(lastRunName, "When the last pass ended.", unixSeconds(results.Ended)),
+		gauge("reconciliation_last_run_success", "1 if the last pass had no error, else 0.", success),
+		gauge("reconciliation_repair_latency_seconds", "The worst time from a route going wrong to its repair.", latency.Seconds()),
+	}
+}
+
+// countGauges count slots and routes. After a failed list, low counts would read as
+// "no problems", so then only dangling slots are reported, and only if there are any.
+func countGauges(results report.Report) []prometheus.Collector {
+	var dangling, ambiguous int
+	for i := range results.Results {
+		dangling += results.Results[i].Dangling
+		ambiguous += results.Results[i].Ambiguous
+	}
+	var gauges []prometheus.Collector
+	if !results.Partial || dangling > 0 {
+		const help = "Slots that name a missing Service, other than those that wait for their first."
+		gauges = append(gauges, gauge(danglingName, help, float64(dangling)))
+	}
+	if !results.Partial {
+		const help = "Slots with several candidates and no strategy."
+		gauges = append(gauges, gauge(ambiguousName, help, float64(ambiguous)), outcomes(results))
+	}
+	return gauges
+}
+
+func outcomes(results report.Report) prometheus.Collector {
+	options := prometheus.GaugeOpts{Name: outcomesName, Help: "Annotated routes by their outcome in the last pass."}
+	series := prometheus.NewGaugeVec(options, []string{"outcome"})
+	for outcome, count := range results.Summary() {
+		series.WithLabelValues(string(outcome)).Set(float64(count))
+	}
+	return series
+}
+
+func gauge(name, help string, value float64) prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return value })
+}
+
+func counter(name, help string, value float64) prometheus.Collector {
+	return prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return value })
+}
+
+// withEmptyGauges adds an empty family for each metric that the report lacks. A POST
+// replaces only the metrics that it names, so the old series of the others would stay.
 func withEmptyGauges(registry *prometheus.Registry) prometheus.Gatherer {
 	names := []string{danglingName, ambiguousName, outcomesName, problemName}
 	for _, metric := range routeMetrics {
@@ -39,7 +110,8 @@ func withEmptyGauges(registry *prometheus.Registry) prometheus.Gatherer {
 	return prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
 		families, err := registry.Gather()
 		for _, name := range names {
-			if !slices.ContainsFunc(families, func(f *dto.MetricFamily) bool { return f.GetName() == name }) {
+			present := slices.ContainsFunc(families, func(f *dto.MetricFamily) bool { return f.GetName() == name })
+			if !present {
 				families = append(families, &dto.MetricFamily{Name: &name, Type: dto.MetricType_GAUGE.Enum()})
 			}
 		}
@@ -47,80 +119,7 @@ func withEmptyGauges(registry *prometheus.Registry) prometheus.Gatherer {
 	})
 }
 
-// history is what carries over from one run to the next.
-type history struct {
-	passes, errors float64
-	// lastSuccess is in Unix seconds, and zero if unknown.
-	lastSuccess float64
-}
-
-func (h history) plus(later history) history {
-	return history{h.passes + later.passes, h.errors + later.errors, max(h.lastSuccess, later.lastSuccess)}
-}
-
-func historyOf(results report.Report) history {
-	h := history{passes: 1, errors: float64(results.Errors())}
-	if h.errors == 0 {
-		h.lastSuccess = ended(results)
-	}
-	return h
-}
-
-func ended(results report.Report) float64 {
-	return float64(results.Ended.UnixMilli()) / 1000
-}
-
-// gather leaves out the counters if totals is nil. Repair latency covers the
-// routes that went wrong from since on.
-func gather(results report.Report, totals *history, since time.Time) *prometheus.Registry {
-	registry := prometheus.NewRegistry()
-	gauge := func(name, help string, value float64) {
-		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return value }))
-	}
-	counter := func(name, help string, value float64) {
-		registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return value }))
-	}
-	success := 0.0
-	if results.Errors() == 0 {
-		success = 1
-	}
-	gauge(durationName, "How long the last pass took.", results.Duration.Seconds())
-	gauge(lastRunName, "When the last pass ended.", ended(results))
-	gauge("reconciliation_last_run_success", "1 if the last pass had no error, else 0.", success)
-	gauge("reconciliation_repair_latency_seconds", "The worst time from a route going wrong to its repair.", worstLatency(results, since).Seconds())
-	if totals != nil {
-		counter(passesName, "Passes made.", totals.passes)
-		counter(errorsName, "Passes that failed as a whole, plus failed and not-mutated routes.", totals.errors)
-	}
-	lastSuccess := historyOf(results).lastSuccess
-	if totals != nil {
-		lastSuccess = totals.lastSuccess
-	}
-	if lastSuccess > 0 {
-		gauge(lastSuccessName, "When a pass last ended without an error.", lastSuccess)
-	}
-	dangling, ambiguous := 0, 0
-	for i := range results.Results {
-		dangling, ambiguous = dangling+results.Results[i].Dangling, ambiguous+results.Results[i].Ambiguous
-	}
-	// Counts from a pass that could not list would read as "no problems".
-	if !results.Partial || dangling > 0 {
-		gauge(danglingName, "Slots that name a missing Service, other than those that wait for their first.", float64(dangling))
-	}
-	if !results.Partial {
-		outcomes := prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: outcomesName, Help: "Annotated routes by their outcome in the last pass.",
-		}, []string{"outcome"})
-		for outcome, count := range results.Summary() {
-			outcomes.WithLabelValues(string(outcome)).Set(float64(count))
-		}
-		registry.MustRegister(outcomes)
-		gauge(ambiguousName, "Slots with several candidates and no strategy.", float64(ambiguous))
-	}
-	registry.MustRegister(append(conditions(results), problems(results))...)
-	return registry
-}
-
+// worstLatency returns the longest wait for a repair, among the routes that went wrong from since on.
 func worstLatency(results report.Report, since time.Time) (worst time.Duration) {
 	// Objects' times are in whole seconds.
 	since = since.Truncate(time.Second)

@@ -35,7 +35,9 @@ func readGroup(ctx context.Context, client *http.Client, url string, labels map[
 				Value float64 `json:",string"`
 			}
 		}
-		if json.Unmarshal(text, &family) == nil && len(family.Metrics) == 1 {
+		// Some members of a group, such as its labels, are not metrics.
+		err := json.Unmarshal(text, &family)
+		if err == nil && len(family.Metrics) == 1 {
 			values[name] = family.Metrics[0].Value
 		}
 	}
@@ -44,10 +46,13 @@ func readGroup(ctx context.Context, client *http.Client, url string, labels map[
 
 // findGroup returns nil if the reply has no group with those labels.
 func findGroup(decoder *json.Decoder, labels map[string]string) (map[string]json.RawMessage, error) {
-	for _, want := range []json.Token{json.Delim('{'), "status", "success", "data", json.Delim('[')} {
-		if token, err := decoder.Token(); err != nil {
+	opening := []json.Token{json.Delim('{'), "status", "success", "data", json.Delim('[')}
+	for _, want := range opening {
+		token, err := decoder.Token()
+		if err != nil {
 			return nil, err
-		} else if token != want {
+		}
+		if token != want {
 			return nil, errors.New("no success status")
 		}
 	}
@@ -57,7 +62,8 @@ func findGroup(decoder *json.Decoder, labels map[string]string) (map[string]json
 			return nil, err
 		}
 		var found map[string]string
-		if json.Unmarshal(group["labels"], &found) == nil && maps.Equal(found, labels) {
+		err := json.Unmarshal(group["labels"], &found)
+		if err == nil && maps.Equal(found, labels) {
 			return group, nil
 		}
 	}

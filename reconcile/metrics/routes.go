@@ -24,8 +24,10 @@ func someRoutes(results report.Report, keep func(*report.Result) bool) []rankedR
 	var kept []rankedResult
 	counts := map[string]int{}
 	for i := range results.Results {
-		if result := &results.Results[i]; keep(result) && counts[result.Namespace] < maxRoutesPerNamespace {
-			kept = append(kept, rankedResult{result, counts[result.Namespace]})
+		result := &results.Results[i]
+		rank := counts[result.Namespace]
+		if keep(result) && rank < maxRoutesPerNamespace {
+			kept = append(kept, rankedResult{Result: result, rank: rank})
 			counts[result.Namespace]++
 		}
 	}
@@ -35,13 +37,13 @@ func someRoutes(results report.Report, keep func(*report.Result) bool) []rankedR
 
 type rankedResult struct {
 	*report.Result
+	// rank counts the kept results of the same namespace that come before this one.
 	rank int
 }
 
 func problems(results report.Report) prometheus.Collector {
-	series := prometheus.NewGaugeVec(prometheus.GaugeOpts{
-		Name: problemName, Help: "1 for each route that has a problem.",
-	}, slices.Concat(routeLabels, []string{"outcome"}))
+	options := prometheus.GaugeOpts{Name: problemName, Help: "1 for each route that has a problem."}
+	series := prometheus.NewGaugeVec(options, slices.Concat(routeLabels, []string{"outcome"}))
 	for _, r := range someRoutes(results, func(r *report.Result) bool { return r.Outcome.Problem() }) {
 		series.WithLabelValues(r.Namespace, r.Name, string(r.Kind), string(r.Outcome)).Set(1)
 	}
@@ -53,10 +55,26 @@ var routeMetrics = []struct {
 	name, help string
 	value      func(*report.Result) int
 }{
-	{"dangling", "Slots of a route that name a missing Service.", func(r *report.Result) int { return r.Dangling }},
-	{"ambiguous", "Slots of a route with several candidates and no strategy.", func(r *report.Result) int { return r.Ambiguous }},
-	{"pinned", "1 for each route with a pin.", func(r *report.Result) int { return oneIf(r.Pinned) }},
-	{"waiting", "1 for each route that waits for a Service.", func(r *report.Result) int { return oneIf(r.Outcome == report.Waiting) }},
+	{
+		name:  "dangling",
+		help:  "Slots of a route that name a missing Service.",
+		value: func(r *report.Result) int { return r.Dangling },
+	},
+	{
+		name:  "ambiguous",
+		help:  "Slots of a route with several candidates and no strategy.",
+		value: func(r *report.Result) int { return r.Ambiguous },
+	},
+	{
+		name:  "pinned",
+		help:  "1 for each route with a pin.",
+		value: func(r *report.Result) int { return oneIf(r.Pinned) },
+	},
+	{
+		name:  "waiting",
+		help:  "1 for each route that waits for a Service.",
+		value: func(r *report.Result) int { return oneIf(r.Outcome == report.Waiting) },
+	},
 }
 
 func oneIf(holds bool) int {
@@ -66,6 +84,7 @@ func oneIf(holds bool) int {
 	return 0
 }
 
+// conditions returns a collector for each of the routeMetrics.
 func conditions(results report.Report) (all []prometheus.Collector) {
 	for _, metric := range routeMetrics {
 		series := prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: routePrefix + metric.name, Help: metric.help}, routeLabels)

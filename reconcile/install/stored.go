@@ -1,0 +1,93 @@
+package install
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// storedPolicy is a policy as the API server holds it. It has the fields of both flavours.
+type storedPolicy struct {
+	Metadata metav1.ObjectMeta
+	Spec     struct {
+		MatchConstraints     struct{ ResourceRules []admissionv1.Rule }
+		MatchConditions      []admissionv1.MatchCondition
+		WebhookConfiguration struct{ MatchConditions []admissionv1.MatchCondition }
+	}
+	Status struct {
+		Conditions      []metav1.Condition
+		ConditionStatus struct{ Ready bool }
+	}
+}
+
+// setting returns one that the policy records in an annotation, or "".
+func (s storedPolicy) setting(name string) string {
+	return s.Metadata.Annotations["ingress-reconciler/"+name]
+}
+
+func (s storedPolicy) ready() bool {
+	return s.Status.ConditionStatus.Ready || slices.ContainsFunc(s.Status.Conditions, isReady)
+}
+
+func isReady(condition metav1.Condition) bool {
+	return condition.Type == "Ready" && condition.Status == metav1.ConditionTrue
+}
+
+// options returns those that the policy was rendered with, as far as it shows them.
+func (s storedPolicy) options(flavor selector.Flavor) policy.Options {
+	return policy.Options{
+		Settings: config.Settings{
+			Resolver: selector.Resolver{
+				Prefix:  s.setting("annotation-prefix"),
+				Bridges: s.setting("bridges") != "",
+				Flavor:  flavor,
+			},
+			GatewayRoutes: s.gatewayKinds(),
+			Namespaces:    s.namespacesIn("in-chosen-namespace"),
+			Excluded:      s.namespacesIn("not-in-excluded-namespace"),
+		},
+		Cached: splitNames(s.setting("cached")),
+	}
+}
+
+func (s storedPolicy) gatewayKinds() []selector.Kind {
+	var kinds []selector.Kind
+	for _, rule := range s.Spec.MatchConstraints.ResourceRules {
+		for _, resource := range rule.Resources {
+			kind, known := selector.ParseKind(resource)
+			if known && kind != selector.Ingress {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	return kinds
+}
+
+// namespacesIn returns those that the match condition of that name lists.
+func (s storedPolicy) namespacesIn(conditionName string) []string {
+	var namespaces []string
+	for _, condition := range slices.Concat(s.Spec.MatchConditions, s.Spec.WebhookConfiguration.MatchConditions) {
+		if condition.Name == conditionName {
+			namespaces = quotedNames(condition.Expression)
+		}
+	}
+	return namespaces
+}
+
+var quoted = regexp.MustCompile(`'[^']*'`)
+
+// quotedNames returns the names in the string literals of a CEL expression. One literal may list several.
+func quotedNames(expression string) []string {
+	literals := strings.Join(quoted.FindAllString(expression, -1), ",")
+	return splitNames(strings.ReplaceAll(literals, "'", ""))
+}
+
+// splitNames splits at commas and spaces.
+func splitNames(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
