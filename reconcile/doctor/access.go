@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
+	authv1 "k8s.io/api/authorization/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 )
@@ -15,8 +15,8 @@ type mayFunc func(ctx context.Context, verb string, ref kube.Ref) (bool, error)
 
 // userMay asks about the user who runs doctor.
 func (d *doctor) userMay(ctx context.Context, verb string, ref kube.Ref) (bool, error) {
-	spec := authorizationv1.SubjectAccessReviewSpec{ResourceAttributes: attributes(verb, ref)}
-	var reply authorizationv1.SelfSubjectAccessReview
+	spec := authv1.SubjectAccessReviewSpec{ResourceAttributes: attributes(verb, ref)}
+	var reply authv1.SelfSubjectAccessReview
 	err := d.review(ctx, kube.AccessReviews, spec, &reply)
 	return reply.Status.Allowed, err
 }
@@ -24,19 +24,19 @@ func (d *doctor) userMay(ctx context.Context, verb string, ref kube.Ref) (bool, 
 // serviceAccountMay returns a function that asks about a ServiceAccount.
 func (d *doctor) serviceAccountMay(namespace, name string) mayFunc {
 	return func(ctx context.Context, verb string, ref kube.Ref) (bool, error) {
-		spec := authorizationv1.SubjectAccessReviewSpec{
+		spec := authv1.SubjectAccessReviewSpec{
 			ResourceAttributes: attributes(verb, ref),
 			User:               "system:serviceaccount:" + namespace + ":" + name,
 			Groups:             []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace},
 		}
-		var reply authorizationv1.SubjectAccessReview
+		var reply authv1.SubjectAccessReview
 		err := d.review(ctx, kube.SubjectAccessReviews, spec, &reply)
 		return reply.Status.Allowed, err
 	}
 }
 
-func attributes(verb string, ref kube.Ref) *authorizationv1.ResourceAttributes {
-	return &authorizationv1.ResourceAttributes{
+func attributes(verb string, ref kube.Ref) *authv1.ResourceAttributes {
+	return &authv1.ResourceAttributes{
 		Namespace: ref.Namespace,
 		Verb:      verb,
 		Group:     ref.Resource.GroupVersion().Group,
@@ -45,8 +45,8 @@ func attributes(verb string, ref kube.Ref) *authorizationv1.ResourceAttributes {
 }
 
 // review posts an access review of either kind. Without a user, their bodies are the same.
-func (d *doctor) review(ctx context.Context, resource kube.Resource, spec authorizationv1.SubjectAccessReviewSpec, reply kube.Object) error {
-	body, err := json.Marshal(authorizationv1.SubjectAccessReview{Spec: spec})
+func (d *doctor) review(ctx context.Context, resource kube.Resource, spec authv1.SubjectAccessReviewSpec, reply kube.Object) error {
+	body, err := json.Marshal(authv1.SubjectAccessReview{Spec: spec})
 	if err != nil {
 		return err
 	}
