@@ -84,7 +84,8 @@ func (i *Inspector) changePins(ctx context.Context, found Inspection, annotation
 			Warning: found.Catalog.Health(after, slot, nil).Reason,
 		}
 		if change.Pin != "" && slot.Backends[0].Name != change.Pin {
-			return nil, fmt.Errorf("the pin was accepted, but %s still names %s: the Kyverno policy is not in force here, so run ingress-reconciler doctor", slot.ID, change.To)
+			const cause = "the Kyverno policy is not in force here, so run ingress-reconciler doctor"
+			return nil, fmt.Errorf("the pin was accepted, but %s still names %s: %s", slot.ID, change.To, cause)
 		}
 		if change.From != change.To || change.Pin != pinsBefore[slot.ID] {
 			changes = append(changes, change)

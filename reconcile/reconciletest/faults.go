@@ -14,7 +14,8 @@ type Fault = func(Request) error
 
 // Errors as the API server words them.
 var (
-	ErrForbidden = apierrors.NewForbidden(schema.GroupResource{Resource: "things"}, "", errors.New(`User "u" cannot`)) //nolint:staticcheck // The API server's capital.
+	//nolint:staticcheck // The API server's capital.
+	ErrForbidden = apierrors.NewForbidden(schema.GroupResource{Resource: "things"}, "", errors.New(`User "u" cannot`))
 	ErrInternal  = apierrors.NewInternalError(errors.New("injected"))
 )
 

@@ -103,11 +103,14 @@ func Brief(err error) string {
 
 var classicLookup = regexp.MustCompile(`^(.*?-classic-\w+" denied the request): .*(failed to GET resource with raw url.*)$`)
 
+// ownWebhook is a pattern for the end of the name of our resolving policy's webhook.
+const ownWebhook = `kyverno\.svc-fail-finegrained-ingress-reconciler-([a-z]+-)?resolve`
+
 // The API server gives these cases no status reason of their own. Each pattern
 // is anchored before any text that a tenant's policy could supply.
 var (
 	deniedByWebhook      = regexp.MustCompile(`^admission webhook "[^"]*" denied the request`)
-	deniedByOwnPolicy    = regexp.MustCompile(`^admission webhook "[^"]*kyverno\.svc-fail-finegrained-ingress-reconciler-([a-z]+-)?resolve" denied the request`)
+	deniedByOwnPolicy    = regexp.MustCompile(`^admission webhook "[^"]*` + ownWebhook + `" denied the request`)
 	deniedByNativePolicy = regexp.MustCompile(`^\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy `)
 	webhookTimedOut      = regexp.MustCompile(`failed calling webhook .*(deadline exceeded|Timeout exceeded|i/o timeout|handshake timeout)`)
 	kyvernoFailed        = regexp.MustCompile(`^Internal error occurred: failed calling webhook "[^"]*kyverno\.svc-fail[^"]*"`)

@@ -18,7 +18,8 @@ import (
 const listTimeout = time.Minute
 
 // ErrNoGatewayAPI is wrapped by the error for a kind of route that the cluster does not have.
-var ErrNoGatewayAPI = errors.New("install the Gateway API CRDs of a version that has this kind, or leave it out of --gateway-routes and --httproutes")
+var ErrNoGatewayAPI = errors.New("install the Gateway API CRDs of a version that has this kind, " +
+	"or leave it out of --gateway-routes and --httproutes")
 
 // NoSuchKind returns the error for a kind of route that the cluster does not serve.
 func NoSuchKind(resource Resource) error {

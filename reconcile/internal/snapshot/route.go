@@ -40,7 +40,8 @@ func NewRoute(resolver selector.Resolver, object metav1.Object) *Route {
 		return route
 	}
 	if prefixes := selector.Prefixes(object.GetAnnotations()); len(prefixes) > 0 {
-		route.OtherPrefix = "its annotations have the prefix " + prefixes[0] + ", and this run has " + resolver.Prefix + ": correct them, or --annotation-prefix"
+		route.OtherPrefix = "its annotations have the prefix " + prefixes[0] + ", and this run has " + resolver.Prefix +
+			": correct them, or --annotation-prefix"
 	}
 	return route
 }

@@ -79,7 +79,9 @@ func (r *Refresher) Refresh(ctx context.Context, route *snapshot.Route, after Mo
 }
 
 // RefreshWithIngress is Refresh for an Ingress that is read again too.
-func (r *Refresher) RefreshWithIngress(ctx context.Context, ingress *snapshot.Route, after Moment) (*snapshot.Route, snapshot.Snapshot, error) {
+func (r *Refresher) RefreshWithIngress(
+	ctx context.Context, ingress *snapshot.Route, after Moment,
+) (*snapshot.Route, snapshot.Snapshot, error) {
 	key := readKey{namespace: ingress.Namespace, withIngresses: true, withEndpoints: ingress.AsksReadiness()}
 	own, err := r.shared(ctx, key, after)
 	if err != nil {
