@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"crypto/tls"
+	"errors"
 	"io"
 	"testing"
 
@@ -36,4 +38,37 @@ func TestErrorsAreRetriedRefusedOrNeither(t *testing.T) {
 		assert.Equal(t, c.retriable, Retriable(c.err), name)
 		assert.Equal(t, c.refused, Refused(c.err), name)
 	}
+}
+
+func TestUntrustedCertificateIsNotRetried(t *testing.T) {
+	assert.False(t, Retriable(&tls.CertificateVerificationError{Err: io.EOF}))
+	assert.False(t, Retriable(nil))
+}
+
+func TestWebhookFailuresAreToldApart(t *testing.T) {
+	failed := func(webhook, cause string) error {
+		return apierrors.NewInternalError(errors.New(`failed calling webhook "` + webhook + `": ` + cause))
+	}
+	const kyverno = "mutate.kyverno.svc-fail"
+	posing := apierrors.NewBadRequest(`admission webhook "x" denied the request: ` + failed(kyverno, "dial tcp: i/o timeout").Error())
+	type verdict struct{ timedOut, kyvernoFailed, unreachable, denied bool }
+	for name, tc := range map[string]struct {
+		err  error
+		want verdict
+	}{
+		"no error":                 {nil, verdict{}},
+		"the API server timed out": {apierrors.NewTimeoutError("", 0), verdict{timedOut: true}},
+		"Kyverno is slow":          {failed(kyverno, "context deadline exceeded"), verdict{timedOut: true, kyvernoFailed: true}},
+		"Kyverno is down":          {failed(kyverno, "no endpoints available"), verdict{kyvernoFailed: true, unreachable: true}},
+		"another webhook is down":  {failed("example.com", "no endpoints available"), verdict{}},
+		"a denial posing as those": {posing, verdict{denied: true}},
+	} {
+		assert.Equal(t, tc.want, verdict{TimedOut(tc.err), KyvernoFailed(tc.err), KyvernoUnreachable(tc.err), Denied(tc.err)}, name)
+	}
+}
+
+func TestBriefIsOneLineWithoutTheClassicExpression(t *testing.T) {
+	const denied = `admission webhook "ingress-reconciler-classic-resolve" denied the request: `
+	assert.Equal(t, "a b", Brief(errors.New("a\n\t b\n")))
+	assert.Equal(t, denied+"failed to GET resource with raw url: /x", Brief(errors.New(denied+"{{ a\n| b }}: failed to GET resource with raw url: /x")))
 }

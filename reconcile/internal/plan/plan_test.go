@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/myorg/ingress-reconciler/e2e/conformance"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+var (
+	bridging   = selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: true}
+	scope      = &config.Scope{Settings: config.Settings{Resolver: bridging}}
+	bridgeName = conformance.BridgeName("web", "", "/")
+)
+
+// ingress is a/web, with one path. Annotations are pairs such as "match-labels", "app=web".
+func ingress(backend string, annotations ...string) *snapshot.Route {
+	set := map[string]string{}
+	for pair := range slices.Chunk(annotations, 2) {
+		set[pair[0]] = pair[1]
+	}
+	return routeOf(conformance.Route{Set: set, Paths: []conformance.Path{{To: backend}}})
+}
+
+func routeOf(route conformance.Route) *snapshot.Route {
+	object := conformance.Case{Namespace: "a"}.Object(route)
+	object.SetName("web")
+	return snapshot.NewRoute(bridging, object)
+}
+
+// namespaceWith has the Services blue (app=web), x and y (app=pair), and idle
+// (app=idle). Only blue has a ready endpoint.
+func namespaceWith(routes ...*snapshot.Route) snapshot.Snapshot {
+	contents := snapshot.Contents{Routes: routes, HasEndpoints: true, Endpoints: []selector.Endpoints{{Service: "blue", Ready: 1}}}
+	for name, labels := range map[string]string{"blue": "app=web", "x": "app=pair", "y": "app=pair", "idle": "app=idle"} {
+		service := conformance.Case{Namespace: "a"}.Service(conformance.Service{Name: name, Labels: labels})
+		service.Spec.ClusterIP = "198.18.0.1"
+		contents.Services = append(contents.Services, bridging.FromService(service))
+	}
+	return contents.Snapshot("a")
+}
+
+func TestPlanSaysWhichRequestsARouteNeeds(t *testing.T) {
+	type needs struct{ stamp, bridgeWrites, refresh bool }
+	for name, tc := range map[string]struct {
+		route *snapshot.Route
+		want  needs
+	}{
+		"current":            {ingress("blue", "match-labels", "app=web"), needs{}},
+		"invalid":            {ingress("old", "match-labels", "app: web"), needs{}},
+		"stale":              {ingress("old", "match-labels", "app=web"), needs{stamp: true}},
+		"no match":           {ingress("old", "match-labels", "app=none"), needs{refresh: true}},
+		"unready":            {ingress("idle", "match-labels", "app=idle", "match-endpoints", "ready"), needs{refresh: true}},
+		"on the placeholder": {ingress("placeholder"), needs{refresh: true}},
+		"lacks its bridge":   {ingress(bridgeName, "match-labels", "app=pair", "strategy", "round-robin"), needs{bridgeWrites: true, refresh: true}},
+		"moves to a bridge":  {ingress("x", "match-labels", "app=pair", "strategy", "round-robin"), needs{stamp: true, bridgeWrites: true, refresh: true}},
+	} {
+		p := New(scope, tc.route, namespaceWith())
+		assert.Equal(t, tc.want, needs{p.NeedsStamp(), p.NeedsBridgeWrites(), p.NeedsRefresh()}, name)
+		assert.Equal(t, tc.want.stamp || tc.want.bridgeWrites, p.NeedsWrite(), name)
+	}
+}
+
+func TestStampWaitsForTheBridgeThatItWouldName(t *testing.T) {
+	p := New(scope, ingress("x", "match-labels", "app=pair", "strategy", "round-robin"), namespaceWith())
+	assert.True(t, p.StampNeedsMissingBridge())
+	assert.Equal(t, "path-0: x -> "+bridgeName+", "+bridgeName+": leads to x y", p.Changes())
+	p.BridgesWritten = true
+	assert.False(t, p.StampNeedsMissingBridge())
+	assert.Equal(t, "path-0: x -> "+bridgeName, p.Changes())
+}
+
+func TestCacheDecidesNothingOnWhatItLacks(t *testing.T) {
+	named := &config.Scope{Settings: config.Settings{Resolver: bridging, Namespaces: []string{"a"}}}
+	excluding := &config.Scope{Settings: config.Settings{Resolver: bridging, Excluded: []string{"a"}}}
+	asksReadiness := ingress("blue", "match-labels", "app=web", "match-endpoints", "ready")
+	looksAway := ingress("blue", "match-labels", "app=web", "namespace", "b")
+
+	assert.Equal(t, Plan{Route: asksReadiness, Incomplete: true}, FromCache(scope, asksReadiness, snapshot.Snapshot{}))
+	assert.False(t, FromCache(scope, asksReadiness, namespaceWith()).Incomplete)
+	assert.False(t, FromCache(excluding, asksReadiness, snapshot.Snapshot{}).Incomplete)
+	assert.False(t, FromCache(scope, looksAway, namespaceWith()).Incomplete)
+
+	p := FromCache(named, looksAway, namespaceWith())
+	assert.True(t, p.NeedsRefresh())
+	assert.False(t, p.NeedsWrite())
+	assert.Equal(t, looksAway.Result(report.Stale, "what it depends on has yet to be read"), p.Result())
+}

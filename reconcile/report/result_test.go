@@ -1,0 +1,71 @@
+package report
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+func TestResultsSortByNamespaceNameAndKind(t *testing.T) {
+	sorted := []Result{
+		{Namespace: "a", Name: "x", Kind: selector.HTTPRoute},
+		{Namespace: "a", Name: "x", Kind: selector.Ingress},
+		{Namespace: "a", Name: "y", Kind: selector.GRPCRoute},
+		{Namespace: "b", Name: "a", Kind: selector.GRPCRoute},
+	}
+	got := slices.Clone(sorted)
+	slices.Reverse(got)
+	slices.SortFunc(got, Compare)
+	assert.Equal(t, sorted, got)
+}
+
+func TestProblemsAndLostBackendsWarn(t *testing.T) {
+	assert.Equal(t, []Outcome{Invalid, Failed, Refused, NotMutated, Unresolved, Unready},
+		outcomesWhere(func(o Outcome) bool { return Result{Outcome: o}.Warns() }))
+	assert.Equal(t, []Outcome{Invalid, Failed, Refused, NotMutated, Unresolved, Unready, Waiting},
+		outcomesWhere(func(o Outcome) bool { return Result{Outcome: o, Dangling: 1}.Warns() }))
+}
+
+func TestAnythingButARightRouteNeedsAttention(t *testing.T) {
+	assert.Equal(t, []Outcome{Invalid, Failed, Refused, NotMutated, Deferred, Stale, Unresolved, Unready},
+		outcomesWhere(func(o Outcome) bool { return Result{Outcome: o}.NeedsAttention() }))
+	assert.True(t, Result{Outcome: Waiting, Dangling: 1}.NeedsAttention())
+	assert.True(t, Result{Outcome: Skipped, OtherPrefix: true}.NeedsAttention())
+}
+
+func TestBackendsSayWhatEachSlotNamesAndShould(t *testing.T) {
+	got := Backends(selector.Decision{Slots: []selector.SlotDecision{{
+		Slot: &selector.Slot{ID: "path-0", Backends: selector.Backends{{Name: "old"}}},
+		Want: selector.Backends{{Name: "new"}},
+	}}})
+	assert.Equal(t, []Backend{{Slot: "path-0", From: "old", To: "new"}}, got)
+	assert.Equal(t, "path-0: old -> new", got[0].Change())
+	assert.Equal(t, []Backend{}, Backends(selector.Decision{}), "JSON shows a list, and never null")
+}
+
+func TestRepairChangesOnlyAnOutcomeThatSaysLess(t *testing.T) {
+	repair := Repair{Changes: []string{"x", "y"}}
+	for outcome, want := range map[Outcome]Result{
+		Current:    {Outcome: Repaired, Reason: "x, y", Repair: &repair},
+		Pinned:     {Outcome: Repaired, Reason: "x, y", Repair: &repair},
+		Skipped:    {Outcome: Skipped, Reason: "why; x, y", Repair: &repair},
+		Unresolved: {Outcome: Unresolved, Reason: "why", Repair: &repair},
+	} {
+		before := Result{Outcome: outcome, Reason: "why"}
+		assert.Equal(t, want, before.WithRepair(repair))
+		assert.Equal(t, before, before.WithRepair(Repair{At: time.Unix(1, 0)}), "no change is no repair")
+	}
+}
+
+func TestRepairsAddUp(t *testing.T) {
+	got := Result{Outcome: Current}.
+		WithRepair(Repair{At: time.Unix(3, 0), Changes: []string{"x"}, WentWrong: []time.Time{time.Unix(1, 0)}, Ambiguous: []string{"x"}}).
+		WithRepair(Repair{At: time.Unix(4, 0), Changes: []string{"y"}, WentWrong: []time.Time{time.Unix(2, 0)}})
+	assert.Equal(t, Result{Outcome: Repaired, Reason: "x, y", Repair: &Repair{
+		At: time.Unix(4, 0), Changes: []string{"x", "y"}, WentWrong: []time.Time{time.Unix(1, 0), time.Unix(2, 0)}, Ambiguous: []string{"x"},
+	}}, got)
+}
