@@ -71,8 +71,7 @@ func (b *bridge) groups() map[string]group {
 		}
 		stem := fmt.Sprintf("%s-%s-%d", b.name, strings.ToLower(string(family)), port.Number)
 		name := fmt.Sprint(stem, "-", counts[stem]/maxEndpoints)
-		addresses := append(groups[name].addresses, target.ClusterIP)
-		groups[name] = group{family: family, port: port.Number, addresses: addresses}
+		groups[name] = group{family: family, port: port.Number, addresses: append(groups[name].addresses, target.ClusterIP)}
 		counts[stem]++
 	}
 	return groups

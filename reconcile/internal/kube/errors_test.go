@@ -69,6 +69,6 @@ func TestWebhookFailuresAreToldApart(t *testing.T) {
 
 func TestBriefIsOneLineWithoutTheClassicExpression(t *testing.T) {
 	const denied = `admission webhook "ingress-reconciler-classic-resolve" denied the request: `
-	assert.Equal(t, "a b", Brief(errors.New("a\n\t b\n")))
+	assert.Equal(t, "a b", Brief(errors.New(" a\n\t b")))
 	assert.Equal(t, denied+"failed to GET resource with raw url: /x", Brief(errors.New(denied+"{{ a\n| b }}: failed to GET resource with raw url: /x")))
 }

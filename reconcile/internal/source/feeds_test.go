@@ -122,7 +122,7 @@ func TestExpiredWatchIsDownUntilItHasListedAgain(t *testing.T) {
 
 		advance(time.Second)
 		assert.Equal(c, []string{"a", "b"}, takeChanged(feeds))
-		assert.Nil(c, c.snapshot(feeds, "a").Catalog.Service("a", "old"))
+		assert.Nil(c, c.snapshotOfA(feeds).Catalog.Service("a", "old"))
 		errs, _ := feeds.Down.Errors()
 		assert.Empty(c, errs)
 		assert.True(c, feeds.Down.TakeChanged())
@@ -134,11 +134,11 @@ func TestEndpointsAreListedOnceAndCountOnlyWhenReadinessChanges(t *testing.T) {
 		c.Current("a", 1)
 		c.Endpoints("a/v0", 1)
 		feeds, _ := c.follow()
-		assert.False(c, c.snapshot(feeds, "a").HasEndpoints)
+		assert.False(c, c.snapshotOfA(feeds).HasEndpoints)
 		feeds.RequireEndpoints(c.Context(), "a")
 		feeds.RequireEndpoints(c.Context(), "b")
 		assert.Equal(c, []string{"list endpointslices "}, c.Requests("list endpointslices"))
-		assert.True(c, c.snapshot(feeds, "a").HasEndpoints)
+		assert.True(c, c.snapshotOfA(feeds).HasEndpoints)
 		assert.Equal(c, []string{"a"}, takeChanged(feeds))
 
 		c.Endpoints("a/v0", 2)

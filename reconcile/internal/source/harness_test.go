@@ -62,9 +62,9 @@ func (c *cluster) follow() (feeds *Feeds, usable bool) {
 	return feeds, usable
 }
 
-func (c *cluster) snapshot(feeds *Feeds, namespace string) snapshot.Snapshot {
+func (c *cluster) snapshotOfA(feeds *Feeds) snapshot.Snapshot {
 	c.Helper()
-	got, listed := feeds.cache.Snapshot(namespace)
+	got, listed := feeds.cache.Snapshot("a")
 	require.True(c, listed)
 	return got
 }
