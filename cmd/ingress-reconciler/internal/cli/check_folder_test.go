@@ -120,10 +120,10 @@ func TestExplainAFileWithNoCluster(t *testing.T) {
 	}
 
 	code, stdout, _ = invoke(t, nil, text, "explain", "-f", "-", "--strict", "-o", "json")
-	var got explanation
-	require.NoError(t, json.Unmarshal([]byte(stdout), &got))
+	var explained explanation
+	require.NoError(t, json.Unmarshal([]byte(stdout), &explained))
 	assert.Equal(t, exitStrict, code)
-	assert.Contains(t, fmt.Sprint(got.Outcome, " ", got.Reason), `refused default: selector "app=web" in namespace default matches no Service`)
+	assert.Contains(t, fmt.Sprint(explained.Outcome, " ", explained.Reason), `refused default: selector "app=web" in namespace default matches no Service`)
 }
 
 func TestExplainAFileNeverPassesADeadRoute(t *testing.T) {

@@ -12,14 +12,16 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
+
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check"
 )
 
 const examples = "../../../../manifests/examples"
 
-func checkText(t *testing.T, text string) (int, checkReport) {
+func checkText(t *testing.T, text string) (int, check.Report) {
 	t.Helper()
 	code, stdout, stderr := invoke(t, nil, text, "check", "-f", "-", "-o", "json")
-	var report checkReport
+	var report check.Report
 	require.NoError(t, json.Unmarshal([]byte(stdout), &report), stderr)
 	return code, report
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
+	"github.com/myorg/ingress-reconciler/reconcile/install"
 )
 
 // clusterFlags find the cluster as kubectl does, or else from inside a pod.
@@ -37,45 +38,74 @@ func (c *clusterFlags) loader() clientcmd.ClientConfig {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.context})
 }
 
-// namespace is the context's. A kubeconfig that cannot be read fails in config.
-func (c *clusterFlags) namespace() string {
+// contextNamespace ignores a kubeconfig that cannot be read, which restConfig reports.
+func (c *clusterFlags) contextNamespace() string {
 	namespace, _, _ := c.loader().Namespace()
 	return cmp.Or(namespace, "default")
 }
 
-var errNoCluster = errors.New("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run inside a pod")
-
-func (c *clusterFlags) config() (*rest.Config, error) {
-	config, err := c.loader().ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, errNoCluster
-	} else if err != nil {
-		return nil, fmt.Errorf("read the kubeconfig: %w", err)
-	}
-	// As an override, this would be ignored inside a pod.
-	if c.as != "" {
-		config.Impersonate = rest.ImpersonationConfig{UserName: c.as}
-	}
-	config.UserAgent = "ingress-reconciler/" + buildVersion()
-	config.QPS, config.Burst = -1, max(1, c.burst)
-	if c.qps > 0 {
-		config.QPS = c.qps
-	}
-	return config, nil
+// connector makes the clients of the cluster that the flags name. None of that takes a request.
+type connector struct {
+	flags     *clusterFlags
+	userAgent string
 }
 
-func (c *clusterFlags) reconciler(options reconcile.Options) (*reconcile.Reconciler, error) {
-	cluster, err := c.config()
+func (c *clusterFlags) connector(version string) connector {
+	return connector{flags: c, userAgent: binaryName + "/" + version}
+}
+
+var errNoCluster = errors.New("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run inside a pod")
+
+// unlimitedQPS turns off client-go's rate limiter.
+const unlimitedQPS = -1
+
+func (c connector) restConfig() (*rest.Config, error) {
+	cluster, err := c.flags.loader().ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errNoCluster
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	// Among the loader's overrides, this would be ignored inside a pod.
+	if c.flags.as != "" {
+		cluster.Impersonate = rest.ImpersonationConfig{UserName: c.flags.as}
+	}
+	cluster.UserAgent = c.userAgent
+	cluster.Burst = max(1, c.flags.burst)
+	cluster.QPS = unlimitedQPS
+	if c.flags.qps > 0 {
+		cluster.QPS = c.flags.qps
+	}
+	return cluster, nil
+}
+
+// isConfigured is true for a broken kubeconfig too.
+func (c connector) isConfigured() bool {
+	_, err := c.restConfig()
+	return !errors.Is(err, errNoCluster)
+}
+
+func (c connector) reconciler(options reconcile.Options) (*reconcile.Reconciler, error) {
+	cluster, err := c.restConfig()
 	if err != nil {
 		return nil, err
 	}
 	return reconcile.New(cluster, options)
 }
 
-func (c *clusterFlags) inspector(scope config.Scope, dryRun config.DryRun) (*inspect.Inspector, error) {
-	cluster, err := c.config()
+func (c connector) inspector(scope config.Scope, dryRun config.DryRun) (*inspect.Inspector, error) {
+	cluster, err := c.restConfig()
 	if err != nil {
 		return nil, err
 	}
 	return inspect.New(cluster, scope, dryRun)
+}
+
+func (c connector) installReader() (*install.Reader, error) {
+	cluster, err := c.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	return install.NewReader(cluster)
 }

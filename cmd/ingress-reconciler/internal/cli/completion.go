@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
+// completionScripts defines a template for each shell.
+//
 //go:embed completion.tmpl
 var completionScripts string
 
@@ -30,43 +32,67 @@ type completableFlag struct {
 
 func completionCommand() command {
 	return command{
-		name: "completion", usage: "bash|zsh|fish", summary: "Print a script that completes commands and flags in a shell.",
+		name:    "completion",
+		usage:   "bash|zsh|fish",
+		summary: "Print a script that completes commands and flags in a shell.",
 		examples: `
   source <(ingress-reconciler completion bash)
   source <(ingress-reconciler completion zsh)
   ingress-reconciler completion fish | source`,
-		minOperands: 1, maxOperands: 1,
-		run: func(_ context.Context, c console, operands []string) (int, error) {
-			script := template.Must(template.New("").Parse(completionScripts)).Lookup(operands[0])
-			if script == nil || operands[0] == "" {
-				return exitUsage, fmt.Errorf("%q is not bash, zsh or fish", operands[0])
-			}
-			if err := script.Execute(c.out, completables()); err != nil {
-				return exitFailed, err
-			}
-			return exitDone, nil
-		},
+		minOperands: 1,
+		maxOperands: 1,
+		run:         runCompletion,
 	}
 }
 
-func completables() (all []completable) {
+func runCompletion(_ context.Context, c console, operands []string) error {
+	shell := operands[0]
+	script := template.Must(template.New("").Parse(completionScripts)).Lookup(shell)
+	// The empty name finds the file's own template, which is no script.
+	if script == nil || shell == "" {
+		return usageError{fmt.Errorf("%q is not bash, zsh or fish", shell)}
+	}
+	return script.Execute(c.out, completables())
+}
+
+// completables lists the binary itself first.
+func completables() []completable {
 	var names []string
 	for _, cmd := range subcommands() {
 		names = append(names, cmd.name)
 	}
-	operands := map[string]string{"": strings.Join(names, " "), "help": strings.Join(names, " "), "completion": "bash zsh fish"}
-	// No description needs these, and each shell would want them quoted differently.
-	plain := strings.NewReplacer("'", "", "[", "(", "]", ")", `\`, "")
+	operands := map[string]string{
+		"":           strings.Join(names, " "),
+		"help":       strings.Join(names, " "),
+		"completion": "bash zsh fish",
+	}
+	var all []completable
 	for _, cmd := range append([]command{runCommand()}, subcommands()...) {
-		c := completable{Name: cmd.name, Summary: plain.Replace(cmd.summary), Operands: operands[cmd.name]}
-		cmd.flagSet().VisitAll(func(f *pflag.Flag) {
-			flag := completableFlag{Name: f.Name, Short: f.Shorthand, Usage: plain.Replace(f.Usage), TakesValue: f.NoOptDefVal == ""}
-			if strings.Contains(f.Value.Type(), "|") && flag.TakesValue {
-				flag.Choices = strings.ReplaceAll(f.Value.Type(), "|", " ")
-			}
-			c.Flags = append(c.Flags, flag)
-		})
-		all = append(all, c)
+		var flags []completableFlag
+		for _, flag := range listFlags(cmd.flagSet()) {
+			flags = append(flags, newCompletableFlag(flag))
+		}
+		all = append(all, completable{Name: cmd.name, Summary: shellSafe(cmd.summary), Flags: flags, Operands: operands[cmd.name]})
 	}
 	return all
+}
+
+func newCompletableFlag(flag *pflag.Flag) completableFlag {
+	choices := ""
+	// The type of a oneOf flag lists its words, as in table|json.
+	if needsValue(flag) && strings.Contains(flag.Value.Type(), "|") {
+		choices = strings.ReplaceAll(flag.Value.Type(), "|", " ")
+	}
+	return completableFlag{
+		Name:       flag.Name,
+		Short:      flag.Shorthand,
+		Usage:      shellSafe(flag.Usage),
+		Choices:    choices,
+		TakesValue: needsValue(flag),
+	}
+}
+
+// shellSafe rids a description of the characters that each shell would want quoted differently.
+func shellSafe(description string) string {
+	return strings.NewReplacer("'", "", "[", "(", "]", ")", `\`, "").Replace(description)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/doctor"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
@@ -16,29 +17,25 @@ import (
 )
 
 type doctorFlags struct {
-	// run holds the flags that a run has too, and options the rest.
-	run            config.Scope
-	options        doctor.Options
-	flags, metrics flagGroup
-	cluster        clusterFlags
-	push           pushFlags
-	output         format
-	strict         bool
+	// scope is that of the runs which the install should support.
+	scope config.Scope
+	// flavor is empty for that of the installed policies.
+	flavor                     selector.Flavor
+	optionsGroup, metricsGroup flagGroup
+	cluster                    clusterFlags
+	push                       pushFlags
+	output                     format
+	watch, strict              bool
+}
+
+type doctorDocument struct {
+	Checks []doctor.Check `json:"checks"`
 }
 
 func doctorCommand() command {
 	d := &doctorFlags{}
-	d.flags = group("Options", func(f *pflag.FlagSet) {
-		f.VarP(namespaceList(&d.run.Namespaces), "namespace", "n", "check for runs in this namespace (repeatable; default all that you may read)")
-		f.Var(namespaceList(&d.run.Excluded), "exclude-namespace", "what the runs leave out, which is part of their group on the Pushgateway (repeatable)")
-		resolverFlags(f, &d.run.Resolver)
-		gatewayFlags(f, &d.run.GatewayRoutes)
-		f.Var(oneOf(&d.options.Flavor, string(selector.CEL), string(selector.Classic)), "flavor", "policies to expect (default those installed)")
-		f.BoolVar(&d.options.Watch, "watch", false, "also check this user's permissions for watching")
-		f.BoolVar(&d.strict, "strict", false, "exit 3 on a warning")
-		d.output.flag(f)
-	})
-	d.metrics = d.push.group()
+	d.optionsGroup = group("Options", d.define)
+	d.metricsGroup = d.push.group()
 	return command{
 		name:    "doctor",
 		usage:   "[flags]",
@@ -48,86 +45,154 @@ func doctorCommand() command {
 
   # With the Pushgateway, through kubectl port-forward.
   ingress-reconciler doctor --pushgateway-url http://localhost:9091`,
-		groups: []flagGroup{d.flags, d.cluster.group(), d.metrics},
-		run:    d.examine,
+		groups: []flagGroup{d.optionsGroup, d.cluster.group(), d.metricsGroup},
+		run:    d.run,
 	}
 }
 
-func (d *doctorFlags) examine(ctx context.Context, c console, _ []string) (code int, err error) {
-	o, run := &d.options, d.run
-	o.Namespaces, o.ParseRun, o.Program, o.Kubeconfig, o.Context = run.Namespaces, parseRun, program(), d.cluster.kubeconfig, d.cluster.context
-	if len(o.Namespaces) == 0 && !c.inPod() && d.confinedToContext(ctx) {
-		o.Namespaces, o.Visitor = []string{d.cluster.namespace()}, true
-		c.note("You may not list routes in all namespaces, so this checks only " + o.Namespaces[0] + ".")
+func (d *doctorFlags) define(f *pflag.FlagSet) {
+	f.VarP(namespaceList(&d.scope.Namespaces), "namespace", "n",
+		"check for runs in this namespace (repeatable; default all that you may read)")
+	f.Var(namespaceList(&d.scope.Excluded), "exclude-namespace",
+		"what the runs leave out, which is part of their group on the Pushgateway (repeatable)")
+	settingFlags(f, &d.scope.Settings)
+	flavorFlag(f, &d.flavor, "policies to expect (default those installed)")
+	f.BoolVar(&d.watch, "watch", false, "also check this user's permissions for watching")
+	f.BoolVar(&d.strict, "strict", false, "exit 3 on a warning")
+	outputFlag(f, &d.output)
+}
+
+func (d *doctorFlags) run(ctx context.Context, c console, _ []string) error {
+	cluster := d.cluster.connector(c.version)
+	options, err := d.options(ctx, c, cluster)
+	if err != nil {
+		return usageError{err}
 	}
-	run.Namespaces = o.Namespaces
-	_, note := followInstall(ctx, c, &d.cluster, d.flags, &run.Settings, follow{namespaces: true, inferred: true})
-	c.noteInstall(note)
-	o.Prefix = run.Prefix
-	o.Bridges = run.Bridges
-	o.GatewayRoutes = run.GatewayRoutes
+	checks := doctor.Examine(ctx, cluster.restConfig, options)
+	if apiServer := checks[0]; apiServer.Status == doctor.OK {
+		checks = append(checks, d.namespaceChecks(ctx, cluster)...)
+	}
+	document := doctorDocument{checks}
+	if err := emit(c.out, d.output, document, document.render); err != nil {
+		return err
+	}
+	if document.has(doctor.Failed) {
+		return errFailed
+	}
+	return strictIf(d.strict && document.has(doctor.Warning))
+}
+
+// options completes the flags from the install, and from what the user may read.
+func (d *doctorFlags) options(ctx context.Context, c console, cluster connector) (doctor.Options, error) {
+	namespaces := d.scope.Namespaces
+	isVisitor := len(namespaces) == 0 && !c.inPod() && confinedToContext(ctx, cluster)
+	if isVisitor {
+		namespaces = []string{d.cluster.contextNamespace()}
+		c.note("You may not list routes in all namespaces, so this checks only " + namespaces[0] + ".")
+	}
+
+	runScope := d.scope
+	runScope.Namespaces = namespaces
+	install := follower{cluster: cluster, flags: d.optionsGroup, takesNamespaces: true, trustsRoutes: true}
+	_, note := install.follow(ctx, c, &runScope.Settings)
+	c.noteUsing(note)
 	// The user of a namespaced install may have rights only in its namespaces.
-	if len(o.Namespaces) == 0 && !d.mayList(ctx, "") {
-		o.Namespaces = run.Namespaces
+	if len(namespaces) == 0 && !mayListRoutes(ctx, cluster, allNamespaces) {
+		namespaces = runScope.Namespaces
 	}
-	if o.Pusher, err = d.pusher(ctx, c, run); err != nil {
-		return exitUsage, err
+	pusher, err := d.pusher(ctx, c, cluster, runScope)
+	if err != nil {
+		return doctor.Options{}, err
 	}
-	checks := doctor.Examine(ctx, d.cluster.config, *o)
-	if inspector, err := d.cluster.inspector(d.run, config.DryRunNone); err == nil && checks[0].Status == doctor.OK {
-		for _, name := range inspector.MissingNamespaces(ctx) {
-			checks = append(checks, doctor.Check{Name: "namespace", Status: doctor.Warning, Detail: name + " does not exist", Cure: "correct -n"})
-		}
-	}
-	has := func(status doctor.Status) bool {
-		return slices.ContainsFunc(checks, func(check doctor.Check) bool { return check.Status == status })
-	}
-	if code = strictIf(d.strict && has(doctor.Warning)); has(doctor.Failed) {
-		code = exitFailed
-	}
-	return emit(c.out, d.output, code, map[string][]doctor.Check{"checks": checks}, func(s *screen) { renderChecks(s, checks) })
+
+	// The checks look at what the install leaves out too, and find the flavour themselves.
+	settings := runScope.Settings
+	settings.Namespaces = namespaces
+	settings.Excluded = nil
+	settings.Flavor = d.flavor
+	return doctor.Options{
+		Settings:   settings,
+		Watch:      d.watch,
+		Pusher:     pusher,
+		ParseRun:   parseRun,
+		Visitor:    isVisitor,
+		Program:    program(),
+		Kubeconfig: d.cluster.kubeconfig,
+		Context:    d.cluster.context,
+	}, nil
 }
 
-func (d *doctorFlags) mayList(ctx context.Context, namespace string) bool {
-	reader, err := d.cluster.installReader()
+const allNamespaces = ""
+
+func mayListRoutes(ctx context.Context, cluster connector, namespace string) bool {
+	reader, err := cluster.installReader()
 	return err == nil && reader.MayList(ctx, namespace)
 }
 
-func (d *doctorFlags) confinedToContext(ctx context.Context) bool {
-	return !d.mayList(ctx, "") && d.mayList(ctx, d.cluster.namespace())
+func confinedToContext(ctx context.Context, cluster connector) bool {
+	return !mayListRoutes(ctx, cluster, allNamespaces) && mayListRoutes(ctx, cluster, cluster.flags.contextNamespace())
 }
 
 // pusher reads the group that the workload pushes to, unless flags name another.
-func (d *doctorFlags) pusher(ctx context.Context, c console, run config.Scope) (*metrics.Pusher, error) {
-	if d.push.gateway.URL != "" && !d.metrics.Changed("push-job") && !d.metrics.Changed("push-label") {
-		if workload := d.cluster.workloadFlags(ctx); workload != nil {
-			run, d.push.gateway.Job, d.push.gateway.Labels = workload.options.Scope, workload.push.gateway.Job, workload.push.gateway.Labels
+func (d *doctorFlags) pusher(ctx context.Context, c console, cluster connector, scope config.Scope) (*metrics.Pusher, error) {
+	push := d.push
+	namesGroup := d.metricsGroup.Changed("push-job") || d.metricsGroup.Changed("push-label")
+	if push.enabled() && !namesGroup {
+		if workload := cluster.soleWorkload(ctx); workload != nil {
+			scope = workload.options.Scope
+			push.gateway.Job = workload.push.gateway.Job
+			push.gateway.Labels = workload.push.gateway.Labels
 		}
 	}
-	return d.push.pusher(run, c.getenv)
+	return push.pusher(scope, c.getenv)
 }
 
-func parseRun(w install.Workload) (doctor.Run, error) {
-	r, err := parseWorkload(w)
-	return doctor.Run{Scope: r.options.Scope, DryRun: r.options.DryRun, Watch: r.watch.enabled(), Pushes: r.push.gateway.URL != ""}, err
+func parseRun(workload install.Workload) (doctor.Run, error) {
+	flags, err := parseWorkload(workload)
+	return doctor.Run{
+		Scope:  flags.options.Scope,
+		DryRun: flags.options.DryRun,
+		Watch:  flags.watch.enabled(),
+		Pushes: flags.push.enabled(),
+	}, err
 }
 
-// renderChecks gives a terminal the commands after the table, where they can be copied.
-func renderChecks(s *screen, checks []doctor.Check) {
+// namespaceChecks warn of each namespace of -n that does not exist.
+func (d *doctorFlags) namespaceChecks(ctx context.Context, cluster connector) []doctor.Check {
+	inspector, err := cluster.inspector(d.scope, config.DryRunNone)
+	if err != nil {
+		return nil
+	}
+	var checks []doctor.Check
+	for _, name := range inspector.MissingNamespaces(ctx) {
+		checks = append(checks, doctor.Check{Name: "namespace", Status: doctor.Warning, Detail: name + " does not exist", Cure: "correct -n"})
+	}
+	return checks
+}
+
+func (d doctorDocument) has(status doctor.Status) bool {
+	return slices.ContainsFunc(d.Checks, func(check doctor.Check) bool { return check.Status == status })
+}
+
+// render gives a terminal the commands after the table, where they can be copied.
+func (d doctorDocument) render(screen *term.Screen) {
+	const statusColumn = 0
 	var rows [][]string
-	var commands []doctor.Check
-	for _, check := range checks {
+	var withCommand []doctor.Check
+	for _, check := range d.Checks {
 		rows = append(rows, []string{string(check.Status), check.Name, check.Detail})
-		if s.terminal() && check.Command != "" {
-			check.Cure, commands = strings.TrimSuffix(check.Cure, ": "+check.Command)+" (see below)", append(commands, check)
+		cure := check.Cure
+		if screen.IsTerminal() && check.Command != "" {
+			cure = strings.TrimSuffix(cure, ": "+check.Command) + " (see below)"
+			withCommand = append(withCommand, check)
 		}
-		if check.Cure != "" {
-			rows = append(rows, []string{"", "", "cure: " + check.Cure})
+		if cure != "" {
+			rows = append(rows, []string{"", "", "cure: " + cure})
 		}
 	}
-	s.table(rows, 0)
-	for _, check := range commands {
-		fmt.Fprintf(s, "\n# %s\n", check.Name)
-		s.command(check.Command)
+	screen.Table(rows, statusColumn)
+	for _, check := range withCommand {
+		fmt.Fprintf(screen, "\n# %s\n", check.Name)
+		screen.Command(check.Command)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -21,11 +22,16 @@ type explainFlags struct {
 	strict bool
 }
 
+// unknownOutcome is shown for a route whose Services the user may not read.
+const unknownOutcome report.Outcome = "unknown"
+
 type explanation struct {
 	report.Result
 	Slots []selector.Explanation `json:"slots"`
 	// fromFile is whether the route is a request, and not what is stored.
 	fromFile bool
+	// needsAttention is what --strict fails on.
+	needsAttention bool
 }
 
 func explainCommand() command {
@@ -40,83 +46,102 @@ func explainCommand() command {
 
   # A route that was refused, or one with its Services and no cluster.
   ingress-reconciler explain -f web.yaml`,
-		groups: e.groups(false, func(f *pflag.FlagSet) {
-			f.StringArrayVarP(&e.paths, "filename", "f", nil, "explain the routes of a file, against its own Services if it has any (repeatable)")
-			f.BoolVar(&e.strict, "strict", false, "exit 3 if it is stale or has a problem")
-			e.output.flag(f)
-		}),
+		groups:      e.groups(oneRoute, e.define),
 		maxOperands: 1,
 		run:         e.run,
 	}
 }
 
-func (e *explainFlags) run(ctx context.Context, c console, operands []string) (int, error) {
-	switch {
-	case len(e.paths) > 0:
-		return e.explainFiles(ctx, c, operands)
-	case len(operands) == 0:
-		return exitUsage, errors.New("name a route, or give -f")
+func (e *explainFlags) define(f *pflag.FlagSet) {
+	f.StringArrayVarP(&e.paths, "filename", "f", nil, "explain the routes of a file, against its own Services if it has any (repeatable)")
+	f.BoolVar(&e.strict, "strict", false, "exit 3 if it is stale or has a problem")
+	outputFlag(f, &e.output)
+}
+
+func (e *explainFlags) run(ctx context.Context, c console, operands []string) error {
+	if len(e.paths) > 0 {
+		return e.runOnFiles(ctx, c, operands)
 	}
-	routes, code, err := e.open(ctx, c, operands)
+	if len(operands) == 0 {
+		return usageError{errors.New("name a route, or give -f")}
+	}
+	finder, err := e.open(ctx, c, operands)
 	if err != nil {
-		return code, err
+		return err
 	}
-	found, err := routes.get(ctx, routes.named[0])
+	found, err := finder.get(ctx, finder.named[0])
 	if err != nil {
-		return exitFailed, err
+		return err
 	}
-	if found.Unknown != nil {
-		found.Result.Outcome, found.Result.Reason = report.Outcome(inspect.SlotUnknown), found.Unknown.Error()
-		return e.show(c, false, explanation{Result: found.Result, Slots: []selector.Explanation{}})
-	}
-	if routes.leavesOut(found.Route.Namespace) {
+	if found.Unknown == nil && finder.installed.LeavesOut(found.Route.Namespace) {
 		c.note("warning: " + leftOutReason)
 	}
-	// An outcome says only whether the names are right.
-	broken := slices.IndexFunc(found.Slots, func(s inspect.SlotStatus) bool { return s.State.Problem() })
-	failing := found.Result.NeedsAttention() || broken >= 0
-	if !found.Result.NeedsAttention() && broken >= 0 {
-		slot := found.Slots[broken]
-		found.Result.Reason = fmt.Sprintf("but %s is %s: %s", slot.Slot, slot.State, slot.Reason)
+	explained := explainStored(finder.scope.Resolver, found)
+	if err := emit(c.out, e.output, explained, explained.render); err != nil {
+		return err
 	}
-	return e.show(c, failing, explanation{Result: found.Result, Slots: e.options.Explain(found.Route, found.Catalog)})
+	return strictIf(e.strict && explained.needsAttention)
 }
 
-func (e *explainFlags) show(c console, failing bool, shown explanation) (int, error) {
-	return emit(c.out, e.output, strictIf(e.strict && failing), shown, shown.render)
+func explainStored(resolver selector.Resolver, found inspect.Inspection) explanation {
+	explained := explanation{Result: found.Result, Slots: []selector.Explanation{}}
+	if found.Unknown != nil {
+		explained.Outcome = unknownOutcome
+		explained.Reason = found.Unknown.Error()
+		return explained
+	}
+	explained.Slots = resolver.Explain(found.Route, found.Catalog)
+	explained.needsAttention = found.Result.NeedsAttention()
+	// An outcome says only whether the names are right. A slot may still lose its traffic.
+	broken := slices.IndexFunc(found.Slots, func(slot inspect.SlotStatus) bool { return slot.State.Problem() })
+	if broken >= 0 && !explained.needsAttention {
+		slot := found.Slots[broken]
+		explained.Reason = fmt.Sprintf("but %s is %s: %s", slot.Slot, slot.State, slot.Reason)
+		explained.needsAttention = true
+	}
+	return explained
 }
 
-func (e explanation) render(s *screen) {
+func (e explanation) render(screen *term.Screen) {
 	verb := "is"
 	if e.fromFile {
 		verb = "would be"
 	}
-	s.text(strings.TrimSuffix(fmt.Sprintf("%s %s/%s %s %s: %s", e.Kind, e.Namespace, e.Name, verb, e.Outcome, e.Reason), ": "))
+	headline := fmt.Sprintf("%s %s/%s %s %s: %s", e.Kind, e.Namespace, e.Name, verb, e.Outcome, e.Reason)
+	screen.Text(strings.TrimSuffix(headline, ": "))
 	for _, slot := range e.Slots {
-		fmt.Fprintln(s)
-		s.text(strings.TrimSpace(slot.Slot + "  " + slot.Where))
-		var rows [][]string
-		for _, option := range slot.Options {
-			rows = append(rows, []string{"  option", option.Annotation + ": " + strings.Trim(option.Value, " \n")})
-		}
-		switch stored := slot.Stored + ", port " + slot.Port; {
-		case slot.Port == "":
-		case e.fromFile:
-			rows = append(rows, []string{"  written", stored})
-		case !slot.StoredExists:
-			rows = append(rows, []string{"  stored", stored + ": this Service does not exist"})
-		default:
-			rows = append(rows, []string{"  stored", stored + readiness(slot.ReadyEndpoints)})
-		}
-		if slot.Pin != "" {
-			rows = append(rows, []string{"  pin", slot.Pin})
-		}
-		rows = append(rows, []string{"  choice", cmp.Or(slot.Choice, "none: "+strings.TrimPrefix(slot.Note, slot.Slot+": "))})
-		for _, service := range slot.Services {
-			rows = append(rows, []string{"  Service", service.Name + " " + service.Reason + readiness(service.ReadyEndpoints)})
-		}
-		s.table(rows, -1)
+		fmt.Fprintln(screen)
+		screen.Text(strings.TrimSpace(slot.Slot + "  " + slot.Where))
+		screen.Table(e.slotRows(slot), term.Uncolored)
 	}
+}
+
+func (e explanation) slotRows(slot selector.Explanation) [][]string {
+	var rows [][]string
+	add := func(label, text string) { rows = append(rows, []string{"  " + label, text}) }
+
+	for _, option := range slot.Options {
+		add("option", option.Annotation+": "+strings.Trim(option.Value, " \n"))
+	}
+	backend := slot.Stored + ", port " + slot.Port
+	switch {
+	case slot.Port == "":
+		// There is no Service backend to show.
+	case e.fromFile:
+		add("written", backend)
+	case !slot.StoredExists:
+		add("stored", backend+": this Service does not exist")
+	default:
+		add("stored", backend+readiness(slot.ReadyEndpoints))
+	}
+	if slot.Pin != "" {
+		add("pin", slot.Pin)
+	}
+	add("choice", cmp.Or(slot.Choice, "none: "+strings.TrimPrefix(slot.Note, slot.Slot+": ")))
+	for _, service := range slot.Services {
+		add("Service", service.Name+" "+service.Reason+readiness(service.ReadyEndpoints))
+	}
+	return rows
 }
 
 func readiness(endpoints *int) string {

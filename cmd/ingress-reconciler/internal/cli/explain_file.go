@@ -10,114 +10,132 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check"
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
-	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// admitted is the outcome of a route in a file that admission would accept.
-const admitted report.Outcome = "admitted"
-
-// explainFiles explains what admission would do with each route of the files, or
+// runOnFiles explains what admission would do with each route of the files, or
 // with the one that is named.
-func (e *explainFlags) explainFiles(ctx context.Context, c console, operands []string) (worst int, err error) {
+func (e *explainFlags) runOnFiles(ctx context.Context, c console, operands []string) error {
 	input, err := e.readFiles(c, operands)
 	if err != nil {
-		return exitFailed, err
+		return err
 	}
-	var cluster routes
-	if _, err := e.cluster.config(); len(input.Services) == 0 && !errors.Is(err, errNoCluster) {
-		e.options.Namespaces = []string{input.Routes[0].Object.GetNamespace()}
-		if cluster, worst, err = e.open(ctx, c, nil); err != nil {
-			return worst, err
-		}
-	} else if prefixes := selector.Prefixes(input.Routes[0].Object.GetAnnotations()); len(prefixes) == 1 && prefixes[0] != e.options.Prefix && !e.scope.Changed("annotation-prefix") {
-		e.options.Prefix = prefixes[0]
-		c.noteInstall("--annotation-prefix=" + prefixes[0] + " from the file")
+	explain, err := e.chooseExplainer(ctx, c, input)
+	if err != nil {
+		return err
 	}
-	catalog := input.Catalog(e.options.Resolver)
-	for i, found := range input.Routes {
-		var stored *selector.Route
-		if cluster.Inspector != nil {
-			if catalog, stored, err = surroundings(ctx, cluster, found); err != nil {
-				return exitFailed, err
-			}
+	needsAttention := false
+	for i, route := range input.Routes {
+		explained, err := explain(route.Object)
+		if err != nil {
+			return err
 		}
-		route := e.options.FromObject(found.Object)
 		if i > 0 && e.output != jsonFormat {
 			fmt.Fprintln(c.out)
 		}
-		result := admissionResult(e.options.Resolver, found, &route, stored, catalog)
-		code, err := e.show(c, result.NeedsAttention(), explanation{result, e.options.ExplainRequest(&route, stored, catalog), true})
-		if worst = max(worst, code); err != nil {
-			return exitFailed, err
+		if err := emit(c.out, e.output, explained, explained.render); err != nil {
+			return err
 		}
+		needsAttention = needsAttention || explained.needsAttention
 	}
-	return worst, nil
+	return strictIf(e.strict && needsAttention)
 }
 
 // readFiles keeps the routes that were asked for, and requires one.
 func (e *explainFlags) readFiles(c console, operands []string) (*manifest.Set, error) {
-	input := &manifest.Set{Namespace: append(e.options.Namespaces, e.cluster.namespace())[0], Complete: true}
-	for _, name := range e.paths {
-		if err := input.Read(name, c.in); err != nil {
-			return nil, err
-		}
+	input, err := manifest.Read(e.paths, c.in, manifest.Options{Namespace: e.defaultNamespace(), IgnoreKustomize: true})
+	if err != nil {
+		return nil, err
 	}
 	if len(input.Faults) > 0 {
 		return nil, fmt.Errorf("%s: %s", input.Faults[0].Position, input.Faults[0].Message)
 	}
-	input.Routes = slices.DeleteFunc(input.Routes, func(r manifest.Route) bool {
-		return len(operands) > 0 && operands[0] != r.Object.GetName() && operands[0] != path.Join(r.Object.GetNamespace(), r.Object.GetName()) ||
-			e.kind != "" && e.options.FromObject(r.Object).Kind != e.kind
-	})
+	input.Routes = slices.DeleteFunc(input.Routes, func(route manifest.Route) bool { return !e.asksFor(route.Object, operands) })
 	if len(input.Routes) == 0 {
 		return nil, errors.New("the input has no such route")
 	}
-	for _, r := range input.Routes {
-		if r.Unrendered != "" || input.Uncertain[r.Object.GetNamespace()] {
+	for _, route := range input.Routes {
+		if route.Unrendered != "" || input.Uncertain[route.Object.GetNamespace()] {
 			return nil, errors.New("the choice depends on a variable or a template: render the input first")
 		}
 	}
 	return input, nil
 }
 
-// surroundings reads the Services of a route, and what is stored under its name, if
-// anything. It adds the stored pins to the route, since no apply removes them.
-func surroundings(ctx context.Context, cluster routes, route manifest.Route) (selector.Catalog, *selector.Route, error) {
-	request, err := cluster.InspectObject(ctx, route.Object)
-	if err = cmp.Or(err, request.Unknown); err != nil {
-		return nil, nil, err
-	}
-	stored, err := cluster.Inspect(ctx, request.Route.Kind, request.Route.Namespace, cmp.Or(request.Route.Name, route.Object.GetGenerateName()))
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return request.Catalog, nil, nil
-	} else if err != nil {
-		return nil, nil, err
-	}
-	annotations := map[string]string{}
-	for _, key := range cluster.flags.options.PinKeys(stored.Route, "") {
-		annotations[key] = stored.Object.GetAnnotations()[key]
-	}
-	maps.Copy(annotations, route.Object.GetAnnotations())
-	route.Object.SetAnnotations(annotations)
-	return request.Catalog, stored.Route, nil
+func (e *explainFlags) asksFor(route metav1.Object, operands []string) bool {
+	names := []string{route.GetName(), path.Join(route.GetNamespace(), route.GetName())}
+	nameFits := len(operands) == 0 || slices.Contains(names, operands[0])
+	kindFits := e.kind == "" || e.scope.FromObject(route).Kind == e.kind
+	return nameFits && kindFits
 }
 
-func admissionResult(resolver selector.Resolver, found manifest.Route, route, stored *selector.Route, catalog selector.Catalog) report.Result {
-	admission := resolver.Admit(route, stored, catalog)
-	result := report.Result{
-		Kind: route.Kind, Namespace: route.Namespace, Name: route.Name, Outcome: admitted, Reason: admission.Warning, Backends: report.Backends(admission.Decision),
+// explainer explains a request to write a route.
+type explainer func(route metav1.Object) (explanation, error)
+
+// chooseExplainer goes by the Services of the cluster if the input has none, and else by those of the input.
+func (e *explainFlags) chooseExplainer(ctx context.Context, c console, input *manifest.Set) (explainer, error) {
+	first := input.Routes[0].Object
+	if len(input.Services) == 0 && e.cluster.connector(c.version).isConfigured() {
+		e.scope.Namespaces = []string{first.GetNamespace()}
+		finder, err := e.open(ctx, c, nil)
+		if err != nil {
+			return nil, err
+		}
+		return func(route metav1.Object) (explanation, error) { return explainInCluster(ctx, finder, route) }, nil
 	}
-	_, unselected := resolver.Unselected(route, admission.Decision, catalog)
-	switch dead, misses := cmp.Or(unselected, deadPin(admission)), resolver.NearMisses(found.Object.GetAnnotations()); {
-	case admission.Refusal != "":
-		result.Outcome, result.Reason = report.Refused, admission.Refusal
-	case dead != "":
-		result.Outcome, result.Reason = report.Unresolved, dead
-	case len(misses) > 0:
-		result.Reason, result.OtherPrefix = misses[0].String(), misses[0].Prefix != ""
+
+	resolver := e.scope.Resolver
+	prefixes := selector.Prefixes(first.GetAnnotations())
+	usesOtherPrefix := len(prefixes) == 1 && prefixes[0] != resolver.Prefix
+	if usesOtherPrefix && !e.scopeGroup.Changed(prefixFlag) {
+		resolver.Prefix = prefixes[0]
+		c.noteUsing("--" + prefixFlag + "=" + resolver.Prefix + " from the file")
 	}
-	return result
+	catalog := input.Catalog(resolver)
+	return func(route metav1.Object) (explanation, error) {
+		return explainRequest(resolver, route, nil, catalog), nil
+	}, nil
+}
+
+// explainInCluster takes the route as an update of the one that is stored under its name, if there is one.
+func explainInCluster(ctx context.Context, finder *routeFinder, route metav1.Object) (explanation, error) {
+	resolver := finder.scope.Resolver
+	request, err := finder.InspectObject(ctx, route)
+	if err != nil {
+		return explanation{}, err
+	}
+	if request.Unknown != nil {
+		return explanation{}, request.Unknown
+	}
+	name := cmp.Or(request.Route.Name, route.GetGenerateName())
+	stored, err := finder.Inspect(ctx, request.Route.Kind, request.Route.Namespace, name)
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return explainRequest(resolver, route, nil, request.Catalog), nil
+	}
+	if err != nil {
+		return explanation{}, err
+	}
+	// No apply removes the stored pins, so they are part of the request.
+	annotations := map[string]string{}
+	for _, key := range resolver.PinKeys(stored.Route, "") {
+		annotations[key] = stored.Object.GetAnnotations()[key]
+	}
+	maps.Copy(annotations, route.GetAnnotations())
+	route.SetAnnotations(annotations)
+	return explainRequest(resolver, route, stored.Route, request.Catalog), nil
+}
+
+func explainRequest(resolver selector.Resolver, object metav1.Object, stored *selector.Route, catalog selector.Catalog) explanation {
+	route := resolver.FromObject(object)
+	result := check.Request(resolver, object, stored, catalog)
+	return explanation{
+		Result:         result,
+		Slots:          resolver.ExplainRequest(&route, stored, catalog),
+		fromFile:       true,
+		needsAttention: result.NeedsAttention(),
+	}
 }

@@ -6,19 +6,26 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 )
 
+// pinFlags are those of pin and of unpin.
 type pinFlags struct {
 	routeFlags
 	slot, service string
 }
 
+type pinDocument struct {
+	Changes []inspect.PinChange `json:"changes"`
+}
+
 func pinCommand() command {
 	p := &pinFlags{}
-	return p.command(command{
+	return command{
 		name:    "pin",
+		usage:   "[NAMESPACE/]NAME [flags]",
 		summary: "Hold a route on a Service, whatever its selector says.",
 		examples: `
   # Hold each backend where it is.
@@ -26,80 +33,101 @@ func pinCommand() command {
 
   # Send one path to another Service.
   ingress-reconciler pin team-a/web --slot path-1 --to web-old`,
-	}, func(f *pflag.FlagSet) {
-		f.StringVar(&p.service, "to", "", "Service of the route's namespace (default the one that each slot names)")
-	}, func(ctx context.Context, r routes, found inspect.Inspection) ([]inspect.PinChange, error) {
-		if found.Unknown != nil {
-			return nil, found.Unknown
-		}
-		return r.Pin(ctx, found, p.slot, p.service)
-	})
+		groups: p.groups(oneRoute, func(f *pflag.FlagSet) {
+			f.StringVar(&p.service, "to", "", "Service of the route's namespace (default the one that each slot names)")
+			p.define(f)
+		}),
+		minOperands: 1,
+		maxOperands: 1,
+		run: func(ctx context.Context, c console, operands []string) error {
+			return p.run(ctx, c, operands, "pin", p.pin)
+		},
+	}
 }
 
 func unpinCommand() command {
 	p := &pinFlags{}
-	return p.command(command{
-		name:     "unpin",
-		summary:  "Give a pinned route back to its selector.",
-		examples: "\n  ingress-reconciler unpin team-a/web --dry-run\n  ingress-reconciler unpin team-a/web",
-	}, func(*pflag.FlagSet) {}, func(ctx context.Context, r routes, found inspect.Inspection) ([]inspect.PinChange, error) {
-		return r.Unpin(ctx, found, p.slot)
-	})
-}
-
-type pinChanger func(context.Context, routes, inspect.Inspection) ([]inspect.PinChange, error)
-
-// command adds what pin and unpin share.
-func (p *pinFlags) command(cmd command, flags func(*pflag.FlagSet), change pinChanger) command {
-	cmd.usage, cmd.minOperands, cmd.maxOperands = "[NAMESPACE/]NAME [flags]", 1, 1
-	cmd.groups = p.groups(false, func(f *pflag.FlagSet) {
-		flags(f)
-		f.StringVar(&p.slot, "slot", "", "one slot, such as path-0, default or rule-0 (default all)")
-		dryRunFlag(f, &p.dryRun, "server", "ask Kyverno what would change, and store nothing")
-		p.output.flag(f)
-	})
-	cmd.run = func(ctx context.Context, c console, operands []string) (int, error) {
-		routes, code, err := p.open(ctx, c, operands)
-		if err != nil {
-			return code, err
-		}
-		found, err := routes.get(ctx, routes.named[0])
-		if err != nil {
-			return exitFailed, err
-		}
-		if found.Result.OtherPrefix {
-			return exitFailed, fmt.Errorf("%s %s: %s", cmd.name, routes.named[0], found.Result.Reason)
-		}
-		changes, err := change(ctx, routes, found)
-		if err != nil {
-			return exitFailed, fmt.Errorf("%s %s: %w", cmd.name, routes.named[0], err)
-		}
-		return emit(c.out, p.output, exitDone, map[string][]inspect.PinChange{"changes": changes}, func(s *screen) {
-			p.render(s, fmt.Sprint(found.Route.Kind, " ", routes.named[0]), changes)
-		})
+	return command{
+		name:    "unpin",
+		usage:   "[NAMESPACE/]NAME [flags]",
+		summary: "Give a pinned route back to its selector.",
+		examples: `
+  ingress-reconciler unpin team-a/web --dry-run
+  ingress-reconciler unpin team-a/web`,
+		groups:      p.groups(oneRoute, p.define),
+		minOperands: 1,
+		maxOperands: 1,
+		run: func(ctx context.Context, c console, operands []string) error {
+			return p.run(ctx, c, operands, "unpin", p.unpin)
+		},
 	}
-	return cmd
 }
 
-func (p *pinFlags) render(s *screen, route string, changes []inspect.PinChange) {
+func (p *pinFlags) define(f *pflag.FlagSet) {
+	f.StringVar(&p.slot, "slot", "", "one slot, such as path-0, default or rule-0 (default all)")
+	dryRunFlag(f, &p.dryRun, "server", "ask Kyverno what would change, and store nothing")
+	outputFlag(f, &p.output)
+}
+
+// pinChanger is pin or unpin.
+type pinChanger func(context.Context, *inspect.Inspector, inspect.Inspection) ([]inspect.PinChange, error)
+
+func (p *pinFlags) pin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) ([]inspect.PinChange, error) {
+	if found.Unknown != nil {
+		return nil, found.Unknown
+	}
+	return inspector.Pin(ctx, found, p.slot, p.service)
+}
+
+func (p *pinFlags) unpin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) ([]inspect.PinChange, error) {
+	return inspector.Unpin(ctx, found, p.slot)
+}
+
+func (p *pinFlags) run(ctx context.Context, c console, operands []string, verb string, change pinChanger) error {
+	finder, err := p.open(ctx, c, operands)
+	if err != nil {
+		return err
+	}
+	name := finder.named[0]
+	found, err := finder.get(ctx, name)
+	if err != nil {
+		return err
+	}
+	if found.Result.OtherPrefix {
+		return fmt.Errorf("%s %s: %s", verb, name, found.Result.Reason)
+	}
+	changes, err := change(ctx, finder.Inspector, found)
+	if err != nil {
+		return fmt.Errorf("%s %s: %w", verb, name, err)
+	}
+	route := fmt.Sprintf("%s %s", found.Route.Kind, name)
+	return emit(c.out, p.output, pinDocument{changes}, func(screen *term.Screen) { p.render(screen, route, changes) })
+}
+
+func (p *pinFlags) render(screen *term.Screen, route string, changes []inspect.PinChange) {
 	suffix := ""
 	if p.dryRun != config.DryRunNone {
 		suffix = " (dry run)"
 	}
 	if len(changes) == 0 {
-		s.text(route + ": nothing changed" + suffix)
+		screen.Text(route + ": nothing changed" + suffix)
 	}
 	for _, change := range changes {
-		verb, move := "pinned", "stays on "+change.To
-		if change.Pin == "" {
-			verb = "unpinned"
-		}
-		if change.From != change.To {
-			move = "goes from " + change.From + " to " + change.To
-		}
-		s.text(fmt.Sprintf("%s: %s is %s, and %s%s", route, change.Slot, verb, move, suffix))
+		screen.Text(route + ": " + describePinChange(change) + suffix)
 		if change.Warning != "" {
-			s.text("warning: " + change.Warning)
+			screen.Text("warning: " + change.Warning)
 		}
 	}
+}
+
+func describePinChange(change inspect.PinChange) string {
+	state := "pinned"
+	if change.Pin == "" {
+		state = "unpinned"
+	}
+	move := "stays on " + change.To
+	if change.From != change.To {
+		move = "goes from " + change.From + " to " + change.To
+	}
+	return fmt.Sprintf("%s is %s, and %s", change.Slot, state, move)
 }

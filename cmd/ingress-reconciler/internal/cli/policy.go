@@ -7,11 +7,14 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
 )
 
+type policyFlags struct {
+	options policy.Options
+}
+
 func policyCommand() command {
-	options := &policy.Options{Settings: config.Default()}
+	p := &policyFlags{options: policy.Options{Settings: config.Default()}}
 	return command{
 		name:    "policy",
 		usage:   "[flags]",
@@ -25,23 +28,26 @@ func policyCommand() command {
 
   # With round-robin, other namespaces and Gateway routes. Give runs the same flags.
   ingress-reconciler policy --bridges --gateway-routes=httproute,tlsroute`,
-		groups: []flagGroup{group("Policy", func(f *pflag.FlagSet) {
-			f.Var(oneOf(&options.Flavor, string(selector.CEL), string(selector.Classic)), "flavor", "cel needs Kyverno 1.18, classic 1.13")
-			namespaceFlags(f, &options.Namespaces, &options.Excluded)
-			resolverFlags(f, &options.Resolver)
-			gatewayFlags(f, &options.GatewayRoutes)
-			f.Var(namespaceList(&options.Cached), "cache-namespace", "have Kyverno keep this namespace's Services in memory, for stamps (repeatable)")
-			f.BoolVar(&options.PlaceholderGuard, "placeholder-guard", true, "keep resolved names while Kyverno restarts or is gone; =false leaves that policy out")
-		})},
-		run: func(_ context.Context, c console, _ []string) (int, error) {
-			documents, err := policy.Render(*options)
-			if err != nil {
-				return exitUsage, err
-			}
-			if _, err := c.out.Write(documents); err != nil {
-				return exitFailed, err
-			}
-			return exitDone, nil
-		},
+		groups: []flagGroup{group("Policy", p.define)},
+		run:    p.run,
 	}
+}
+
+func (p *policyFlags) define(f *pflag.FlagSet) {
+	flavorFlag(f, &p.options.Flavor, "cel needs Kyverno 1.18, classic 1.13")
+	namespaceFlags(f, &p.options.Settings)
+	settingFlags(f, &p.options.Settings)
+	f.Var(namespaceList(&p.options.Cached), "cache-namespace",
+		"have Kyverno keep this namespace's Services in memory, for stamps (repeatable)")
+	f.BoolVar(&p.options.PlaceholderGuard, "placeholder-guard", true,
+		"keep resolved names while Kyverno restarts or is gone; =false leaves that policy out")
+}
+
+func (p *policyFlags) run(_ context.Context, c console, _ []string) error {
+	documents, err := policy.Render(p.options)
+	if err != nil {
+		return usageError{err}
+	}
+	_, err = c.out.Write(documents)
+	return err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
@@ -21,21 +22,19 @@ import (
 // runFlags are the flags of the binary without a subcommand.
 type runFlags struct {
 	options         reconcile.Options
-	scope           flagGroup
+	scopeGroup      flagGroup
 	cluster         clusterFlags
 	push            pushFlags
 	watch           watchFlags
 	log             logFlags
 	output          format
 	strict, version bool
-	// missing lists the namespaces of -n that do not exist.
-	missing []string
 }
 
 func runCommand() command { return new(runFlags).command() }
 
 func (r *runFlags) command() command {
-	r.scope = group("Scope", func(f *pflag.FlagSet) { scopeFlags(f, &r.options.Scope) })
+	r.scopeGroup = group("Scope", r.defineScope)
 	return command{
 		usage:   "[flags]",
 		summary: "Find the routes whose backend no longer fits their label selector, and have Kyverno repair them.",
@@ -52,39 +51,47 @@ func (r *runFlags) command() command {
   # Fail a pipeline on anything stale or broken.
   ingress-reconciler --dry-run --strict -o json`,
 		groups: []flagGroup{
-			r.scope,
-			group("Run", r.passFlags),
+			r.scopeGroup,
+			group("Run", r.defineRun),
 			r.watch.group(),
 			r.cluster.group(),
 			r.push.group(),
-			group("Output", func(f *pflag.FlagSet) {
-				r.output.flag(f)
-				r.log.flags(f)
-				f.BoolVar(&r.version, "version", false, "print the version")
-			}),
+			group("Output", r.defineOutput),
 		},
 		run: r.run,
 	}
 }
 
-func scopeFlags(f *pflag.FlagSet, options *config.Scope) {
-	namespaceFlags(f, &options.Namespaces, &options.Excluded)
-	filterFlags(f, options)
-	resolverFlags(f, &options.Resolver)
-	gatewayFlags(f, &options.GatewayRoutes)
+func (r *runFlags) defineScope(f *pflag.FlagSet) {
+	namespaceFlags(f, &r.options.Settings)
+	filterFlags(f, &r.options.Scope)
+	settingFlags(f, &r.options.Settings)
 }
 
-func (r *runFlags) passFlags(f *pflag.FlagSet) {
+func (r *runFlags) defineRun(f *pflag.FlagSet) {
 	dryRunFlag(f, &r.options.DryRun, "server|client", "write and push nothing; server asks Kyverno, client does not")
 	f.BoolVar(&r.strict, "strict", false, "exit 3 if anything is left stale, deferred, dangling or with a problem")
-	f.Var(checked{"int", "", func(text string) (err error) {
-		if r.options.Concurrency, err = strconv.Atoi(text); err != nil || r.options.Concurrency < 1 {
-			return errors.New("write a number that is at least 1")
-		}
-		return nil
-	}}, "concurrency", "repairs in flight at once, with no pacing (default 5, then 20 at about 50 a second)")
+	f.Var(positiveInt(&r.options.Concurrency), "concurrency",
+		"repairs in flight at once, with no pacing (default 5, then 20 at about 50 a second)")
 	f.IntVar(&r.options.MaxPatches, "max-patches", 0, "most repairs in a pass, or in a minute of watching (default no limit)")
 	f.DurationVar(&r.options.Timeout, "timeout", 5*time.Minute, "bound on a pass; 0 for none")
+}
+
+func (r *runFlags) defineOutput(f *pflag.FlagSet) {
+	outputFlag(f, &r.output)
+	r.log.define(f)
+	f.BoolVar(&r.version, "version", false, "print the version")
+}
+
+func positiveInt(target *int) pflag.Value {
+	return checked{typeName: "int", set: func(text string) error {
+		number, err := strconv.Atoi(text)
+		if err != nil || number < 1 {
+			return errors.New("write a number that is at least 1")
+		}
+		*target = number
+		return nil
+	}}
 }
 
 func (r *runFlags) validate() error {
@@ -102,87 +109,104 @@ func (r *runFlags) validate() error {
 	return nil
 }
 
-func (r *runFlags) run(ctx context.Context, c console, _ []string) (int, error) {
+func (r *runFlags) run(ctx context.Context, c console, _ []string) error {
 	if r.version {
-		return printVersion(ctx, c, nil)
+		printVersion(c)
+		return nil
 	}
 	if err := r.validate(); err != nil {
-		return exitUsage, err
+		return usageError{err}
 	}
+	// This only checks the flags, before any request. The install may still change the scope.
 	if _, err := r.push.pusher(r.options.Scope, c.getenv); err != nil {
-		return exitUsage, err
+		return usageError{err}
 	}
-	// Only a run has work to finish. A second signal ends it at once, as the first does any other command.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilFirstSignal(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop)
 
-	var status *statusLine
-	stderr := c.err
-	if isTerminal(c.err) {
-		status = newStatusLine(c.err)
-		stderr, r.options.Progress = status, status.progress
-	}
-	log := r.log.logger(stderr, status != nil, isTerminal(c.out) && r.output == tableFormat && !r.watch.enabled())
-	r.options.Log = log
-	// Routes show only that a feature is in use, which is too little to start writing bridges or other kinds.
-	if _, note := followInstall(ctx, c, &r.cluster, r.scope, &r.options.Settings, follow{namespaces: true, inferred: r.options.DryRun != config.DryRunNone}); note != "" {
-		log.Info("Following the install", "flags", note)
-	}
-	// The scope is part of the group that metrics are pushed to.
-	pusher, err := r.push.pusher(r.options.Scope, c.getenv)
+	progress := r.startLogging(c)
+	cluster := r.cluster.connector(c.version)
+	r.followInstall(ctx, c, cluster)
+	metrics, err := r.push.publisher(r.options.Scope, r.options.DryRun, c.getenv)
 	if err != nil {
-		return exitUsage, err
-	}
-	update := func(context.Context, report.Report) error { return nil }
-	push := update
-	if pusher != nil && r.options.DryRun == config.DryRunNone {
-		update, push = pusher.Update, pusher.Push
+		return usageError{err}
 	}
 
-	results, err := r.reconcile(ctx, c, update)
-	if err != nil {
-		// Like any other failed run, this one is pushed.
-		results = report.Report{Ended: time.Now(), Err: err, Partial: true}
-	}
-	status.clear()
-	errs := []error{results.Err, printReport(c.out, r.output, results), push(context.WithoutCancel(ctx), results)}
-	for _, err := range errs {
+	final, missingNamespaces := r.reconcile(ctx, c, cluster, metrics)
+
+	progress.Erase()
+	printErr := printReport(c.out, r.output, final)
+	pushErr := metrics.Push(context.WithoutCancel(ctx), final)
+	for _, err := range []error{final.Err, printErr, pushErr} {
 		if err != nil {
-			log.Error("Run failed", "error", err)
+			r.options.Log.Error("Run failed", "error", err)
 		}
 	}
-	return r.exitCode(results, errors.Join(errs...)), nil
+	if final.Errors() > 0 || printErr != nil || pushErr != nil {
+		return errFailed
+	}
+	needsAttention := len(missingNamespaces) > 0 || reportNeedsAttention(final)
+	return strictIf(r.strict && needsAttention)
 }
 
-type publisher func(context.Context, report.Report) error
+// untilFirstSignal lets a run finish its work and report. A second signal ends the
+// process at once, as the first does for any other command.
+func untilFirstSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
 
-// reconcile returns an error if it could not begin.
-func (r *runFlags) reconcile(ctx context.Context, c console, publish publisher) (report.Report, error) {
-	reconciler, err := r.cluster.reconciler(r.options)
-	if err != nil {
-		return report.Report{}, err
+// startLogging gives the options their log and, on a terminal, a progress line below it.
+func (r *runFlags) startLogging(c console) *term.ProgressLine {
+	progress := term.NewProgressLine(c.err)
+	onTerminal := term.IsTerminal(c.err)
+	if onTerminal {
+		r.options.Progress = progress.Update
 	}
+	tableFollows := term.IsTerminal(c.out) && r.output == tableFormat && !r.watch.enabled()
+	r.options.Log = r.log.logger(progress, onTerminal, tableFollows)
+	return progress
+}
+
+func (r *runFlags) followInstall(ctx context.Context, c console, cluster connector) {
+	install := follower{
+		cluster:         cluster,
+		flags:           r.scopeGroup,
+		takesNamespaces: true,
+		// Routes show only that a feature is in use, which is too little to start writing bridges or other kinds.
+		trustsRoutes: r.options.DryRun != config.DryRunNone,
+	}
+	if _, note := install.follow(ctx, c, &r.options.Settings); note != "" {
+		r.options.Log.Info("Following the install", "flags", note)
+	}
+}
+
+// reconcile makes the pass or the watch. It also returns the namespaces of the scope that do not exist.
+func (r *runFlags) reconcile(ctx context.Context, c console, cluster connector, metrics publisher) (report.Report, []string) {
+	reconciler, err := cluster.reconciler(r.options)
+	if err != nil {
+		return neverBegan(err), nil
+	}
+	var missing []string
 	// A pod's roles do not let it read namespaces, so there the request would be wasted.
 	if !c.inPod() || r.strict {
-		r.missing = reconciler.MissingNamespaces(ctx)
+		missing = reconciler.MissingNamespaces(ctx)
 	}
-	for _, name := range r.missing {
+	for _, name := range missing {
 		r.options.Log.Warn("No such namespace", "namespace", name)
 	}
 	if r.watch.enabled() {
-		return r.watch.run(ctx, reconciler, publish, r.options.Log)
+		return r.watch.run(ctx, reconciler, metrics, r.options.Log), missing
 	}
-	return reconciler.Pass(ctx), nil
+	return reconciler.Pass(ctx), missing
 }
 
-func (r *runFlags) exitCode(results report.Report, err error) int {
-	switch {
-	case err != nil || results.Errors() > 0:
-		return exitFailed
-	case r.strict && (len(r.missing)+len(results.OtherPrefix) > 0 || slices.ContainsFunc(results.Results, report.Result.NeedsAttention)):
-		return exitStrict
-	default:
-		return exitDone
-	}
+// neverBegan is the report of a run that could not start, which is pushed like that of any failed run.
+func neverBegan(err error) report.Report {
+	return report.Report{Ended: time.Now(), Err: err, Partial: true}
+}
+
+func reportNeedsAttention(final report.Report) bool {
+	return len(final.OtherPrefix) > 0 || slices.ContainsFunc(final.Results, report.Result.NeedsAttention)
 }

@@ -12,18 +12,20 @@ import (
 
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
 type statusFlags struct {
 	routeFlags
-	problems, strict bool
+	onlyProblems, strict bool
 }
 
-type statusReport struct {
+// statusDocument is what status prints. Its table is in status_columns.go.
+type statusDocument struct {
+	// Summary counts every slot, even those that --problems leaves out of Slots.
 	Summary map[inspect.SlotState]int `json:"summary"`
 	Slots   []statusRow               `json:"slots"`
 	// Unknown says what could not be listed.
@@ -50,77 +52,103 @@ func statusCommand() command {
   ingress-reconciler status -A --problems
 
   ingress-reconciler status -n team-a -o wide`,
-		groups: s.groups(true, func(f *pflag.FlagSet) {
-			f.BoolVar(&s.problems, "problems", false, "show only the slots that have a problem, or are unknown")
-			f.BoolVar(&s.strict, "strict", false, "exit 3 if a slot has a problem")
-			s.output.flag(f, string(wideFormat))
-		}),
+		groups:      s.groups(manyRoutes, s.define),
 		maxOperands: math.MaxInt,
 		run:         s.run,
 	}
 }
 
-func (s *statusFlags) run(ctx context.Context, c console, operands []string) (int, error) {
-	routes, code, err := s.open(ctx, c, operands)
-	if err != nil {
-		return code, err
-	}
-	found, err := routes.list(ctx, c, func(route *selector.Route, object metav1.Object) bool {
-		return route.Annotated() || route.Names(selector.Placeholder) || len(selector.Prefixes(object.GetAnnotations())) > 0
-	})
-	if err != nil {
-		return exitFailed, err
-	}
-	report, failing := statusReport{map[inspect.SlotState]int{}, []statusRow{}, found.unknown}, len(found.missing) > 0
-	for _, route := range found.routes {
-		stamp, _ := time.Parse(time.RFC3339, route.Object.GetAnnotations()[s.options.TimestampKey()])
-		for _, slot := range route.Slots {
-			if routes.leavesOut(route.Route.Namespace) {
-				if slot.Reason = strings.TrimSuffix(leftOutReason+"; "+slot.Reason, "; "); !slot.State.Problem() {
-					slot.State = inspect.SlotSkipped
-				}
-			}
-			row := statusRow{route.Route.Kind, route.Route.Namespace, route.Route.Name, slot, slot.State.Problem() || route.Result.OtherPrefix, stamp}
-			report.Summary[slot.State]++
-			if failing = failing || row.Problem; row.Problem || slot.State == inspect.SlotUnknown || !s.problems {
-				report.Slots = append(report.Slots, row)
-			}
-		}
-	}
-	return emit(c.out, s.output, strictIf(s.strict && failing), report, func(out *screen) { s.render(out, report) })
+func (s *statusFlags) define(f *pflag.FlagSet) {
+	f.BoolVar(&s.onlyProblems, "problems", false, "show only the slots that have a problem, or are unknown")
+	f.BoolVar(&s.strict, "strict", false, "exit 3 if a slot has a problem")
+	outputFlag(f, &s.output, wideFormat)
 }
 
-func (s *statusFlags) render(out *screen, report statusReport) {
-	rows := [][]string{{"NAMESPACE", "ROUTE", "SLOT", "HOST/PATH", "SELECTOR", "SERVICE", "READY", "STATE", "STAMPED", "REASON"}}
-	for _, row := range report.Slots {
-		ready, age := "?", "-"
-		if row.ReadyEndpoints != nil {
-			ready = fmt.Sprint(*row.ReadyEndpoints)
-		} else if row.State == inspect.SlotDead || row.State == inspect.SlotWaiting {
-			ready = "-"
+func (s *statusFlags) run(ctx context.Context, c console, operands []string) error {
+	finder, err := s.open(ctx, c, operands)
+	if err != nil {
+		return err
+	}
+	listed, err := finder.list(ctx, c, hasStatus)
+	if err != nil {
+		return err
+	}
+	document := s.document(finder, listed)
+	view := statusView{namespaces: finder.scope.Namespaces, wide: s.output == wideFormat}
+	err = emit(c.out, s.output, document, func(screen *term.Screen) { document.render(screen, view) })
+	if err != nil {
+		return err
+	}
+	hasProblem := slices.ContainsFunc(document.Slots, func(row statusRow) bool { return row.Problem })
+	needsAttention := hasProblem || len(listed.missingNamespaces) > 0
+	return strictIf(s.strict && needsAttention)
+}
+
+// hasStatus keeps the routes that have selectors, or look as if they should.
+func hasStatus(route *selector.Route, object metav1.Object) bool {
+	return hasSelectors(route, object) || route.Names(selector.Placeholder)
+}
+
+func (s *statusFlags) document(finder *routeFinder, listed listing) statusDocument {
+	// JSON shows the empty lists as [], and not as null.
+	document := statusDocument{
+		Summary: map[inspect.SlotState]int{},
+		Slots:   []statusRow{},
+		Unknown: append([]string{}, listed.unknown...),
+	}
+	for _, route := range listed.routes {
+		for _, row := range statusRows(finder, route) {
+			document.Summary[row.State]++
+			if !s.onlyProblems || row.Problem || row.State == inspect.SlotUnknown {
+				document.Slots = append(document.Slots, row)
+			}
 		}
-		if !row.LastStamp.IsZero() {
-			age = duration.HumanDuration(max(0, time.Since(row.LastStamp)))
+	}
+	return document
+}
+
+func statusRows(finder *routeFinder, found inspect.Inspection) []statusRow {
+	// A route with no valid stamp gets the zero time.
+	lastStamp, _ := time.Parse(time.RFC3339, found.Object.GetAnnotations()[finder.scope.TimestampKey()])
+	var rows []statusRow
+	for _, slot := range found.Slots {
+		if finder.installed.LeavesOut(found.Route.Namespace) {
+			slot = asLeftOut(slot)
 		}
-		rows = append(rows, []string{
-			row.Namespace, routeName(row.Kind, row.Name), row.Slot, cmp.Or(row.Where, row.Slot), cmp.Or(row.Selector, "-"), row.Service, ready, string(row.State), age, row.Reason,
+		rows = append(rows, statusRow{
+			Kind:       found.Route.Kind,
+			Namespace:  found.Route.Namespace,
+			Name:       found.Route.Name,
+			SlotStatus: slot,
+			Problem:    slot.State.Problem() || found.Result.OtherPrefix,
+			LastStamp:  lastStamp,
 		})
 	}
-	hidden := map[string]bool{"NAMESPACE": len(s.options.Namespaces) == 1, "SLOT": s.output != wideFormat, "SELECTOR": s.output != wideFormat}
-	for column, heading := range slices.Backward(slices.Clone(rows[0])) {
-		for i := 0; hidden[heading] && i < len(rows); i++ {
-			rows[i] = slices.Delete(rows[i], column, column+1)
-		}
+	return rows
+}
+
+// asLeftOut marks a slot that no run will repair. A problem stays one.
+func asLeftOut(slot inspect.SlotStatus) inspect.SlotStatus {
+	slot.Reason = strings.TrimSuffix(leftOutReason+"; "+slot.Reason, "; ")
+	if !slot.State.Problem() {
+		slot.State = inspect.SlotSkipped
 	}
-	if len(rows) > 1 {
-		out.table(rows, slices.Index(rows[0], "STATE"))
+	return slot
+}
+
+func (d statusDocument) render(screen *term.Screen, view statusView) {
+	if len(d.Slots) > 0 {
+		renderStatusTable(screen, d.Slots, view)
 	}
-	total, noun := 0, "slots"
-	for _, count := range report.Summary {
-		total += count
+	count := 0
+	for _, slots := range d.Summary {
+		count += slots
 	}
-	if total == 1 {
+	noun := "slots"
+	if count == 1 {
 		noun = "slot"
 	}
-	out.text(tally(total, noun+" in "+cmp.Or(strings.Join(s.options.Namespaces, ", "), "all namespaces"), slices.Sorted(maps.Keys(report.Summary)), report.Summary))
+	where := cmp.Or(strings.Join(view.namespaces, ", "), "all namespaces")
+	total := fmt.Sprintf("%d %s in %s", count, noun, where)
+	screen.Text(tally(total, slices.Sorted(maps.Keys(d.Summary)), d.Summary))
 }

@@ -18,32 +18,42 @@ func (p part) cut(from, to int) part { return part{p.text[from:to], p.offset + f
 // documents cuts a file as kubectl does: a stream of JSON values, as jq prints, or
 // else YAML at each line of ---. A fault in one then hides no other.
 func documents(text []byte) iter.Seq[part] {
-	whole := part{text: text}
-	if start := bytes.TrimSpace(text); len(start) > 0 && (start[0] == '{' || start[0] == '[') && isJSONStream(text) {
-		// In JSON a tab can only be white space, and YAML does not allow it everywhere.
-		whole.text = bytes.ReplaceAll(text, []byte("\t"), []byte(" "))
-		return whole.jsonValues(json.NewDecoder(bytes.NewReader(text)))
+	if !isJSONStream(text) {
+		return part{text: text}.yamlDocuments
 	}
-	return func(yield func(part) bool) {
-		start, at := 0, 0
-		for line := range bytes.Lines(text) {
-			rest, isSeparator := bytes.CutPrefix(line, []byte("---"))
-			// Directives such as %YAML belong to the document after them.
-			if isSeparator && (len(rest) == 0 || isBlank(rest[0])) && text[start] != '%' {
-				if !yield(whole.cut(start, at)) {
-					return
-				}
-				if start = at; len(bytes.TrimSpace(rest)) == 0 {
-					start += len(line)
-				}
+	// In JSON a tab can only be white space, and YAML does not allow it everywhere.
+	withoutTabs := part{text: bytes.ReplaceAll(text, []byte("\t"), []byte(" "))}
+	return withoutTabs.jsonValues(json.NewDecoder(bytes.NewReader(text)))
+}
+
+func (p part) yamlDocuments(yield func(part) bool) {
+	start := 0
+	at := 0
+	for line := range bytes.Lines(p.text) {
+		rest, hasDashes := bytes.CutPrefix(line, []byte("---"))
+		isSeparator := hasDashes && (len(rest) == 0 || isBlank(rest[0]))
+		// Directives such as %YAML belong to the document after them.
+		followsDirective := p.text[start] == '%'
+		if isSeparator && !followsDirective {
+			if !yield(p.cut(start, at)) {
+				return
 			}
-			at += len(line)
+			start = at
+			// A document may begin on the line of its separator.
+			if len(bytes.TrimSpace(rest)) == 0 {
+				start += len(line)
+			}
 		}
-		yield(whole.cut(start, at))
+		at += len(line)
 	}
+	yield(p.cut(start, at))
 }
 
 func isJSONStream(text []byte) bool {
+	trimmed := bytes.TrimSpace(text)
+	if !bytes.HasPrefix(trimmed, []byte("{")) && !bytes.HasPrefix(trimmed, []byte("[")) {
+		return false
+	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	for decoder.More() {
 		if decoder.Decode(new(json.RawMessage)) != nil {
@@ -56,37 +66,66 @@ func isJSONStream(text []byte) bool {
 // jsonValues returns the values that a decoder of the part has next.
 func (p part) jsonValues(decoder *json.Decoder) iter.Seq[part] {
 	return func(yield func(part) bool) {
-		for value := (json.RawMessage{}); decoder.More() && decoder.Decode(&value) == nil; {
-			if end := int(decoder.InputOffset()); !yield(p.cut(end-len(value), end)) {
+		var value json.RawMessage
+		for decoder.More() && decoder.Decode(&value) == nil {
+			end := int(decoder.InputOffset())
+			if !yield(p.cut(end-len(value), end)) {
 				return
 			}
 		}
 	}
 }
 
-// listItems cuts a List as kubectl get prints it, for one that is too large to parse
-// whole. It returns nil for any other document.
-func (p part) listItems() iter.Seq[part] {
-	decoder := json.NewDecoder(bytes.NewReader(p.text))
-	if open, _ := decoder.Token(); open == json.Delim('{') {
-		for key, err := decoder.Token(); err == nil; key, err = decoder.Token() {
-			if key != "items" {
-				_ = decoder.Decode(new(json.RawMessage)) // The next Token meets any error again.
-			} else if open, _ := decoder.Token(); open == json.Delim('[') {
-				return p.jsonValues(decoder)
-			}
+// pieces returns a document whole, unless it is too large for that and is a List as
+// kubectl get prints it. Then it returns the items.
+func (p part) pieces() iter.Seq[part] {
+	if countMarks(p.text) > maxMarks {
+		if items := p.jsonItems(); items != nil {
+			return items
+		}
+		if items := p.yamlItems(); items != nil {
+			return items
 		}
 	}
-	before, _, found := bytes.Cut(p.text, []byte("\nitems:\n- "))
-	if !found || !bytes.HasPrefix(before, []byte("apiVersion: v1")) {
+	return func(yield func(part) bool) { yield(p) }
+}
+
+// jsonItems returns nil unless the part is a JSON object with an array of items.
+func (p part) jsonItems() iter.Seq[part] {
+	decoder := json.NewDecoder(bytes.NewReader(p.text))
+	if first, _ := decoder.Token(); first != json.Delim('{') {
+		return nil
+	}
+	for {
+		key, err := decoder.Token()
+		if err != nil {
+			return nil
+		}
+		if key != "items" {
+			_ = decoder.Decode(new(json.RawMessage)) // The next Token meets any error again.
+			continue
+		}
+		if first, _ := decoder.Token(); first == json.Delim('[') {
+			return p.jsonValues(decoder)
+		}
+	}
+}
+
+// yamlItems returns nil unless the part is laid out as kubectl prints a List in YAML.
+func (p part) yamlItems() iter.Seq[part] {
+	const itemsKey = "\nitems:\n"
+	head, _, hasItems := bytes.Cut(p.text, []byte(itemsKey+"- "))
+	if !hasItems || !bytes.HasPrefix(head, []byte("apiVersion: v1")) {
 		return nil
 	}
 	return func(yield func(part) bool) {
-		start := len(before) + len("\nitems:\n")
+		start := len(head) + len(itemsKey)
 		at := start
 		for line := range bytes.Lines(p.text[start:]) {
-			if at > start && !isBlank(line[0]) {
-				if !yield(p.cut(start, at)) || line[0] != '-' {
+			endsItem := at > start && !isBlank(line[0])
+			if endsItem {
+				endsList := line[0] != '-'
+				if !yield(p.cut(start, at)) || endsList {
 					return
 				}
 				start = at
@@ -98,19 +137,3 @@ func (p part) listItems() iter.Seq[part] {
 }
 
 func isBlank(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
-
-// countMarks counts the characters that can start a value or a comment. A document
-// has at most two values for each, and one more.
-func countMarks(text []byte) (count int) {
-	for i, c := range text {
-		switch c {
-		case ',', '[', '{', '#':
-			count++
-		case ':', '-', '?':
-			if i+1 == len(text) || isBlank(text[i+1]) || i > 0 && text[i-1] == '"' {
-				count++
-			}
-		}
-	}
-	return count
-}

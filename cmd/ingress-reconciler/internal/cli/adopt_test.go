@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
+)
+
+func TestAdoptPrintsAPatchForOneRoute(t *testing.T) {
+	c := newCluster(t)
+	c.plainIngress("a/plain", "v1")
+	c.expect("adopt a/plain", exitDone, `
+# Checked against today's Services: these change no backend.
+metadata:
+  annotations:
+    myorg.io/backend-match-labels: "app=web"
+    myorg.io/backend-strategy: "unique"
+`)
+	c.installPolicy("myorg.io", "", "a")
+	c.expect("adopt a/plain", exitStrict, `
+# Not adopted: the install leaves this namespace out
+# Checked against today's Services: these change no backend.
+metadata:
+  annotations:
+    myorg.io/backend-match-labels: "app=web"
+    myorg.io/backend-strategy: "unique"
+`)
+	c.expect("adopt a/web", exitFailed, `
+error: adopt a/web: it is annotated already
+`)
+	assert.Empty(t, c.Writes())
+}
+
+func TestAdoptPrintsManifestsAndNamesWhatItLeftOut(t *testing.T) {
+	c := newCluster(t)
+	c.plainIngress("a/plain", "v1")
+	c.annotate("a/plain", map[string]string{"team": "shop", corev1.LastAppliedConfigAnnotation: "{}"})
+	c.plainIngress("a/dead", "gone")
+	c.plainIngress("kube-system/dashboard", "v1")
+	c.plainIngress("a/solver", "v1")
+	c.Tamper("ingresses", "a/solver", func(object reconciletest.Object) {
+		object.SetOwnerReferences([]metav1.OwnerReference{{Kind: "Challenge", Name: "tls", Controller: new(true)}})
+	})
+	c.expect("adopt -A", exitStrict, `
+# Not converted: Ingress a/dead: path-0: Service gone does not exist
+# Not converted: Ingress a/solver: it belongs to Challenge tls, which would undo a change
+# Not converted: Ingress kube-system/dashboard: Kyverno skips namespace kube-system by default
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  annotations:
+    myorg.io/backend-match-labels: app=web
+    myorg.io/backend-strategy: unique
+    team: shop
+  name: plain
+  namespace: a
+spec:
+  rules:
+  - http:
+      paths:
+      - backend:
+          service:
+            name: v1
+            port:
+              number: 80
+        path: /
+        pathType: Prefix
+`)
+}
+
+func TestAdoptInReverseDropsTheSelectors(t *testing.T) {
+	c := newCluster(t)
+	c.plainIngress("a/plain", "v1")
+	c.expect("adopt -A --reverse", exitDone, `
+kubectl apply removes only the annotations that an apply made. Remove others where they came from, and pins with unpin.
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: web
+  namespace: a
+spec:
+  rules:
+  - http:
+      paths:
+      - backend:
+          service:
+            name: v1
+            port:
+              number: 80
+        path: /
+        pathType: Prefix
+`)
+	c.expect("adopt -A --reverse --annotation-prefix acme.com -o json", exitStrict, `
+kubectl apply removes only the annotations that an apply made. Remove others where they came from, and pins with unpin.
+{
+  "routes": [
+    {
+      "kind": "Ingress",
+      "namespace": "a",
+      "name": "web",
+      "annotations": {},
+      "problems": [
+        "its annotations have the prefix myorg.io, and this run has acme.com: correct them, or --annotation-prefix"
+      ]
+    }
+  ]
+}
+`)
+}
+
+func TestAdoptSaysThatThereIsNothingToConvert(t *testing.T) {
+	newCluster(t).expect("adopt -n a -o json", exitDone, `
+There is no route to convert in this scope.
+{
+  "routes": []
+}
+`)
+}

@@ -1,0 +1,87 @@
+package term
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mitchellh/go-wordwrap"
+)
+
+// Screen is buffered output for people. On a terminal it fits the width and has
+// colour. Anywhere else nothing is wrapped, so that each row is one line for grep.
+// Its methods make their text printable, apart from those of the embedded Writer.
+// Flush returns the first error of any write.
+type Screen struct {
+	*bufio.Writer
+	width int
+}
+
+// NewScreen returns a Screen that fits the stream.
+func NewScreen(w io.Writer) *Screen { return NewScreenOfWidth(w, widthOf(w)) }
+
+// NewScreenOfWidth takes the stream for a terminal of that width, or for none if it is zero.
+func NewScreenOfWidth(w io.Writer, width int) *Screen {
+	return &Screen{Writer: bufio.NewWriter(w), width: width}
+}
+
+// Width is zero unless the screen is a terminal.
+func (s *Screen) Width() int { return s.width }
+
+// IsTerminal reports whether output is wrapped and coloured.
+func (s *Screen) IsTerminal() bool { return s.width > 0 }
+
+// Text writes a paragraph.
+func (s *Screen) Text(text string) {
+	for _, line := range wrap(Printable(text), s.width) {
+		fmt.Fprintln(s, line)
+	}
+}
+
+// Diagnostic writes "place: severity: message" as a compiler does, and indents any further lines.
+func (s *Screen) Diagnostic(place, severity, message string) {
+	const indent = "  "
+	text := Printable(place + ": " + severity + ": " + message)
+	for i, line := range wrap(text, s.width-len(indent)) {
+		if i > 0 {
+			line = indent + line
+		}
+		fmt.Fprintln(s, strings.Replace(line, " "+severity+":", " "+s.paint(severity)+":", 1))
+	}
+}
+
+// shellWord matches a word with the spaces that are inside its quotes.
+var shellWord = regexp.MustCompile(`(?:'[^']*'|\\'|[^ '])+`)
+
+// Command writes a shell command to a terminal, and breaks it only where it can still be pasted.
+func (s *Screen) Command(command string) {
+	const continuation = ` \`
+	words := shellWord.FindAllString(Printable(command), -1)
+	line := words[0]
+	for _, word := range words[1:] {
+		if len(line+" "+word+continuation) > s.width {
+			fmt.Fprintln(s, line+continuation)
+			line = " "
+		}
+		line += " " + word
+	}
+	fmt.Fprintln(s, line)
+}
+
+// wrap breaks at spaces, and within a word that is wider than a line. A width of
+// zero or less means no limit.
+func wrap(text string, width int) []string {
+	if width <= 0 || text == "" {
+		return []string{text}
+	}
+	var lines []string
+	for line := range strings.SplitSeq(wordwrap.WrapString(text, uint(width)), "\n") {
+		for part := range slices.Chunk([]rune(line), width) {
+			lines = append(lines, string(part))
+		}
+	}
+	return lines
+}
