@@ -1,3 +1,5 @@
+{{- /* Helm drops a value that is set to null or left blank. That is why some templates have a default for a value that values.yaml gives. */ -}}
+
 {{- /* A CronJob's name has at most 52 characters. */ -}}
 {{- define "reconciler.name" -}}
 {{- ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) (contains .Chart.Name .Release.Name) | trunc 52 | trimSuffix "-" -}}
@@ -43,7 +45,6 @@ labels:
   {{- include "reconciler.labels" . | nindent 2 }}
 {{- end -}}
 
-{{- /* After helm upgrade --reuse-values, a value that is new to the chart is missing. */ -}}
 {{- define "reconciler.serviceAccount" -}}
-{{- (.Values.serviceAccount).name | default (include "reconciler.name" .) | quote -}}
+{{- .Values.serviceAccount.name | default (include "reconciler.name" .) | quote -}}
 {{- end -}}

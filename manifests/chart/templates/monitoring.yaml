@@ -16,7 +16,7 @@ metadata:
 data:
   ingress-reconciler.json: {{ .Files.Get "files/dashboard.json" | replace $runbook $own | quote }}
 {{- end }}
-{{- if ($monitoring.podMonitor).enabled }}
+{{- if $monitoring.podMonitor.enabled }}
 {{- if ne .Values.mode "deployment" }}
 {{- fail "monitoring.podMonitor needs mode deployment: a Job can only push its metrics" }}
 {{- end }}

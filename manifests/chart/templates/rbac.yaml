@@ -1,4 +1,4 @@
-{{- $account := .Values.serviceAccount | default dict }}
+{{- $account := .Values.serviceAccount }}
 {{- if dig "create" true $account }}
 apiVersion: v1
 kind: ServiceAccount
