@@ -1,9 +1,13 @@
 package policy
 
 import (
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -47,5 +51,97 @@ func TestPrefixIsReplacedEverywhere(t *testing.T) {
 		assert.Contains(t, string(text), "example.com/backend-match")
 		assert.Contains(t, string(text), "key.startsWith('example.com' + '/backend-match')")
 		assert.NotContains(t, string(text), selector.DefaultPrefix)
+	}
+}
+
+var documentHead = regexp.MustCompile(`(?m)^kind: (\w+)\nmetadata:\n  name: (\S+)$`)
+
+// documents returns the kind and the name of each rendered object.
+func documents(t *testing.T, options Options) (names []string) {
+	t.Helper()
+	text, err := Render(options)
+	require.NoError(t, err)
+	for _, match := range documentHead.FindAllStringSubmatch(string(text), -1) {
+		names = append(names, match[1]+" "+match[2])
+	}
+	return names
+}
+
+func TestEachOptionAddsItsDocuments(t *testing.T) {
+	celSet := func(name string) []string {
+		return []string{
+			"ClusterRole " + name + "-cel-kyverno-admission",
+			"ClusterRole " + name + "-cel-kyverno-reports",
+			"MutatingPolicy " + name + "-resolve",
+			"ValidatingPolicy " + name + "-validate",
+			"ValidatingPolicy " + name + "-warn",
+		}
+	}
+	guard := func(kind selector.Kind) []string {
+		return []string{"ValidatingAdmissionPolicy " + GuardName(kind), "ValidatingAdmissionPolicyBinding " + GuardName(kind)}
+	}
+	ingress := celSet("ingress-reconciler")
+	gateway := celSet("ingress-reconciler-httproute")
+	cache := []string{
+		"ClusterRole ingress-reconciler-cache-kyverno-admission",
+		"GlobalContextEntry ingress-reconciler-a",
+		"GlobalContextEntry ingress-reconciler-b",
+	}
+	for name, c := range map[string]struct {
+		options Options
+		want    []string
+	}{
+		"none":    {with(selector.CEL, func(*Options) {}), ingress},
+		"bridges": {with(selector.CEL, func(o *Options) { o.Bridges = true }), ingress},
+		"classic": {with(selector.Classic, func(*Options) {}), []string{
+			"ClusterRole ingress-reconciler-classic-kyverno-admission",
+			"ClusterRole ingress-reconciler-classic-kyverno-reports",
+			"ClusterPolicy ingress-reconciler-classic-resolve",
+			"ClusterPolicy ingress-reconciler-classic-validate",
+			"ClusterPolicy ingress-reconciler-classic-warn",
+		}},
+		"one cache for all kinds, sorted and without repeats": {with(selector.CEL, func(o *Options) {
+			o.Cached = []string{"b", "a", "b"}
+			o.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+		}), slices.Concat(cache, ingress, gateway)},
+		"one set and one guard for all Gateway kinds": {with(selector.CEL, func(o *Options) {
+			o.GatewayRoutes = []selector.Kind{selector.TCPRoute, selector.GRPCRoute}
+			o.PlaceholderGuard = true
+		}), slices.Concat(ingress, guard(selector.Ingress), gateway, guard(selector.TCPRoute))},
+	} {
+		assert.Equal(t, c.want, documents(t, c.options), name)
+	}
+}
+
+func TestBridgesChangeOnlyThePoliciesForIngresses(t *testing.T) {
+	targets := with(selector.CEL, func(o *Options) {
+		o.Bridges = true
+		o.GatewayRoutes = []selector.Kind{selector.TCPRoute, selector.GRPCRoute}
+	}).targets("")
+	require.Len(t, targets, 2)
+	assert.Equal(t, "bridges", targets[0].Variant)
+	assert.Equal(t, "gateway", targets[1].Variant)
+	assert.False(t, targets[1].Bridges)
+	assert.Equal(t, []string{"grpcroutes", "tcproutes"}, targets[1].Resources)
+}
+
+func TestClassicHasNoBridgesAndNoCache(t *testing.T) {
+	for _, change := range []func(*Options){
+		func(o *Options) { o.Bridges = true },
+		func(o *Options) { o.Cached = []string{"a"} },
+	} {
+		_, err := Render(with(selector.Classic, change))
+		assert.EqualError(t, err, "bridges, Gateway routes and cached lookups need the cel flavor")
+	}
+}
+
+func TestPoliciesCarryTheRevisionOfTheirFlavorWhateverTheirOptions(t *testing.T) {
+	assert.NotEqual(t, Revision(selector.CEL), Revision(selector.Classic))
+	for _, flavor := range []selector.Flavor{selector.CEL, selector.Classic} {
+		revision := Revision(flavor)
+		assert.Regexp(t, `^[0-9a-f]{12}$`, revision)
+		text, err := Render(with(flavor, func(o *Options) { o.Namespaces = []string{"shop"} }))
+		require.NoError(t, err)
+		assert.Equal(t, 3, strings.Count(string(text), revision), "once in each policy")
 	}
 }

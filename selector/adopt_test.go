@@ -83,3 +83,47 @@ func TestAdoptWritesLinesAndOptions(t *testing.T) {
 		assert.Equal(t, want, got, slots)
 	}
 }
+
+func TestAdoptWritesNumberedAnnotationsForClassicPolicies(t *testing.T) {
+	catalog := catalogOf(web("web"), service("api", "app=api"))
+	adoption, err := classicResolver.Adopt(ingress(nil, "/>web", "/api>api"), catalog)
+	require.NoError(t, err)
+	want := notes{"match-labels-path-0": "app=web", "match-labels-path-1": "app=api", "strategy": "unique"}
+	assert.Equal(t, Adoption{Annotations: want.metadata().Annotations, Problems: []string{}}, adoption)
+}
+
+func TestAdoptSaysWhyItProposesNothing(t *testing.T) {
+	catalog := catalogOf(web("web"))
+	_, err := resolver.Adopt(ingress(selecting(), "/>web"), catalog)
+	require.EqualError(t, err, "it is annotated already")
+
+	_, err = resolver.Adopt(ingress(notes{"on-no-match": "never"}, "/>web"), catalog)
+	require.EqualError(t, err, "the annotations would be refused: "+
+		`myorg.io/backend-on-no-match: "never" is not a way to treat no match: write reject or wait`)
+
+	tenants := withReady(catalogOf(service("old", tenantLabels, createdAt(1)), service("new", tenantLabels, createdAt(2))), "old", "new")
+	_, err = resolver.Adopt(ingress(nil, "/>old"), tenants)
+	require.EqualError(t, err, "the annotations would change a backend: path-0 would go from old to new")
+
+	adoption, err := resolver.Adopt(ingress(nil), catalog)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"no slot has a Service backend"}, adoption.Problems)
+}
+
+func TestReleaseListsOnlyOurKeys(t *testing.T) {
+	route := ingress(selecting("strategy", "newest", "protocol", "HTTPS"), "/>web")
+	keys, err := resolver.Release(route, catalogOf(web("web")))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"myorg.io/backend-match-labels", "myorg.io/backend-strategy", "myorg.io/reconcile-timestamp"}, keys)
+}
+
+func TestReleaseRefusesARouteThatNeedsItsAnnotations(t *testing.T) {
+	for want, route := range map[string]*Route{
+		"it is not annotated": ingress(nil, "/>web"),
+		"path-0: Service gone does not exist: repair it first":                                                ingress(selecting(), "/>gone"),
+		"path-0 names a bridge, which nothing would keep right: give it a Service of its own namespace first": ingress(selecting(), "/>"+rootBridge),
+	} {
+		_, err := resolver.Release(route, catalogOf(web("web")))
+		assert.EqualError(t, err, want)
+	}
+}

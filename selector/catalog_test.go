@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 )
 
 func TestIndexFindsWhatAScanFinds(t *testing.T) {
@@ -29,4 +30,25 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 		assert.Len(t, found, count, text)
 		assert.True(t, slices.Equal(matching(namespace.all()), found), text)
 	}
+}
+
+func TestANamespaceConsentsToThoseThatItLists(t *testing.T) {
+	assert.Nil(t, resolver.FromNamespace(&corev1.Namespace{}))
+	for list, want := range map[string]bool{"shop": true, "a, shop ,b": true, "*": true, "shops": false, "sh*": false, "": false} {
+		namespace := &corev1.Namespace{}
+		namespace.Annotations = map[string]string{"myorg.io/allow-backends-from": list}
+		assert.Equal(t, want, resolver.FromNamespace(namespace).Allows(home), list)
+	}
+}
+
+func TestAServiceOfAnotherNamespaceIsFoundOnlyWithConsent(t *testing.T) {
+	near := web("a")
+	far := web("a", inNamespace("far"))
+	catalog := consenting(web("z"), near, far, web("a", inNamespace("closed")))
+	assert.Same(t, near, catalog.Service(home, "a"))
+	assert.Same(t, far, catalog.Named(home, Backend{Name: "a", Namespace: "far"}))
+	assert.Nil(t, catalog.Named("closed", Backend{Name: "a", Namespace: "far"}))
+	assert.Nil(t, catalog.Named(home, Backend{Name: "a", Namespace: "closed"}))
+	assert.Nil(t, catalog.Service(home, "b"))
+	assert.Nil(t, catalog.Service("unknown", "a"))
 }

@@ -51,3 +51,16 @@ func FuzzParseSelector(f *testing.F) {
 		}
 	})
 }
+
+func TestAnInvalidSelectorIsToldItsLikelyMistake(t *testing.T) {
+	for text, want := range map[string]string{
+		" , ":      "is blank, which never means every Service",
+		"app: web": "write app=web,tier=api and not app: web or JSON",
+		"v>1":      "compares with < or >",
+		"a in ( )": "has an empty set",
+		"a=b c=d":  "with commas between them",
+	} {
+		_, err := parseSelector(text)
+		require.ErrorContains(t, err, want, text)
+	}
+}

@@ -1,0 +1,33 @@
+package selector
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+)
+
+func TestPathsAreNumberedInOrderWithoutTheSolver(t *testing.T) {
+	object := ingressObject(nil, "default>d", "/empty>x", "/acme>cm-acme-http-solver-x", "a.io/one>a", "/two>b")
+	object.Spec.Rules[0].HTTP = nil
+	object.Spec.Rules[2].HTTP.Paths[0].PathType = new(networkingv1.PathTypeExact)
+	port := Port{Number: 80}
+	assert.Equal(t, []Slot{
+		{ID: "path-0", Port: port, Backends: Backends{{Name: "a"}}, where: "a.io /one", variant: "Exact", rule: 2},
+		{ID: "path-1", Port: port, Backends: Backends{{Name: "b"}}, where: " /two", rule: 3},
+		{ID: "default", Port: port, Backends: Backends{{Name: "d"}}},
+	}, ingressSlots(object))
+}
+
+func TestABackendThatIsNoServiceIsFixed(t *testing.T) {
+	action := serviceBackend("redirect")
+	action.Service.Port = networkingv1.ServiceBackendPort{Name: "use-annotation"}
+	for want, backend := range map[string]networkingv1.IngressBackend{
+		"no backend":                    {},
+		"AWS action redirect":           action,
+		"resource example.com/Bucket/b": {Resource: &corev1.TypedLocalObjectReference{APIGroup: new("example.com"), Kind: "Bucket", Name: "b"}},
+	} {
+		assert.Equal(t, Slot{ID: "default", fixed: want}, ingressSlot("default", backend))
+	}
+}
