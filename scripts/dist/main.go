@@ -25,15 +25,21 @@ const name = "ingress-reconciler"
 type release struct{ version, image, kubectl, dir string }
 
 func main() {
-	var r release
-	flag.StringVar(&r.version, "version", "dev", "version to build in")
-	flag.StringVar(&r.image, "image", name+":dev", "image that the install file names")
-	flag.StringVar(&r.kubectl, "kubectl", "kubectl", "kubectl to render the install file with")
-	flag.StringVar(&r.dir, "out", "dist", "folder to write to")
-	flag.Parse()
-	if err := r.write(context.Background()); err != nil {
+	if err := parseFlags(os.Args[1:]).write(context.Background()); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// parseFlags exits on a wrong flag.
+func parseFlags(args []string) release {
+	var r release
+	flags := flag.NewFlagSet(os.Args[0], flag.ExitOnError)
+	flags.StringVar(&r.version, "version", "dev", "version to build in")
+	flags.StringVar(&r.image, "image", name+":dev", "image that the install file names")
+	flags.StringVar(&r.kubectl, "kubectl", "kubectl", "kubectl to render the install file with")
+	flags.StringVar(&r.dir, "out", "dist", "folder to write to")
+	_ = flags.Parse(args)
+	return r
 }
 
 func (r release) write(ctx context.Context) error {
@@ -46,16 +52,19 @@ func (r release) write(ctx context.Context) error {
 			return err
 		}
 		binaries = append(binaries, binary)
-		if files[fmt.Sprintf("%s_%s_%s.tar.gz", name, r.version, platform)], err = archive(binary); err != nil {
+		archived, err := archive(binary)
+		if err != nil {
 			return err
 		}
+		files[fmt.Sprintf("%s_%s_%s.tar.gz", name, r.version, platform)] = archived
 	}
 	install, err := output(exec.CommandContext(ctx, r.kubectl, "kustomize", "manifests"))
 	if err != nil {
 		return err
 	}
 	files["install.yaml"] = bytes.ReplaceAll(install, []byte("image: "+name+":dev"), []byte("image: "+r.image))
-	if files["sbom.cdx.json"], err = sbom(r.version, binaries); err != nil {
+	files["sbom.cdx.json"], err = sbom(r.version, binaries)
+	if err != nil {
 		return err
 	}
 
@@ -78,7 +87,8 @@ func (r release) build(ctx context.Context, platform string) ([]byte, error) {
 	}
 	defer os.RemoveAll(dir)
 	system, arch, _ := strings.Cut(platform, "_")
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-gcflags=all=-dwarf=false", "-ldflags=-s -w -X main.version="+r.version, "-o", dir, "./cmd/"+name)
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-gcflags=all=-dwarf=false",
+		"-ldflags=-s -w -X main.version="+r.version, "-o", dir, "./cmd/"+name)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GOOS="+system, "GOARCH="+arch)
 	if _, err := output(cmd); err != nil {
 		return nil, err

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,15 +24,26 @@ func notice(source string) string {
 }
 
 func main() {
-	derived, err := generate(os.DirFS("."))
-	if err != nil {
+	if err := run(); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// run writes no file unless all of them could be generated.
+func run() error {
+	derived, err := generate(os.DirFS("."))
+	if err != nil {
+		return err
+	}
 	for name, text := range derived {
-		if err := errors.Join(os.MkdirAll(path.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)); err != nil {
-			log.Fatal(err)
+		if err := os.MkdirAll(path.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 func generate(checkout fs.FS) (files, error) {
@@ -47,10 +57,13 @@ func generate(checkout fs.FS) (files, error) {
 // nothing but policies.
 func (f files) policies() error {
 	plain := config.Default()
-	classic, bridged, httpRoutes, allKinds := plain, plain, plain, plain
+	classic := plain
 	classic.Flavor = selector.Classic
+	bridged := plain
 	bridged.Bridges = true
+	httpRoutes := plain
 	httpRoutes.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+	allKinds := plain
 	allKinds.GatewayRoutes = selector.AllKinds()
 	seen := map[string]bool{}
 	for _, folder := range []struct {
@@ -72,10 +85,17 @@ func (f files) policies() error {
 			if strings.Contains(document, "\nkind: ClusterRole\n") {
 				name = path.Join(folder.name, "rbac.yaml")
 			}
-			// The guard covers every kind, whichever of them have policies.
-			if !seen[document] && (!folder.options.PlaceholderGuard || strings.Contains(document, "\nkind: ValidatingAdmissionPolicy")) {
-				f[name], seen[document] = cmp.Or(f[name], "# "+notice("policy/source")+"\n")+"---\n"+document+"\n", true
+			// The guard is rendered for every kind, and its folder takes none of the other documents.
+			isGuard := strings.Contains(document, "\nkind: ValidatingAdmissionPolicy")
+			belongs := isGuard || !folder.options.PlaceholderGuard
+			if seen[document] || !belongs {
+				continue
 			}
+			seen[document] = true
+			if f[name] == "" {
+				f[name] = "# " + notice("policy/source") + "\n"
+			}
+			f[name] += "---\n" + document + "\n"
 		}
 	}
 	return nil
@@ -125,13 +145,15 @@ func (f files) chartPolicies(checkout fs.FS) error {
 	names, err := fs.Glob(checkout, "policy/source/*.tmpl")
 	for _, name := range names {
 		source, readErr := fs.ReadFile(checkout, name)
-		text, err = text+toHelm.Replace(string(source)), errors.Join(err, readErr)
+		text += toHelm.Replace(string(source))
+		err = errors.Join(err, readErr)
 	}
 	f["manifests/chart/templates/_policies.tpl"] = text
 	return err
 }
 
-// monitoring copies, because neither Helm nor Kustomize reads outside its folder.
+// monitoring copies the alerts and the dashboard, because neither Helm nor Kustomize
+// reads outside its own folder.
 func (f files) monitoring(checkout fs.FS) error {
 	alerts, alertsErr := fs.ReadFile(checkout, "manifests/monitoring/alerts.yaml")
 	dashboard, err := fs.ReadFile(checkout, "manifests/monitoring/dashboard.json")
