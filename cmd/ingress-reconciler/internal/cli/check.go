@@ -81,7 +81,7 @@ func (k *checkFlags) run(_ context.Context, c console, _ []string) error {
 
 func renderFindings(screen *term.Screen, report check.Report) {
 	for _, finding := range report.Findings {
-		screen.Diagnostic(finding.Position.String(), string(finding.Severity), finding.Message)
+		screen.Diagnostic(fmt.Sprint(finding.Position), string(finding.Severity), finding.Message)
 	}
 	for _, note := range report.Notes {
 		screen.Text("note: " + note)
