@@ -74,16 +74,35 @@ func (p Program) Path(ctx context.Context) (string, error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
+	return path, p.build(ctx, path)
+}
+
+// build writes the executable, unless another process does so first.
+func (p Program) build(ctx context.Context, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	lockFile, err := os.Create(path + ".lock")
+	if err != nil {
+		return err
+	}
+	defer lockFile.Close()
+	if err := lock(ctx, lockFile); err != nil {
+		return fmt.Errorf("lock %s: %w", lockFile.Name(), err)
+	}
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
 
 	fmt.Fprintf(os.Stderr, "Building %s once (about %s on two cores)... ", p.name, p.cold)
 	start := time.Now()
 	partial := fmt.Sprintf("%s.%d", path, os.Getpid())
 	defer os.Remove(partial)
 	if _, err := goCommand(ctx, p.moduleDir(), "build", "-gcflags=all=-dwarf=false", "-ldflags="+linkFlags, "-o", partial, p.pkg); err != nil {
-		return "", err
+		return err
 	}
 	fmt.Fprintln(os.Stderr, time.Since(start).Round(time.Second))
-	return path, os.Rename(partial, path)
+	return os.Rename(partial, path)
 }
 
 // source returns the folder of a module that the program's module pins.
