@@ -7,7 +7,11 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE ?= ingress-reconciler:dev
 ENGINE ?= $(shell command -v docker || command -v podman || command -v buildah || echo docker)
 
-E2E := go test -tags e2e -count=1 -timeout 60m
+# JOBS suites run at a time, each on a control plane of its own.
+JOBS ?= 2
+E2E := go test -tags e2e -count=1 -timeout 60m -p $(JOBS)
+# The packages of SUITE, or else of the given suites.
+suites = $(addprefix ./e2e/,$(or $(SUITE),$(1)))
 
 .PHONY: help build generate demo test test-unit test-e2e test-policy test-compat test-ship fuzz bench lint image dist
 
@@ -29,20 +33,21 @@ test: test-unit test-e2e ## Run the unit and end-to-end tests. Needs only Go.
 test-unit: ## Run the tests that need no control plane.
 	go test ./...
 
-test-e2e: ## Run the end-to-end tests. ARGS='-run Differential -seed 7' narrows them.
-	cd e2e && $(E2E) -v $(ARGS)
+test-e2e: ## Run the end-to-end tests. SUITE=admission and ARGS='-run Differential -seed 7' narrow them.
+	go run ./e2e/tool etcd kube-apiserver kyverno pushgateway >/dev/null
+	$(E2E) $(call suites,run admission commands) -v $(ARGS)
 
 test-policy: ## Run the fixtures in policy/tests with the Kyverno CLI.
 	"$$(go run ./e2e/tool kubectl-kyverno)" test policy/tests --require-tests --remove-color
 
-test-ship: ## Test the manifests, chart, image, archives, alerts, races and traffic. docs/testing.md lists its tools.
-	cd e2e && $(E2E) -tags e2e,ship -v -run Ship $(ARGS)
+test-ship: ## Test the manifests, chart, image, archives, alerts, races and traffic. SUITE=install narrows it. docs/testing.md lists its tools.
+	$(E2E) -tags e2e,ship $(call suites,install traffic upgrade commands run) -v -run Ship $(ARGS)
 
 test-compat: ## Run the conformance table on Kyverno 1.13 and 1.18. Linux only.
 	go run ./e2e/tool etcd kube-apiserver pushgateway kyverno-1.13 kyverno-1.18 >/dev/null
 	go mod download
-	cd e2e && ../scripts/in-netns.sh $(E2E) -run Conformance -kyverno 1.13
-	cd e2e && $(E2E) -run 'Conformance|FailedLookup' -kyverno 1.18
+	scripts/in-netns.sh $(E2E) ./e2e/admission -run Conformance -kyverno 1.13
+	$(E2E) ./e2e/admission -run 'Conformance|FailedLookup' -kyverno 1.18
 
 fuzz: ## Fuzz the selector parser against labels.Parse for a minute.
 	go test ./selector -run '^$$' -fuzz FuzzParseSelector -fuzztime 1m

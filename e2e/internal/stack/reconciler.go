@@ -28,10 +28,18 @@ type Reconciler struct {
 	Kubeconfig string
 }
 
+// BuildReconciler builds the binary into a folder, and returns its path.
+func BuildReconciler(ctx context.Context, dir string, buildFlags ...string) (string, error) {
+	path := filepath.Join(dir, "ingress-reconciler"+strings.Join(buildFlags, ""))
+	args := slices.Concat([]string{"build", "-o", path}, buildFlags, []string{"./cmd/ingress-reconciler"})
+	_, err := goCommand(ctx, Root(), args...)
+	return path, err
+}
+
 // InstallReconciler builds the binary with extra build flags and applies its RBAC.
 func (s *Stack) InstallReconciler(ctx context.Context, buildFlags ...string) (r Reconciler, err error) {
-	r.Path = filepath.Join(s.Dir, "ingress-reconciler"+strings.Join(buildFlags, ""))
-	if _, err := goCommand(ctx, Root(), slices.Concat([]string{"build", "-o", r.Path}, buildFlags, []string{"./cmd/ingress-reconciler"})...); err != nil {
+	r.Path, err = BuildReconciler(ctx, s.Dir, buildFlags...)
+	if err != nil {
 		return r, err
 	}
 	for _, name := range []string{"namespace.yaml", "rbac.yaml"} {

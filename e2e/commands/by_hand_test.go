@@ -1,0 +1,160 @@
+//go:build e2e
+
+package commands
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/creack/pty"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+)
+
+func acmeIngress(name string) *networkingv1.Ingress {
+	ingress := stack.Ingress(name, "")
+	ingress.Annotations["acme.com/backend-match-labels"] = "app=" + name
+	return ingress
+}
+
+func TestEveryCommandFollowsTheInstall(t *testing.T) {
+	suite.UsePolicies(t, suite.AcmePolicies())
+	ns := suite.NewNamespace(t)
+	for _, name := range []string{"web", "api"} {
+		ns.AddService(name+"-1", "app="+name)
+		ns.SetEndpoints(name+"-1", "rrn")
+		ns.Create(acmeIngress(name))
+	}
+	ns.Create(suite.PlainIngress("plain", "api-1"))
+	ns.DeleteService("web-1")
+	tenant := ns.Tenant()
+	for kubeconfig, source := range map[string]string{suite.Cluster().Kubeconfig: "the installed policies", tenant: "the routes that you can see"} {
+		says := func(code int, want string, args ...string) {
+			t.Helper()
+			got := suite.ByHand(t, kubeconfig, code, append([]string{"-n", ns.Name}, args...)...)
+			assert.Regexp(t, want, got)
+			assert.Contains(t, got, "--annotation-prefix=acme.com from "+source)
+		}
+		says(3, "2 annotated: 1 unresolved, 1 current", "--dry-run", "--strict")
+		says(3, `web +web.example.com/ +web-1 +- +dead +- +Service web-1 does not exist; selector "app=web"`, "status", "--strict")
+		says(0, `api-1 +`+map[bool]string{true: `\?`, false: "2"}[kubeconfig == tenant]+` +current`, "status", "api")
+		says(3, "web-1, port 80: this Service does not exist", "explain", "web", "--strict")
+		says(0, "left alone: the route has no selector", "explain", "plain")
+		says(0, `acme.com/backend-match-labels: "app=api"`, "adopt", "plain")
+		says(0, "path-0 is pinned, and stays on api-1", "pin", "api", "--dry-run")
+		says(0, `ok +admission`, "doctor")
+		says(0, `would be refused: default: selector "app=none"`, "explain", "-f", suite.WriteFile(t, "new.yaml",
+			"{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: new, annotations: {acme.com/backend-match-labels: app=none}}, spec: {defaultBackend: {service: {name: placeholder, port: {number: 80}}}}}"))
+	}
+	assert.Contains(t, suite.ByHand(t, tenant, 0, "status", "--problems"), "2 slots in "+ns.Name+": 1 current, 1 dead")
+	assert.Contains(t, suite.ByHand(t, tenant, 0, "doctor"), "so this checks only "+ns.Name)
+	assert.Contains(t, suite.ByHand(t, tenant, 1, "status", "-A"), "forbidden")
+
+	assert.Contains(t, suite.AsAdmin(t, 3, "--annotation-prefix=myorg.io", "--strict", "--dry-run"), "have the prefix acme.com, and this run has myorg.io")
+	assert.Contains(t, suite.Run(t, 3, "--strict").Stdout.String(), `"otherPrefix"`, "in a pod, only flags count")
+	assert.Contains(t, suite.AsAdmin(t, 3, "status", "-n", "nowhere", "--strict"), "namespace nowhere does not exist")
+	assert.Contains(t, suite.AsAdmin(t, 3, "-n", "nowhere", "--strict"), "No such namespace")
+}
+
+func TestFleetIsAdoptedWithOneCommandAndOneApply(t *testing.T) {
+	suite.UsePolicies(t, suite.AcmePolicies())
+	var namespaces []suite.Namespace
+	for range 3 {
+		ns := suite.NewNamespace(t)
+		namespaces = append(namespaces, ns)
+		ns.AddService("a3f9", "cluster.x-k8s.io/cluster-name=prod,cluster.x-k8s.io/tenant-service-name=relay,cluster.x-k8s.io/tenant-service-namespace=web")
+		for i := range 10 {
+			name := fmt.Sprint("app", i)
+			labels := "helm.sh/chart=app-1.2.3,app.kubernetes.io/managed-by=Helm,app.kubernetes.io/instance=" + name + ",app.kubernetes.io/name="
+			ns.AddService(name, labels+"web")
+			ns.AddService(name+"-api-5d8f", labels+"api")
+			ingress := suite.PlainIngress(name, name)
+			ingress.Annotations["cert-manager.io/cluster-issuer"], ingress.Labels = "letsencrypt", map[string]string{"team": ns.Name}
+			ingress.Spec.TLS = []networkingv1.IngressTLS{{Hosts: []string{name + ".example.com"}, SecretName: name}}
+			switch rule := ingress.Spec.Rules[0]; i % 5 {
+			case 1:
+				rule.HTTP.Paths = append(rule.HTTP.Paths, stack.Path("/api", name+"-api-5d8f"))
+			case 2:
+				ns.PutService(stack.Headless(name+"-headless", labels+"web"))
+			case 3:
+				ingress.Spec.Rules = append(ingress.Spec.Rules, suite.PlainIngress(name+"-api", name+"-api-5d8f").Spec.Rules[0])
+				ingress.Spec.DefaultBackend = new(stack.Path("", "a3f9").Backend)
+			case 4:
+				rule.HTTP.Paths[0] = stack.Path("/", "a3f9")
+			}
+			ns.Create(ingress)
+		}
+	}
+	specs := func() string {
+		return suite.Kubectl(t, "get", "ingresses", "-A", "-o", "jsonpath=specs: {.items[*].spec}")
+	}
+	before := specs()
+	suite.Paste(t, t.TempDir(), "ingress-reconciler adopt -A > adopted.yaml; kubectl apply -f adopted.yaml")
+	assert.Equal(t, before, specs())
+	result := suite.Run(t, 0, "--annotation-prefix=acme.com")
+	assert.Equal(t, 30, result.Summary["current"]+result.Summary["unready"])
+	assert.Equal(t, "letsencrypt", namespaces[0].Get("app1").Annotations["cert-manager.io/cluster-issuer"])
+	assert.Contains(t, namespaces[0].Get("app1").Annotations["acme.com/backend-match-by-path"], "/api: ")
+
+	namespaces[0].ReplaceService("app1-api-5d8f", "app1-api-91c3", "app.kubernetes.io/instance=app1,app.kubernetes.io/name=api")
+	assert.Contains(t, suite.AsAdmin(t, 3, "adopt", "-A", "--reverse"), "app1: path-1: Service app1-api-5d8f does not exist")
+	assert.Equal(t, 1, suite.Run(t, 0, "--annotation-prefix=acme.com").Summary["repaired"])
+	before = specs()
+	suite.Paste(t, t.TempDir(), "ingress-reconciler adopt -A --reverse | kubectl apply -f -")
+	assert.Equal(t, before, specs())
+	assert.Empty(t, suite.Run(t, 0, "--annotation-prefix=acme.com").Results)
+}
+
+var colorCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
+// onTerminal returns all that a command shows on a pseudo-terminal.
+func onTerminal(t *testing.T, width int, env string, args ...string) string {
+	cmd := stack.Reconciler{Path: suite.Reconciler().Path, Kubeconfig: suite.Cluster().Kubeconfig}.ByHand(t.Context(), args...)
+	// A terminal needs a session of its own, in place of a process group.
+	cmd.Env, cmd.SysProcAttr = append(cmd.Env, env), nil
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: uint16(width)})
+	require.NoError(t, err)
+	defer terminal.Close()
+	// The read ends with an error once the command has closed its side.
+	shown, _ := io.ReadAll(terminal)
+	_ = cmd.Wait()
+	return strings.ReplaceAll(string(shown), "\r\n", "\n")
+}
+
+func TestTerminalOutputFitsAndHasColour(t *testing.T) {
+	ns := suite.SetUp(t)
+	ns.AddUnresolved("checkout-frontend")
+	ns.AddStale("web")
+	ns.AddService("a3f9c1d27be84a05b6c1e0d9f4a7b2c8", "app=relay")
+	ns.SetEndpoints("a3f9c1d27be84a05b6c1e0d9f4a7b2c8", "rr")
+	ns.Create(stack.Ingress("relay", "app=relay"))
+	declareWorkload(t)
+	suite.Kubectl(t, "patch", "-n", "ingress-reconciler", "cronjob/ingress-reconciler", `--patch={"spec":{"suspend":true}}`)
+	for _, width := range []int{80, 160} {
+		for _, command := range []string{
+			"--dry-run", "status -A", "status -o wide -n " + ns.Name, "explain " + ns.Name + "/checkout-frontend", "doctor",
+			"pin --dry-run " + ns.Name + "/relay", "check -f ../../manifests/examples", "help", "help adopt",
+		} {
+			shown := onTerminal(t, width, "NO_COLOR=1", strings.Fields(command)...)
+			t.Logf("%s, at %d columns:\n%s", command, width, shown)
+			assert.NotContains(t, shown, "\x1b[3", command)
+			for line := range strings.Lines(shown) {
+				assert.LessOrEqual(t, utf8.RuneCountInString(line), width+1, line)
+			}
+		}
+	}
+	assert.Contains(t, onTerminal(t, 80, "TERM=xterm", "status", "-A"), "\x1b[31mdead\x1b[0m")
+	assert.NotContains(t, onTerminal(t, 80, "TERM=xterm", "--dry-run"), "Evaluated route", "the table says it")
+
+	watched := colorCode.ReplaceAllString(onTerminal(t, 160, "TERM=xterm", "--watch-for=1s"), "")
+	assert.Regexp(t, `\d\d:\d\d:\d\d INF Watching for changes\n`, watched)
+	assert.Contains(t, watched, "INF Evaluated route kind=Ingress")
+}

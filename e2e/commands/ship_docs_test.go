@@ -1,0 +1,68 @@
+//go:build e2e && ship
+
+package commands
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?")
+
+// Each sh block of a walkthrough is run as written, while the binary watches. A text
+// block straight after it must appear in its output, apart from spacing and ages.
+func TestShipWalkthroughsRunAsWritten(t *testing.T) {
+	suite.UsePolicies(t, stack.Policies(selector.CEL))
+	for page, name := range map[string]string{"rollout.md": "rollout", "incident.md": "incident", "migration.md": "migration"} {
+		t.Run(page, func(t *testing.T) {
+			dir := t.TempDir()
+			require.NoError(t, os.Symlink(suite.InRoot("manifests"), filepath.Join(dir, "manifests")))
+			defer suite.Watch(t, suite.Reconciler()).Stop()
+			blocks := shellBlock.FindAllStringSubmatch(suite.ReadFile(t, suite.InRoot("docs", page)), -1)
+			require.NotEmpty(t, blocks)
+			defer suite.UseNamespace(t, name)
+			plain := func(text string) string {
+				return regexp.MustCompile(`\b\d+s\b`).ReplaceAllString(strings.Join(strings.Fields(text), " "), "AGE")
+			}
+			for _, block := range blocks {
+				assert.Contains(t, plain(suite.Paste(t, dir, block[1])), plain(block[2]), block[1])
+			}
+		})
+	}
+}
+
+func TestShipCompletionWorksInEachShell(t *testing.T) {
+	bash := func(words string) string {
+		return suite.PasteWith(t, suite.Binary(t), t.TempDir(), `source <(ingress-reconciler completion bash); COMP_WORDS=(ingress-reconciler `+words+`); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+			_ingress_reconciler; echo "${COMPREPLY[@]}"`)
+	}
+	assert.Equal(t, "status", bash("--context prod st"))
+	assert.Equal(t, "--problems", bash("status --pro"))
+	assert.Equal(t, "table json wide", bash("status -o ''"))
+
+	fish := suite.PasteWith(t, suite.Binary(t), t.TempDir(), `fish -c 'ingress-reconciler completion fish | source; complete -C "ingress-reconciler unp"; complete -C "ingress-reconciler status -o w"'`)
+	assert.Regexp(t, `^unpin\t.*\nwide\t`, fish)
+
+	// zsh completes only on a terminal.
+	assert.Contains(t, suite.PasteWith(t, suite.Binary(t), t.TempDir(), `zsh -fc 'zmodload zsh/zpty; zpty shell zsh -fi
+		zpty -w shell "autoload compinit; compinit -uD; source <(ingress-reconciler completion zsh); echo \$((6 * 7))ready"; zpty -r shell line "*42ready*"
+		zpty -w shell "$(printf "ingress-reconciler sta\t--pro\t\001echo done\$((6 * 7)) ")"; zpty -r shell line "*done42*"$'"'\\n'"'; echo $line'`), "done42 ingress-reconciler status --problems")
+}
+
+func TestShipWorksAsAKubectlPlugin(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.Symlink(suite.Reconciler().Path, filepath.Join(dir, "kubectl-ingress_reconciler")))
+	shown := suite.Paste(t, dir, `PATH=$PWD:$PATH; kubectl ingress-reconciler status -A; kubectl ingress-reconciler help`)
+	assert.Contains(t, shown, "slots in all namespaces")
+	assert.Contains(t, shown, "Usage:\n  kubectl ingress-reconciler [flags]")
+}

@@ -1,0 +1,88 @@
+//go:build e2e && ship
+
+package install
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+func TestShipKustomizeInstalls(t *testing.T) {
+	covered := map[string]bool{}
+	for _, components := range [][]string{
+		{},
+		{"watch", "pushgateway", "monitoring", "network-policy", "placeholder-guard"},
+		{"deployment", "classic"},
+		{"watch", "bridges", "httproutes"},
+		{"gateway-routes", "prefix", "namespaces", "exclude-namespaces", "ANNOTATION_PREFIX=acme.com", "NAMESPACE=team-a, team-b", "EXCLUDE_NAMESPACE=legacy"},
+		{"deployment", "bridges", "httproutes", "placeholder-guard", "namespaced"},
+		{"classic", "deployment", "pushgateway", "namespaced"},
+		{"schedule", "classic", "namespaces", "NAMESPACE=team-a"},
+	} {
+		t.Run(strings.Join(append([]string{"base"}, components...), "+"), func(t *testing.T) {
+			suite.CleanSlate(t)
+			ns := suite.UseNamespace(t, "team-a")
+			rendered := suite.ApplyOverlay(t, stack.Root(), components...)
+
+			options := stack.Policies(selector.CEL)
+			options.Bridges = slices.Contains(components, "bridges")
+			if slices.Contains(components, "httproutes") {
+				options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+			}
+			if slices.Contains(components, "classic") {
+				options.Flavor = selector.Classic
+				assert.NotContains(t, rendered, "kind: MutatingPolicy")
+			}
+			if slices.Contains(components, "namespaced") {
+				assert.NotContains(t, rendered, "kind: ClusterRoleBinding")
+			}
+			if slices.Contains(components, "prefix") {
+				options.Prefix, options.GatewayRoutes = "acme.com", selector.AllKinds()[1:]
+				assert.NotContains(t, rendered, selector.DefaultPrefix)
+				assert.Equal(t, 8, strings.Count(rendered, "name: not-in-excluded-namespace"), "six policies and two guards")
+			}
+			requireWorkloadRepairs(t, rendered, options, ns)
+			assert.Contains(t, suite.Diagnose(t, "workload options", "ok: ").Detail, "agree")
+			suite.Diagnose(t, "guard", "ok: ")
+			assert.Equal(t, slices.Contains(components, "schedule"), !strings.Contains(rendered, "--watch"))
+			if slices.Contains(components, "namespaces") {
+				outside := stack.Ingress("web", "")
+				outside.Annotations[options.Prefix+"/backend-match-labels"] = "not a selector"
+				suite.NewNamespace(t).Create(outside)
+			}
+		})
+		for _, component := range components {
+			if !strings.Contains(component, "=") {
+				covered[component] = true
+			}
+		}
+	}
+	all, err := os.ReadDir(suite.InRoot("manifests", "components"))
+	require.NoError(t, err)
+	assert.Len(t, covered, len(all), "every component must be tested")
+}
+
+func TestShipComponentsThatDoNotComposeFailTheBuild(t *testing.T) {
+	path, err := stack.Kubectl.Path(t.Context())
+	require.NoError(t, err)
+	const classic, last = "classic does not go with", "after the other components"
+	for components, want := range map[string]string{
+		"classic bridges": classic, "bridges classic": classic, "classic httproutes": classic, "gateway-routes classic": classic,
+		"classic prefix ANNOTATION_PREFIX=a.io": classic, "prefix httproutes ANNOTATION_PREFIX=a.io": last, "namespaces bridges NAMESPACE=a": last,
+		"namespaced httproutes": last, "prefix": "INGRESS_RECONCILER_ANNOTATION_PREFIX",
+		"bridges schedule": "schedule does not go with", "schedule bridges": "schedule does not go with",
+	} {
+		build := exec.CommandContext(t.Context(), path, "kustomize", suite.OverlayOf(t, stack.Root(), strings.Fields(components)...))
+		assert.Contains(t, suite.Start(t, build).Wait(1).Stderr.String(), want, components)
+	}
+}

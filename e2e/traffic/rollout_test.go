@@ -1,0 +1,173 @@
+//go:build e2e && ship
+
+package traffic
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/time/rate"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+)
+
+// load sends 50 requests a second to a host, and keeps the answers.
+type load struct {
+	t       *testing.T
+	mutex   sync.Mutex
+	answers []string
+}
+
+func startLoad(t *testing.T, host string) *load {
+	l, pace := &load{t: t}, rate.NewLimiter(rate.Every(20*time.Millisecond), 1)
+	var sender sync.WaitGroup
+	t.Cleanup(sender.Wait)
+	sender.Go(func() {
+		for pace.Wait(t.Context()) == nil {
+			answer := ask(context.WithoutCancel(t.Context()), host)
+			l.mutex.Lock()
+			l.answers = append(l.answers, answer)
+			l.mutex.Unlock()
+		}
+	})
+	return l
+}
+
+func (l *load) seen() []string {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return slices.Clone(l.answers)
+}
+
+// phase lasts for a number of requests, and returns who answered them.
+func (l *load) phase(requests int) map[string]int {
+	before, counts := len(l.seen()), map[string]int{}
+	suite.Eventually(l.t, "the requests of a phase", func() bool { return len(l.seen()) >= before+requests })
+	for _, answer := range l.seen()[before:] {
+		counts[answer]++
+	}
+	return counts
+}
+
+func (l *load) requireOnly(answers ...string) {
+	l.t.Helper()
+	seen := l.seen()
+	failed := slices.IndexFunc(seen, func(answer string) bool { return !slices.Contains(answers, answer) })
+	require.Equal(l.t, answers, slices.Compact(seen), "the first to fail was request %d", failed)
+	l.t.Logf("%d requests, none failed", len(l.seen()))
+}
+
+// rollout replaces an app's old Service by the next.
+type rollout struct {
+	app, strategy, old, next string
+	// clusterIP has Traefik send to that, from where kube-proxy goes on using a draining endpoint.
+	clusterIP bool
+}
+
+// testRollouts is a part of TestShipTraffic. At 50 requests a second, a phase of 300 takes 6 s.
+func testRollouts(t *testing.T, ns suite.Namespace) {
+	w := suite.Watch(t, suite.Reconciler(), "--bridges", "--httproutes")
+	defer w.Stop()
+	// begin has a route serve from the old Service, and adds the next, which has no ready endpoint.
+	begin := func(t *testing.T, r rollout) (l *load, stopOld func()) {
+		ns := suite.Namespace{T: t, Name: ns.Name}
+		add := func(name string) {
+			service := stack.Service(name, "app="+r.app)
+			service.Annotations = map[string]string{"traefik.ingress.kubernetes.io/service.nativelb": fmt.Sprint(r.clusterIP)}
+			ns.PutService(service)
+		}
+		add(r.old)
+		stopOld = serve(ns, t, r.old)
+		ns.Create(suite.Annotate(stack.Ingress(r.app, "app="+r.app), "strategy", r.strategy, "match-endpoints", "ready"))
+		awaitAnswer(t, r.app, r.old)
+		l = startLoad(t, r.app)
+		// Creation times are in whole seconds.
+		l.phase(60)
+		add(r.next)
+		declarePod(ns, t, r.next, false, false)
+		l.phase(300)
+		return l, stopOld
+	}
+	roll := func(t *testing.T, r rollout) *load {
+		ns := suite.Namespace{T: t, Name: ns.Name}
+		l, stopOld := begin(t, r)
+		serve(ns, t, r.next)
+		l.phase(200)
+		declarePod(ns, t, r.old, false, true)
+		l.phase(200)
+		stopOld()
+		declarePod(ns, t, r.old, false, false)
+		l.phase(150)
+		ns.DeleteService(r.old)
+		l.phase(50)
+		return l
+	}
+	losesNothing := func(r rollout) func(*testing.T) {
+		return func(t *testing.T) { roll(t, r).requireOnly(r.old, r.next) }
+	}
+	// The scenarios mostly wait, so they all run at once, whatever -parallel is.
+	var scenarios sync.WaitGroup
+	defer scenarios.Wait()
+	for name, scenario := range map[string]func(*testing.T){
+		"newest":                         losesNothing(rollout{"newest", "newest", "newest-1", "newest-2", false}),
+		"first, to a lower name":         losesNothing(rollout{"lower", "first", "lower-2", "lower-1", false}),
+		"first, through the cluster IP":  losesNothing(rollout{"first", "first", "first-1", "first-2", true}),
+		"sticky, through the cluster IP": losesNothing(rollout{"sticky", "sticky", "sticky-1", "sticky-2", true}),
+		// Traefik refuses new requests for a draining endpoint as soon as it sees it, which is when the repair can only begin.
+		"sticky, straight to the endpoints, fails requests only until the repair": func(t *testing.T) {
+			seen := roll(t, rollout{"direct", "sticky", "direct-1", "direct-2", false}).seen()
+			answered := slices.DeleteFunc(slices.Clone(seen), func(answer string) bool { return answer == "503" })
+			t.Logf("%d of %d requests failed", len(seen)-len(answered), len(seen))
+			assert.Equal(t, []string{"direct-1", "direct-2"}, slices.Compact(answered))
+			assert.NotContains(t, seen[slices.Index(seen, "direct-2"):], "503")
+		},
+		"the new Service never becomes ready": func(t *testing.T) {
+			l, _ := begin(t, rollout{"never", "newest", "never-1", "never-2", false})
+			suite.Namespace{T: t, Name: ns.Name}.DeleteService("never-2")
+			l.phase(50)
+			l.requireOnly("never-1")
+		},
+		"traffic returns if the new Service fails": func(t *testing.T) {
+			ns := suite.Namespace{T: t, Name: ns.Name}
+			begin(t, rollout{"back", "newest", "back-1", "back-2", false})
+			stop := serve(ns, t, "back-2")
+			awaitAnswer(t, "back", "back-2")
+			stop()
+			declarePod(ns, t, "back-2", false, false)
+			awaitAnswer(t, "back", "back-1")
+		},
+		"round-robin and weighted drop a dead target": func(t *testing.T) { testDeadTarget(t, suite.Namespace{T: t, Name: ns.Name}) },
+	} {
+		scenarios.Go(func() { t.Run(name, scenario) })
+	}
+}
+
+func testDeadTarget(t *testing.T, ns suite.Namespace) {
+	ns.AddService("pool-a", "app=pool,track=stable")
+	ns.AddService("pool-b", "app=pool,track=canary")
+	serve(ns, t, "pool-a")
+	stop := serve(ns, t, "pool-b")
+	ns.Create(suite.Annotate(suite.RoundRobin("pool"), "match-endpoints", "ready"))
+	route := suite.Annotate(stack.HTTPRoute("split", "app=pool"), "strategy", "weighted", "weights", "track=stable:50, track=canary:50", "match-endpoints", "ready")
+	route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "traefik"}}
+	ns.CreateRoute(route)
+	awaitAnswer(t, "pool", "pool-b")
+	awaitAnswer(t, "split", "pool-b")
+	stop()
+	declarePod(ns, t, "pool-b", false, false)
+	for _, host := range []string{"pool", "split"} {
+		l := startLoad(t, host)
+		suite.Eventually(t, "only the live target", func() bool { return slices.Equal(slices.Collect(maps.Keys(l.phase(50))), []string{"pool-a"}) })
+	}
+	assert.Equal(t, ns.Addresses("pool-a"), ns.Endpoints("pool"))
+	assert.NotContains(t, ns.Refs("split"), "pool-b")
+}

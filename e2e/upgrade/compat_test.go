@@ -1,0 +1,218 @@
+//go:build e2e && ship
+
+package upgrade
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+const (
+	// lastRelease is the commit that this one has to stay compatible with.
+	lastRelease = "d70f72f"
+	// firstRelease stored routes and bridges that clusters may still hold.
+	firstRelease = "6352954"
+)
+
+// release returns a checkout of a release, and its binary without credentials.
+func release(t *testing.T, commit string) (dir string, binary stack.Reconciler) {
+	dir = filepath.Join(suite.Dir(), "release-"+commit)
+	binary = stack.Reconciler{Path: filepath.Join(dir, "ingress-reconciler"), Kubeconfig: os.DevNull}
+	if _, err := os.Stat(binary.Path); err != nil {
+		suite.Shell(t, stack.Root(), nil, "sh", "-ec", `mkdir -p "$0"; git archive -o "$0.tar" "$1"; tar -C "$0" -xf "$0.tar"`, dir, commit)
+		suite.Shell(t, dir, nil, "go", "build", "./cmd/ingress-reconciler")
+	}
+	return dir, binary
+}
+
+func TestShipReleasedFlagsStillExist(t *testing.T) {
+	_, released := release(t, lastRelease)
+	flag := regexp.MustCompile(`(?m)^ {2,6}((?:-\w, )?--[\w-]+)(?: (\S+))?`)
+	for _, command := range []string{"", "explain", "check", "doctor", "adopt", "policy", "status", "pin", "unpin"} {
+		flags := func(binary stack.Reconciler) map[string][]string {
+			values := map[string][]string{}
+			for _, match := range flag.FindAllStringSubmatch(suite.Output(t, binary.Command(t.Context(), strings.Fields(command+" --help")...)), -1) {
+				values[match[1]] = strings.Split(match[2], "|")
+			}
+			return values
+		}
+		before, now := flags(released), flags(suite.Binary(t))
+		require.NotEmpty(t, before)
+		for name, values := range before {
+			assert.Subset(t, now[name], values, "%s %s", command, name)
+		}
+	}
+}
+
+// keyPaths lists the keys of a JSON document at every depth.
+func keyPaths(document json.RawMessage, above string) (paths []string) {
+	var object map[string]json.RawMessage
+	var array []json.RawMessage
+	if json.Unmarshal(document, &object) == nil {
+		for key, value := range object {
+			paths = append(append(paths, above+"."+key), keyPaths(value, above+"."+key)...)
+		}
+	} else if json.Unmarshal(document, &array) == nil {
+		for _, item := range array {
+			paths = append(paths, keyPaths(item, above)...)
+		}
+	}
+	return paths
+}
+
+func TestShipReleasedChartValuesStillWork(t *testing.T) {
+	dir, _ := release(t, lastRelease)
+	values := func(root string) []string {
+		schema := suite.ReadFile(t, filepath.Join(root, "manifests", "chart", "values.schema.json"))
+		return slices.DeleteFunc(keyPaths([]byte(schema), ""), func(path string) bool { return !regexp.MustCompile(`^(\.properties\.\w+)+$`).MatchString(path) })
+	}
+	require.Contains(t, values(dir), ".properties.policy.properties.flavor")
+	assert.Subset(t, values(stack.Root()), values(dir))
+	suite.Helm(t, "template", suite.InRoot("manifests", "chart"), "-f", filepath.Join(dir, "manifests", "chart", "values.yaml"))
+}
+
+func TestShipWhatTheReleaseStoredAndPrintedStillHolds(t *testing.T) {
+	for _, commit := range []string{firstRelease, lastRelease} {
+		t.Run(commit, func(t *testing.T) { testWhatWasStoredAndPrinted(t, commit) })
+	}
+}
+
+func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
+	_, released := release(t, commit)
+	released.Kubeconfig = suite.Reconciler().Kubeconfig
+	ns, other := suite.WithBridges(t), suite.NewNamespace(t)
+	suite.Allow(t, "httproutes")
+	suite.UsePolicies(t)
+	suite.ForgetPolicies()
+	features := []string{"--bridges", "--httproutes"}
+	require.NoError(t, suite.Cluster().Apply(t.Context(), []byte(suite.Output(t, released.Command(t.Context(), append([]string{"policy"}, features...)...)))))
+	options := stack.AllPolicies()
+	options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), options))
+
+	other.ConsentTo(ns.Name)
+	other.AddService("far", "app=web")
+	ns.AddService("stable", "app=web,track=stable")
+	ns.AddService("canary", "app=web,track=canary")
+	ns.AddExternal("external", "app=db", "db.example.com")
+	ns.AddStale("stamped")
+	ns.Create(suite.RoundRobin("web"))
+	ns.Create(suite.RoundRobin("db"))
+	ns.Create(suite.Annotate(stack.Ingress("far", "app=web"), "namespace", other.Name, "strategy", "sticky"))
+	ns.CreateRoute(suite.Annotate(stack.HTTPRoute("one", "app=web"), "strategy", "newest"))
+	ns.CreateRoute(suite.Annotate(stack.HTTPRoute("spread", "app=web"), "strategy", "round-robin"))
+	ns.CreateRoute(suite.Annotate(stack.HTTPRoute("weighted", "app=web"), "strategy", "weighted", "weights", "track=stable:90,track=canary:10"))
+	ns.CreateRoute(suite.Annotate(stack.HTTPRoute("far", "app=web"), "namespace", other.Name))
+	ns.Create(suite.PlainIngress("plain", "stable"))
+	other.AddUnresolved("dead")
+
+	admin := "--kubeconfig=" + suite.Cluster().Kubeconfig
+	keys := func(binary stack.Reconciler) (paths []string) {
+		for _, args := range [][]string{
+			suite.PushFlags(t, features...), {"explain", ns.Name + "/stamped", admin}, {"adopt", ns.Name + "/plain", admin}, {"doctor", admin},
+			{"check", "-f", suite.InRoot("manifests", "examples")},
+		} {
+			// Some of these find problems, and exit 1 or 3.
+			report, _ := binary.Command(t.Context(), append(args, "-o", "json")...).Output()
+			require.True(t, json.Valid(report), args)
+			paths = append(paths, keyPaths(report, args[0])...)
+		}
+		// What adopt proposes is data, not a key of its format.
+		return slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(path, "adopt.annotations.") })
+	}
+	releasedKeys, releasedSeries := keys(released), suite.Pushed(t)
+	stored := func() string {
+		return suite.Kubectl(t, "get", "ingresses,httproutes,services,endpointslices", "-n", ns.Name, "-o", "yaml")
+	}
+	before := stored()
+
+	suite.UsePolicies(t, stack.AllPolicies())
+	result := suite.Run(t, 0, append(features, "-n", ns.Name, "--strict")...)
+	assert.Equal(t, 8, result.Summary["current"])
+	assert.Empty(t, result.Writes())
+	suite.Kubectl(t, "patch", "-f", suite.WriteFile(t, "routes.yaml", suite.Kubectl(t, "get", "ingresses,httproutes", "-n", ns.Name, "-o", "yaml")), "--type=merge", "--patch={}")
+	assert.Equal(t, before, stored(), "the policies must admit them unchanged")
+
+	assert.Subset(t, keys(suite.Reconciler()), releasedKeys)
+	assert.Subset(t, slices.Collect(maps.Keys(suite.Pushed(t))), slices.Collect(maps.Keys(releasedSeries)))
+	assert.Equal(t, releasedSeries["total"]+1, suite.Pushed(t)["total"])
+}
+
+func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
+	dir, _ := release(t, lastRelease)
+	options := stack.Policies(selector.CEL)
+	options.Bridges = true
+	options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+	components := []string{"watch", "bridges", "httproutes", "placeholder-guard", "monitoring", "network-policy"}
+	for name, way := range map[string]struct{ install, upgrade func(*testing.T) string }{
+		"Helm": {
+			func(t *testing.T) string {
+				return suite.InstallChart(t, dir, "--set=bridges=true,httproutes=true,policy.placeholderGuard=true,monitoring.enabled=true")
+			},
+			func(t *testing.T) string {
+				// This brings none of the new chart's defaults.
+				suite.Helm(t, "upgrade", "ingress-reconciler", suite.InRoot("manifests", "chart"), "-n", "ingress-reconciler", "--reuse-values")
+				return suite.Helm(t, "get", "manifest", "ingress-reconciler", "-n", "ingress-reconciler")
+			},
+		},
+		"Helm, to the new defaults": {
+			func(t *testing.T) string { return suite.InstallChart(t, dir, "--set=bridges=true,httproutes=true") },
+			func(t *testing.T) string {
+				suite.Helm(t, "upgrade", "ingress-reconciler", suite.InRoot("manifests", "chart"), "-n", "ingress-reconciler", "--reset-then-reuse-values")
+				rendered := suite.Helm(t, "get", "manifest", "ingress-reconciler", "-n", "ingress-reconciler")
+				assert.Contains(t, rendered, "--watch-for=75s")
+				return rendered
+			},
+		},
+		"Kustomize": {
+			func(t *testing.T) string { return suite.ApplyOverlay(t, dir, components...) },
+			func(t *testing.T) string { return suite.ApplyOverlay(t, stack.Root(), components...) },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			suite.CleanSlate(t)
+			ns := suite.NewNamespace(t)
+			old := way.install(t)
+			require.NoError(t, errors.Join(suite.Cluster().AggregateRoles(t.Context()), suite.Cluster().AwaitPolicies(t.Context(), options)))
+			ns.AddService("shop", "app=shop")
+			ns.Create(stack.Ingress("shop", "app=shop"))
+			ns.Create(suite.Annotate(stack.Ingress("spread", "app=shop"), "strategy", "round-robin"))
+			ns.CreateRoute(stack.HTTPRoute("shop", "app=shop"))
+			pass := func(rendered, binary string) *suite.Execution {
+				cmd := suite.CommandOf(t, suite.PodOf(t, rendered))
+				cmd.Path, cmd.Args = binary, append(cmd.Args, "--watch-for=0", "--strict", "-o", "json", "-n", ns.Name)
+				return suite.Start(t, cmd).Wait(0)
+			}
+			pass(old, filepath.Join(dir, "ingress-reconciler"))
+			stored := func() string {
+				return suite.Kubectl(t, "get", "ingresses,httproutes,services,endpointslices", "-n", ns.Name, "-o", "yaml")
+			}
+			before := stored()
+
+			rendered := way.upgrade(t)
+			require.NoError(t, suite.Cluster().AggregateRoles(t.Context()))
+			for _, check := range []string{"policies", "guard", "admission", "workload options", "workload permissions"} {
+				suite.Diagnose(t, check, "ok: ")
+			}
+			result := pass(rendered, suite.Reconciler().Path)
+			assert.Equal(t, 3, result.Summary["current"])
+			assert.Empty(t, result.Writes())
+			assert.Equal(t, before, stored())
+			assert.True(t, *suite.PodOf(t, rendered).Spec.SecurityContext.RunAsNonRoot)
+		})
+	}
+}
