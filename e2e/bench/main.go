@@ -34,7 +34,7 @@ func main() {
 		measureChild(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "admission,rate,fleet,watch,large,dense,realistic,ready,overlap,tenants,cache", "the parts to run; watch, large and dense need fleet")
+	only := flag.String("only", "admission,rate,fleet,watch,large,dense,status,realistic,ready,overlap,tenants,cache", "the parts to run; watch, large and dense need fleet")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	if err := run(strings.Split(*only, ",")); err != nil {
@@ -53,6 +53,7 @@ func run(wanted []string) error {
 		{{"rate", b.rate}},
 		{{"fleet", b.fleet}, {"watch", b.watch}, {"large", b.large}},
 		{{"dense", b.dense}},
+		{{"status", b.status}},
 		{{"realistic", b.realistic}},
 		{{"ready", b.ready}},
 		{{"overlap", b.overlap}},
