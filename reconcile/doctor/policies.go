@@ -19,14 +19,15 @@ func (d *doctor) policies(ctx context.Context) Check {
 			return check
 		}
 	}
+	revision := policy.Revision(d.flavor())
 	for _, kind := range onePerSet(d.Kinds()) {
 		for _, role := range install.Roles() {
-			if check := d.policy(ctx, kind, role); check.Status != OK {
+			if check := d.policy(ctx, kind, role, revision); check.Status != OK {
 				return check
 			}
 		}
 	}
-	detail := fmt.Sprintf("%s, ready, with prefix %s and revision %s", d.flavor(), d.Prefix, policy.Revision(d.flavor()))
+	detail := fmt.Sprintf("%s, ready, with prefix %s and revision %s", d.flavor(), d.Prefix, revision)
 	return Check{Status: OK, Detail: detail}
 }
 
@@ -53,7 +54,8 @@ func (d *doctor) flagsAgree() Check {
 	}
 }
 
-func (d *doctor) policy(ctx context.Context, kind selector.Kind, role string) Check {
+// policy checks one policy, which must have the revision of this binary.
+func (d *doctor) policy(ctx context.Context, kind selector.Kind, role, revision string) Check {
 	found, err := d.reader.Policy(ctx, d.flavor(), kind, role)
 	failed := func(detail string) Check {
 		return failure(found.Name+" "+detail).cure("install the policies again", d.reinstall())
@@ -64,7 +66,6 @@ func (d *doctor) policy(ctx context.Context, kind selector.Kind, role string) Ch
 			return slices.Contains(found.GatewayRoutes, k)
 		})
 	}
-	revision := policy.Revision(d.flavor())
 	switch {
 	case errors.Is(err, install.ErrNotFound):
 		return failed("is not installed")
