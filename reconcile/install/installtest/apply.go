@@ -1,0 +1,52 @@
+// Package installtest puts the rendered policies into a fake cluster, for the tests
+// of the packages that read them back.
+package installtest
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
+)
+
+// Apply stores each object that the options render, with no status.
+func Apply(cluster *reconciletest.Cluster, options policy.Options) {
+	cluster.Helper()
+	text, err := policy.Render(options)
+	if err != nil {
+		cluster.Fatal(err)
+	}
+	documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text))
+	for {
+		object := &unstructured.Unstructured{}
+		err := documents.Decode(&object.Object)
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		if err != nil {
+			cluster.Fatal(err)
+		}
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		cluster.Put(resource.Resource, object.GetName(), object)
+	}
+}
+
+// MarkReady gives a policy the status with which Kyverno says that it is in force.
+func MarkReady(cluster *reconciletest.Cluster, resource, name string) {
+	status := `{"conditionStatus": {"ready": true}}`
+	if resource == "clusterpolicies" {
+		status = `{"conditions": [{"type": "Ready", "status": "True"}]}`
+	}
+	cluster.Tamper(resource, name, func(object reconciletest.Object) {
+		err := yaml.Unmarshal([]byte(`{"status": `+status+`}`), &object.(*unstructured.Unstructured).Object)
+		if err != nil {
+			cluster.Fatal(err)
+		}
+	})
+}
