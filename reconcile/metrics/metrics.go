@@ -102,6 +102,8 @@ func counter(name, help string, value float64) prometheus.Collector {
 
 // withEmptyGauges adds an empty family for each metric that the report lacks. A POST
 // replaces only the metrics that it names, so the old series of the others would stay.
+//
+// BUG: the push library drops empty families, so those series do stay until the next Push.
 func withEmptyGauges(registry *prometheus.Registry) prometheus.Gatherer {
 	names := []string{danglingName, ambiguousName, outcomesName, problemName}
 	for _, metric := range routeMetrics {
