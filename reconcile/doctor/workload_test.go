@@ -122,3 +122,34 @@ func TestWorkloadsTogetherMustCoverWhatThePoliciesDo(t *testing.T) {
 		assert.Equal(t, c.want, d.workloadScope().Status, c)
 	}
 }
+
+func TestTheWorkloadThatDoesWorstIsShown(t *testing.T) {
+	onHealthyCluster(t, func(c *cluster) {
+		c.putWorkload("broken", 0)
+		c.expect("workload", failure("deployment/broken in namespace ops has no ready pod").cure(
+			"read why, in the Events of the namespace and in the log",
+			"kubectl logs --namespace=ops --selector=app.kubernetes.io/name=ingress-reconciler --tail=20"))
+	})
+}
+
+func TestAMissingWorkloadIsAWarning(t *testing.T) {
+	missing := warning("no CronJob or Deployment runs the binary, so a replaced Service is repaired only by a run by hand")
+	onHealthyCluster(t, func(c *cluster) {
+		c.giveToHelm()
+		c.Delete("deployments", "ops/watch")
+		c.expect("workload", missing.cure("restore it with Helm", helmUpgrade))
+
+		c.Delete("mutatingpolicies", "ingress-reconciler-resolve")
+		c.expect("workload", missing.cure(
+			"install the chart or the Kustomize manifests, or give your own workload and its pods the label app.kubernetes.io/name=ingress-reconciler", ""))
+	})
+}
+
+func TestASuspendedCronJobIsResumedByItsOwner(t *testing.T) {
+	suspended := &batchv1.CronJob{Spec: batchv1.CronJobSpec{Suspend: new(true)}}
+	w := workload{Workload: install.Workload{Namespace: "ops", Name: "w", CronJob: suspended}}
+	assert.Equal(t, `kubectl patch --namespace=ops cronjob/w '--patch={"spec":{"suspend":false}}'`, new(doctor).running(w).Command)
+
+	w.Release = install.Release{Name: "r", Namespace: "ops"}
+	assert.Equal(t, helmUpgrade+" --set=suspend=false", new(doctor).running(w).Command)
+}
