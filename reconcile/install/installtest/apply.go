@@ -5,7 +5,9 @@ package installtest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,25 +17,48 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 )
 
+// rendered keeps the objects for each set of options, since rendering takes longer than most tests.
+var rendered = struct {
+	sync.Mutex
+	objects map[string][]*unstructured.Unstructured
+}{objects: map[string][]*unstructured.Unstructured{}}
+
 // Apply stores each object that the options render, with no status.
 func Apply(cluster *reconciletest.Cluster, options policy.Options) {
 	cluster.Helper()
+	rendered.Lock()
+	defer rendered.Unlock()
+	key := fmt.Sprintf("%#v", options)
+	if rendered.objects[key] == nil {
+		objects, err := render(options)
+		if err != nil {
+			cluster.Fatal(err)
+		}
+		rendered.objects[key] = objects
+	}
+	for _, object := range rendered.objects[key] {
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		cluster.Put(resource.Resource, object.GetName(), object.DeepCopy())
+	}
+}
+
+func render(options policy.Options) ([]*unstructured.Unstructured, error) {
 	text, err := policy.Render(options)
 	if err != nil {
-		cluster.Fatal(err)
+		return nil, err
 	}
 	documents := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text))
+	var objects []*unstructured.Unstructured
 	for {
 		object := &unstructured.Unstructured{}
 		err := documents.Decode(&object.Object)
 		if errors.Is(err, io.EOF) {
-			return
+			return objects, nil
 		}
 		if err != nil {
-			cluster.Fatal(err)
+			return nil, err
 		}
-		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-		cluster.Put(resource.Resource, object.GetName(), object)
+		objects = append(objects, object)
 	}
 }
 
