@@ -40,7 +40,7 @@ func (r Run) needs() []need {
 	}
 	for i, n := range needs {
 		if r.Watch && slices.Contains(n.verbs, "list") {
-			needs[i].verbs = append(n.verbs, "watch")
+			needs[i].verbs = append(needs[i].verbs, "watch")
 		}
 	}
 	return needs
