@@ -28,8 +28,6 @@ type Options struct {
 	// PlaceholderGuard adds a native policy that keeps "placeholder" from
 	// replacing a resolved name while Kyverno restarts or is gone.
 	PlaceholderGuard bool
-	// Cached are the namespaces whose Services Kyverno keeps in memory for stamps.
-	Cached []string
 }
 
 // target is the data that the templates get for one set of policies. The chart
@@ -43,9 +41,6 @@ type target struct {
 	Gateway   bool
 	// Variant is ingress, bridges or gateway.
 	Variant string
-	// Source is "Cached" or empty. It is the suffix of the CEL variables that derive from
-	// a list of Services, and so tells the cached list from the fetched one.
-	Source string
 }
 
 func (o Options) targets(revision string) []target {
@@ -74,12 +69,6 @@ func (o Options) targets(revision string) []target {
 		return []target{ingress}
 	}
 	return []target{ingress, gateway}
-}
-
-// FromCache returns the target for the variables that derive from the cache.
-func (t target) FromCache() target {
-	t.Source = "Cached"
-	return t
 }
 
 // Name returns what the names of a kind's policies begin with. The Gateway kinds
@@ -132,13 +121,9 @@ func render(options Options, revision string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("parse the policy templates: %w", err)
 	}
-	options.Cached = slices.Compact(slices.Sorted(slices.Values(options.Cached)))
 	var out bytes.Buffer
 	for _, t := range options.targets(revision) {
 		parts := []string{"rbac", string(options.Flavor)}
-		if len(options.Cached) > 0 && !t.Gateway {
-			parts = slices.Insert(parts, 0, "cache")
-		}
 		if options.PlaceholderGuard {
 			parts = append(parts, "guard")
 		}
@@ -156,14 +141,14 @@ func (o Options) validate() error {
 	if o.Flavor != selector.CEL && o.Flavor != selector.Classic {
 		return fmt.Errorf("flavor %q is neither %s nor %s", o.Flavor, selector.CEL, selector.Classic)
 	}
-	needsCEL := o.Bridges || len(o.Kinds()) > 1 || len(o.Cached) > 0
+	needsCEL := o.Bridges || len(o.Kinds()) > 1
 	if o.Flavor == selector.Classic && needsCEL {
-		return fmt.Errorf("bridges, Gateway routes and cached lookups need the %s flavor", selector.CEL)
+		return fmt.Errorf("bridges and Gateway routes need the %s flavor", selector.CEL)
 	}
 	if len(validation.IsDNS1123Subdomain(o.Prefix)) > 0 {
 		return fmt.Errorf("annotation prefix %q is not a lower-case domain name such as example.com", o.Prefix)
 	}
-	for _, namespace := range slices.Concat(o.Namespaces, o.Excluded, o.Cached) {
+	for _, namespace := range slices.Concat(o.Namespaces, o.Excluded) {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
 			return fmt.Errorf("%q is not a namespace name", namespace)
 		}
@@ -184,7 +169,6 @@ func Revision(flavor selector.Flavor) string {
 	if flavor == selector.CEL {
 		full.Bridges = true
 		full.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
-		full.Cached = []string{"a"}
 	}
 	hash := sha256.New()
 	for _, options := range []Options{plain, full} {

@@ -65,6 +65,7 @@ func digest(route *snapshot.Route, planned report.Result) uint64 {
 	hash.SetSeed(digestSeed)
 	maphash.WriteComparable(&hash, [...]int64{route.Generation, int64(planned.Dangling), int64(planned.Ambiguous)})
 	maphash.WriteComparable(&hash, [...]string{string(route.UID), string(planned.Outcome), planned.Reason})
+	maphash.WriteComparable(&hash, [...]bool{planned.Held, planned.Paused, planned.RecordDue})
 	for _, backend := range planned.Backends {
 		maphash.WriteComparable(&hash, backend)
 	}
@@ -77,7 +78,8 @@ func (e *entry) show(result report.Result) bool {
 	e.result = result
 	sameOutcome := result.Outcome == was.Outcome && result.Reason == was.Reason
 	sameCounts := result.Dangling == was.Dangling && result.Ambiguous == was.Ambiguous
-	return result.Repair != nil || !sameOutcome || !sameCounts || !slices.Equal(result.Backends, was.Backends)
+	sameHolds := result.Held == was.Held && result.Paused == was.Paused
+	return result.Repair != nil || !sameOutcome || !sameCounts || !sameHolds || !slices.Equal(result.Backends, was.Backends)
 }
 
 // noteRepair keeps a result that has a repair. What was seen of when the route went
@@ -136,7 +138,9 @@ func (e *entry) reported(repairsSince time.Time) report.Result {
 	if result.Outcome == report.Current && e.repaired.Outcome == report.Repaired {
 		result = *e.repaired
 		result.Ambiguous = e.result.Ambiguous
+		result.Paused = e.result.Paused
 		result.Pinned = false
+		result.Held = false
 	}
 	result.Repair = e.repaired.Repair
 	return result

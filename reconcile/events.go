@@ -12,6 +12,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/repair"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // warningReasons gives each outcome that can warn the reason of its Event.
@@ -23,6 +24,13 @@ var warningReasons = map[report.Outcome]string{
 	report.Unresolved: "BackendUnresolved",
 	report.Unready:    "BackendUnready",
 	report.Waiting:    "BackendLost",
+}
+
+// noticedReasons gives each cause for which admission moves a slot by itself the reason of its Event.
+var noticedReasons = map[selector.Why]string{
+	selector.ByApply: "BackendReselected",
+	selector.ByPin:   "BackendPinned",
+	selector.ByUnpin: "BackendUnpinned",
 }
 
 // announcer turns each result that is news into a log line and Events.
@@ -49,6 +57,15 @@ func (a announcer) announce(route *snapshot.Route, result report.Result, attempt
 	}
 }
 
+// announceNoticed is for moves that admission made, once this run has put them into the record.
+func (a announcer) announceNoticed(route *snapshot.Route, changes []selector.Change) {
+	for _, change := range changes {
+		a.log.Info("Recorded a move", "kind", string(route.Kind), "namespace", route.Namespace, "name", route.Name,
+			"why", string(change.Why), "change", change.String())
+		a.events.Add(events.Normal(route, noticedReasons[change.Why], change.String(), route.Version+change.String()))
+	}
+}
+
 func logLevel(result report.Result) slog.Level {
 	switch {
 	case result.Outcome.Fault():
@@ -66,10 +83,10 @@ func eventsFor(route *snapshot.Route, result report.Result, attempt repair.Attem
 	var all []*corev1.Event
 	if made := result.Repair; made != nil {
 		all = append(all, events.Normal(route, "BackendUpdated", strings.Join(made.Changes, ", "), made.At.String()))
-		if len(made.Ambiguous) > 0 {
-			const advice = ": both Services match and no strategy is set, so the lowest name won: set backend-strategy, or narrow the selector"
-			all = append(all, events.Warning(route, "BackendAmbiguous", strings.Join(made.Ambiguous, ", ")+advice))
-		}
+	}
+	if result.Ambiguous > 0 && !result.Outcome.Problem() {
+		const advice = "a look-alike matches too, and gets the traffic in a rescue: narrow the selector, or set backend-strategy"
+		all = append(all, events.Warning(route, "BackendAmbiguous", advice))
 	}
 	// With the policy missing, an Event for each dry run would be the flood of
 	// writes that the dry runs are there to prevent. So would one for each route in an outage.

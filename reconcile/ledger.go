@@ -125,6 +125,7 @@ func (l *ledger) Finish(route *snapshot.Route, result report.Result, attempt rep
 	if result.Repair != nil {
 		e.noteRepair(result)
 	}
+	l.announcer.announceNoticed(route, attempt.Noticed)
 	if e.takeNews(now) {
 		l.announcer.announce(route, result, attempt)
 	}

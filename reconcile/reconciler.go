@@ -15,6 +15,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/probe"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
@@ -30,6 +31,8 @@ type Options struct {
 	MaxPatches int
 	// Timeout bounds a pass and, while watching, each attempt at a route. Zero means no bound.
 	Timeout time.Duration
+	// Probe has the run connect to the candidates of a slot that has several.
+	Probe bool
 	// Log may be nil.
 	Log *slog.Logger
 	// Progress, if set, is called as a pass finishes the routes that need a request.
@@ -40,6 +43,7 @@ type Options struct {
 type Reconciler struct {
 	options Options
 	client  *kube.Client
+	dial    probe.Dialer
 }
 
 // New returns a Reconciler. It makes no request.
@@ -49,14 +53,14 @@ func New(cluster *rest.Config, options Options) (*Reconciler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make an API client: %w", err)
 	}
-	return &Reconciler{options: options, client: client}, nil
+	return &Reconciler{options: options, client: client, dial: probe.Dial}, nil
 }
 
 // Pass evaluates every annotated route in scope once, and repairs the stale
 // ones. When ctx ends it starts no new work and still returns a report.
 func (r *Reconciler) Pass(ctx context.Context) report.Report {
 	ctx, stop := deadline.WithTimeout(ctx, r.options.Timeout)
-	run := newRun(ctx, &r.options, r.client, false)
+	run := r.newRun(ctx, false)
 
 	run.startListing(ctx)
 	run.startPlanning(ctx)

@@ -11,7 +11,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/events"
-	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/probe"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/repair"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
@@ -44,7 +44,9 @@ type run struct {
 }
 
 // newRun builds each part from those before it. Nothing is requested yet.
-func newRun(ctx context.Context, options *Options, client *kube.Client, watching bool) *run {
+func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
+	options := &r.options
+	client := r.client
 	scope := &options.Scope
 	var turnTimeout time.Duration
 	if watching {
@@ -54,7 +56,15 @@ func newRun(ctx context.Context, options *Options, client *kube.Client, watching
 	inputs := source.NewInputs(scope)
 	changes := source.NewChanges()
 	cache := source.NewCache(inputs, changes)
-	feeds := source.NewFeeds(client, cache, scope.Lists(), watching, options.Log)
+	feeds := source.NewFeeds(client, cache, options.Log)
+	replan := func(namespace string) { changes.Add(namespace, time.Time{}) }
+	var prober *probe.Prober
+	if options.Probe {
+		prober = probe.New(probe.Options{Dial: r.dial, Repeat: watching, Changed: replan})
+	}
+	observe := func(namespace string) selector.Observation {
+		return selector.Observation{Now: time.Now(), Probes: prober.Results(namespace)}
+	}
 
 	eventWriter := events.NewWriter(ctx, client, watching, options.Log)
 	pass := newFirstPass(options.Progress)
@@ -66,6 +76,7 @@ func newRun(ctx context.Context, options *Options, client *kube.Client, watching
 		Client:      client,
 		Refresher:   source.NewRefresher(scope, client, inputs),
 		Recorder:    results,
+		Observe:     observe,
 		TurnTimeout: turnTimeout,
 	}
 	turns := queue.New(ctx, queue.Options{
@@ -74,7 +85,7 @@ func newRun(ctx context.Context, options *Options, client *kube.Client, watching
 		MaxLoad:     selector.MaxFetched,
 		Watching:    watching,
 		// The route may have changed during its turn.
-		TurnEnded: func(route queue.Key) { changes.Add(route.Namespace, time.Time{}) },
+		TurnEnded: func(route queue.Key) { replan(route.Namespace) },
 	})
 	return &run{
 		scope:       scope,
@@ -94,7 +105,8 @@ func newRun(ctx context.Context, options *Options, client *kube.Client, watching
 			watching:  watching,
 			changes:   changes,
 			cache:     cache,
-			feeds:     feeds,
+			prober:    prober,
+			observe:   observe,
 			repairer:  repairer,
 			queue:     turns,
 			ledger:    results,

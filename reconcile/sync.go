@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -10,16 +11,21 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/probe"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/repair"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // planGrace is how long planning goes on after a run has stopped, so that its
 // report shows the last changes.
 const planGrace = time.Second
+
+// probeWait is how long a pass waits for the probes of a namespace. Moves that still lack one stay held.
+const probeWait = 10 * time.Second
 
 // syncer plans the routes of each namespace that changes, and queues those that
 // need a request. Each namespace has a goroutine of its own, so one that is costly
@@ -30,7 +36,8 @@ type syncer struct {
 
 	changes   *source.Changes
 	cache     *source.Cache
-	feeds     *source.Feeds
+	prober    *probe.Prober
+	observe   func(namespace string) selector.Observation
 	repairer  *repair.Repairer
 	queue     *queue.Queue
 	ledger    *ledger
@@ -45,6 +52,7 @@ func (s *syncer) start(ctx context.Context) {
 	context.AfterFunc(ctx, func() {
 		time.AfterFunc(planGrace, func() { cancel(context.Cause(ctx)) })
 	})
+	s.running.Go(func() { s.prober.Run(ctx) })
 	s.running.Go(func() {
 		var workers sync.WaitGroup
 		for {
@@ -68,12 +76,12 @@ func (s *syncer) stop() {
 	s.running.Wait()
 }
 
-// work makes requests until ctx ends, and plans until planning does.
+// work plans until planning ends.
 func (s *syncer) work(ctx, planning context.Context, namespace string) {
 	defer s.changes.Pending.Done(namespace)
 	began := time.Now()
 	cause := s.changes.Take(namespace)
-	if current, listed := s.snapshot(ctx, namespace); listed {
+	if current, listed := s.cache.Snapshot(namespace); listed {
 		s.sync(planning, namespace, current, cause)
 	}
 	if cause.FirstPass {
@@ -84,19 +92,6 @@ func (s *syncer) work(ctx, planning context.Context, namespace string) {
 	deadline.Sleep(ctx, min(4*time.Since(began), time.Second))
 }
 
-// snapshot has the EndpointSlices listed first, if a route of the namespace needs them.
-func (s *syncer) snapshot(ctx context.Context, namespace string) (snapshot.Snapshot, bool) {
-	current, listed := s.cache.Snapshot(namespace)
-	if !listed || current.HasEndpoints || s.scope.Skips(namespace) {
-		return current, listed
-	}
-	if !slices.ContainsFunc(current.Routes, (*snapshot.Route).AsksReadiness) {
-		return current, true
-	}
-	s.feeds.RequireEndpoints(ctx, namespace)
-	return s.cache.Snapshot(namespace)
-}
-
 // sync plans each route of a namespace, and acts on the plans that differ from the last ones.
 func (s *syncer) sync(ctx context.Context, namespace string, current snapshot.Snapshot, cause source.Cause) {
 	routes := plan.Routes(s.scope, namespace, current, s.cache.HasIngresses(namespace))
@@ -104,27 +99,85 @@ func (s *syncer) sync(ctx context.Context, namespace string, current snapshot.Sn
 	if !s.watching && len(s.scope.Namespaces) == 0 {
 		s.cache.Release(namespace)
 	}
-	now := time.Now()
+	current.Seen = s.observe(namespace)
+	var needs followUp
 	for _, route := range routes {
-		if ctx.Err() != nil {
-			s.ledger.Finish(route, route.Result(report.Deferred, kube.Stopped(ctx, nil).Error()), repair.Attempt{})
+		p, planned := s.plan(ctx, route, current)
+		if !planned {
 			continue
 		}
-		p := plan.FromCache(s.scope, route, current)
-		planned := p.Result()
-		if s.ledger.isNew(route, planned, now) {
-			s.act(&p, planned, cause)
+		needs.add(&p)
+		// A pass plans a route only once, so it puts off one that a probe is about to decide.
+		if !s.watching && p.Decision.AwaitsProbe() && !p.Moves() {
+			needs.probing = append(needs.probing, route)
+			continue
 		}
+		s.act(&p, cause)
 	}
-	// In a pass the cache never changes, so a second plan would undo what the tasks have found.
 	if s.watching {
-		s.prepareNext(namespace, routes)
+		s.prober.Want(namespace, slices.Concat(needs.awaited, needs.probed))
+		s.prepareNext(namespace, routes, needs.expires)
+	} else if len(needs.probing) > 0 {
+		s.syncAfterProbes(ctx, namespace, needs, current, cause)
 	}
 }
 
-// act records a plan that needs no request, and queues any other. It leaves a route
+// followUp is what the plans of a namespace ask for, beside their writes.
+type followUp struct {
+	// awaited are the addresses for which a planned move waits, and probed the others that count.
+	awaited, probed []netip.AddrPort
+	// probing are the routes that a pass has put off.
+	probing []*snapshot.Route
+	// expires is when time alone could first change a plan, or zero.
+	expires time.Time
+}
+
+func (f *followUp) add(p *plan.Plan) {
+	if p.Decision.AwaitsProbe() {
+		f.awaited = append(f.awaited, p.Decision.Probed...)
+	} else {
+		f.probed = append(f.probed, p.Decision.Probed...)
+	}
+	f.expires = earlier(f.expires, p.Decision.Expires)
+}
+
+// earlier takes zero for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}
+
+// plan returns false, and reports the route as deferred, once ctx has ended.
+func (s *syncer) plan(ctx context.Context, route *snapshot.Route, current snapshot.Snapshot) (plan.Plan, bool) {
+	if ctx.Err() != nil {
+		s.ledger.Finish(route, route.Result(report.Deferred, kube.Stopped(ctx, nil).Error()), repair.Attempt{})
+		return plan.Plan{}, false
+	}
+	return plan.FromCache(s.scope, route, current), true
+}
+
+func (s *syncer) syncAfterProbes(ctx context.Context, namespace string, needs followUp, current snapshot.Snapshot, cause source.Cause) {
+	s.prober.Want(namespace, needs.awaited)
+	waiting, cancel := context.WithTimeout(ctx, probeWait)
+	defer cancel()
+	s.prober.Await(waiting, namespace)
+	current.Seen = s.observe(namespace)
+	for _, route := range needs.probing {
+		if p, planned := s.plan(ctx, route, current); planned {
+			s.act(&p, cause)
+		}
+	}
+}
+
+// act records a new plan that needs no request, and queues any other. It leaves a route
 // that is having its turn for the sync that follows that turn.
-func (s *syncer) act(p *plan.Plan, planned report.Result, cause source.Cause) {
+func (s *syncer) act(p *plan.Plan, cause source.Cause) {
+	planned := p.Result()
+	if !s.ledger.isNew(p.Route, planned, time.Now()) {
+		return
+	}
 	key := keyOf(p.Route)
 	if p.NeedsWrite() || p.NeedsRefresh() {
 		s.ledger.expect(p, planned, cause)
@@ -139,14 +192,14 @@ func (s *syncer) act(p *plan.Plan, planned report.Result, cause source.Cause) {
 }
 
 // prepareNext forgets the routes that have left a namespace, and has it planned
-// again when the first result of the rest expires.
-func (s *syncer) prepareNext(namespace string, routes []*snapshot.Route) {
+// again when the first plan or result of the rest expires.
+func (s *syncer) prepareNext(namespace string, routes []*snapshot.Route, plansExpire time.Time) {
 	for _, key := range s.ledger.departed(namespace, routes) {
 		if s.queue.Remove(key) {
 			s.ledger.forget(key)
 		}
 	}
-	if expires := s.ledger.firstExpiry(namespace); !expires.IsZero() {
+	if expires := earlier(plansExpire, s.ledger.firstExpiry(namespace)); !expires.IsZero() {
 		s.changes.Pending.AddAfter(namespace, max(time.Until(expires), time.Second))
 	}
 }

@@ -29,7 +29,7 @@ var errWatchEnded = errors.New("the watch ended")
 // route, and returns the last such report.
 func (r *Reconciler) Watch(ctx context.Context, duration time.Duration, publish func(context.Context, report.Report)) report.Report {
 	ctx, stop := context.WithCancelCause(ctx)
-	w := &watch{run: newRun(ctx, &r.options, r.client, true), options: &r.options, duration: duration}
+	w := &watch{run: r.newRun(ctx, true), options: &r.options, duration: duration}
 
 	w.startListing(ctx)
 	w.startPlanning(ctx)

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -14,6 +15,8 @@ type Admission struct {
 	Warning string
 	// Key is the annotation that the refusal or the warning is about, if any.
 	Key string
+	// Kept is the record that the route has afterwards.
+	Kept Record
 }
 
 // Admit evaluates a request to write a route. For a CREATE, stored is nil.
@@ -21,7 +24,13 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 	if !request.Annotated() {
 		return Admission{}
 	}
-	admission := Admission{Decision: r.decide(request, stored, catalog)}
+	// A route that is created brings its own record, as one from a backup does.
+	before := cmp.Or(stored, request).record
+	stamp := stampOf(request, stored)
+	admission := Admission{Decision: r.decideAtAdmission(request, stored, stamp, catalog), Kept: request.record}
+	if !stamp.accepted(admission.Decision) {
+		admission.Kept = admittedRecord(before, admission.Decision)
+	}
 	if admission.Invalid != nil && !request.sameAs(stored) {
 		admission.Refusal = admission.Invalid.Error()
 		admission.Key = admission.Invalid.Key
@@ -39,6 +48,9 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 		if refused {
 			return Admission{Decision: admission.Decision, Refusal: d.NoMatch, Key: key}
 		}
+		if d.stray != "" {
+			return Admission{Decision: admission.Decision, Refusal: r.strayRefusal(&d), Key: key}
+		}
 		if warning := r.warning(&d); warning != "" && admission.Warning == "" {
 			admission.Key = key
 			admission.Warning = d.subject() + " " + warning
@@ -47,10 +59,28 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 	return admission
 }
 
+func (r Resolver) decideAtAdmission(request, stored *Route, stamp stamped, catalog Catalog) Decision {
+	slots, invalid := r.validSlots(request, stored)
+	if invalid != nil {
+		return Decision{Invalid: invalid}
+	}
+	remembered := parseState(cmp.Or(stored, request).record.State)
+	r.findCandidates(newFinder(request, stored, slots, remembered), catalog)
+	r.chooseAtAdmission(slots, stamp)
+	findStrays(request, slots, catalog)
+	return conclude(request, slots, catalog)
+}
+
+func (r Resolver) strayRefusal(d *SlotDecision) string {
+	return fmt.Sprintf(`%s does not match Service %s, which the backend names: write %s to have a Service chosen, or set %s to "-" to keep this one`,
+		d.subject(), d.stray, Placeholder, r.fullKey(optionNames[matchLabels]+"-"+d.Slot.ID))
+}
+
 func (r Resolver) warning(d *SlotDecision) string {
 	switch {
-	case d.Ambiguous():
-		return fmt.Sprintf("matches %d Services, so the lowest name is used: set %s to choose", len(d.Candidates), r.fullKey("strategy"))
+	case d.Options.Strategy == "" && len(d.Candidates) > 1:
+		return fmt.Sprintf("matches %d Services: unless one replaces the others, narrow the selector, or set %s to choose",
+			len(d.Candidates), r.fullKey("strategy"))
 	case d.eligible > maxBackends:
 		return fmt.Sprintf("matches %d Services, and a rule holds %d, so the lowest names are used: narrow the selector", d.eligible, maxBackends)
 	default:

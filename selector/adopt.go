@@ -55,9 +55,14 @@ func (r Resolver) Adopt(route *Route, catalog Catalog) (Adoption, error) {
 	if admission.Refusal != "" {
 		return Adoption{}, fmt.Errorf("the annotations would be refused: %s", admission.Refusal)
 	}
-	if i := slices.IndexFunc(admission.Slots, SlotDecision.Stale); i >= 0 {
-		d := &admission.Slots[i]
-		return Adoption{}, fmt.Errorf("the annotations would change a backend: %s would go from %s to %s", d.Slot.ID, d.Slot.Backends, d.Want)
+	// A move that is held, or waits for its Service to get ready, is still one that the annotations bring.
+	for _, d := range r.Decide(&adopted, catalog, Observation{}).Slots {
+		if d.Next != nil {
+			d.Want = Backends{{Name: d.Next.Name}}
+		}
+		if d.Stale() {
+			return Adoption{}, fmt.Errorf("the annotations would change a backend: %s would go from %s to %s", d.Slot.ID, d.Slot.Backends, d.Want)
+		}
 	}
 	return adoption, nil
 }
@@ -108,28 +113,11 @@ func (r *Route) ownLineKey(slot *Slot) string {
 	return ""
 }
 
-// adoptOptions has the slots of a tenant cluster follow the newest ready Service. The
-// other slots get the strategy unique, which keeps today's Service if a second one matches.
+// adoptOptions writes only the name patterns. With no strategy, a slot keeps today's
+// Service if a second one matches, and follows a successor.
 func (r Resolver) adoptOptions(proposals []proposal) (added []annotation) {
 	set := func(opt option, suffix, text string) {
 		added = append(added, newAnnotation(optionNames[opt]+suffix, text))
-	}
-	followTenant := func(suffix string) {
-		set(strategy, suffix, string(newest))
-		if r.Flavor != Classic {
-			set(matchEndpoints, suffix, "ready")
-		}
-	}
-	onlyTenants := !slices.ContainsFunc(proposals, func(p proposal) bool { return !p.tenant })
-	if onlyTenants {
-		followTenant("")
-	} else {
-		set(strategy, "", string(onlyOne))
-	}
-	for _, p := range proposals {
-		if p.tenant && !onlyTenants {
-			followTenant("-" + p.slot.ID)
-		}
 	}
 	name := proposals[0].name
 	namesDiffer := slices.ContainsFunc(proposals, func(p proposal) bool { return p.name != name })
@@ -166,5 +154,5 @@ func (r Resolver) Release(route *Route, catalog Catalog) (keys []string, err err
 			keys = append(keys, r.fullKey(a.key))
 		}
 	}
-	return append(keys, r.TimestampKey()), nil
+	return append(keys, r.KeptKeys()...), nil
 }

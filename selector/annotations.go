@@ -42,9 +42,6 @@ func (a annotation) sameText(other annotation) bool {
 
 func (r Resolver) fullKey(key string) string { return r.Prefix + "/backend-" + key }
 
-// TimestampKey is the key of the annotation that a stamp writes.
-func (r Resolver) TimestampKey() string { return r.Prefix + "/reconcile-timestamp" }
-
 func (r Resolver) ownAnnotations(all map[string]string) []annotation {
 	var own []annotation
 	prefix := r.fullKey("")

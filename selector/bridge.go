@@ -3,6 +3,7 @@ package selector
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -18,7 +19,7 @@ const takenSuffix = "-taken"
 func (r Resolver) BridgeLabel() string { return r.Prefix + "/bridge" }
 
 // TargetKey is the key of the annotation in which a bridge with one target
-// names it, as NAMESPACE/NAME. It is the stored name for the strategy sticky.
+// names it, as NAMESPACE/NAME. That is the slot's Service in use.
 func (r Resolver) TargetKey() string { return r.Prefix + "/bridge-target" }
 
 // BridgeOwner returns the name of the Ingress that controls an object, or "". It checks
@@ -77,15 +78,29 @@ func (r *Route) BridgeNames() (names []string) {
 	return names
 }
 
-// findBridge notes which Service has the name of the slot's bridge.
-func (r Resolver) findBridge(d *SlotDecision, route *Route, catalog Catalog) {
+func isBridgeName(name string) bool { return strings.HasPrefix(name, "bridge-") }
+
+// bridgeIsTaken reports whether a foreign Service has the name of the slot's bridge.
+func (d *SlotDecision) bridgeIsTaken(route *Route, catalog Catalog) bool {
+	if d.Bridge == "" {
+		return false
+	}
 	holder := catalog.Service(route.Namespace, d.Bridge)
-	switch {
-	case holder == nil:
-	case holder.isBridgeOf(route):
-		d.inUse = []string{holder.Bridge.Annotations[r.TargetKey()]}
-	default:
-		d.Taken = true
+	return holder != nil && !holder.isBridgeOf(route)
+}
+
+// followBridge makes the target of a slot's bridge its Service in use. Admission does not look so far.
+func (r Resolver) followBridge(d *SlotDecision, route *Route, catalog Catalog) {
+	if d.Bridge == "" {
+		return
+	}
+	d.inUse = nil
+	holder := catalog.Service(route.Namespace, d.Bridge)
+	if holder == nil || !holder.isBridgeOf(route) {
+		return
+	}
+	if name, found := strings.CutPrefix(holder.Bridge.Annotations[r.TargetKey()], d.From+"/"); found {
+		d.inUse = []string{name}
 	}
 }
 

@@ -3,10 +3,7 @@ package selector
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // screening is the first test of a candidate that a Service fails. A higher one
@@ -21,6 +18,7 @@ const (
 	wrongName
 	wrongPort
 	isHeadless
+	otherCluster
 	passed
 )
 
@@ -48,8 +46,10 @@ func (d *SlotDecision) screenMatch(service *Service) screening {
 	// A bridge has to declare a number.
 	case !exposed, d.Bridge != "" && port.Number == 0:
 		return wrongPort
-	case d.Bridge != "" && service.ClusterIP == corev1.ClusterIPNone:
+	case d.Bridge != "" && service.headless():
 		return isHeadless
+	case !d.tenancy.admits(service) && d.bound():
+		return otherCluster
 	default:
 		return passed
 	}
@@ -70,13 +70,28 @@ type query struct {
 	name    string
 	port    Port
 	bridged bool
+	bound   bool
+}
+
+func (d *SlotDecision) search() search {
+	return search{d.From, trim(d.Options.settings[matchLabels].text)}
+}
+
+func (d *SlotDecision) query() query {
+	return query{d.search(), d.Options.Name, d.Slot.Port, d.Bridge != "", d.bound()}
 }
 
 // finder evaluates each search and query of a route once, however many slots
 // have it.
 type finder struct {
-	matches map[search][]*Service
-	answers map[query]answer
+	// stored is nil for a CREATE.
+	route, stored *Route
+	slots         []SlotDecision
+	state         state
+
+	matches   map[search][]*Service
+	tenancies map[search]tenancy
+	answers   map[query]answer
 }
 
 type answer struct {
@@ -85,18 +100,70 @@ type answer struct {
 	closest screening
 }
 
-func (f finder) find(d *SlotDecision, namespace *Namespace) answer {
-	q := query{search{d.From, d.Options.settings[matchLabels].text}, d.Options.Name, d.Slot.Port, d.Bridge != ""}
+func newFinder(route, stored *Route, slots []SlotDecision, remembered state) *finder {
+	return &finder{
+		route:     route,
+		stored:    stored,
+		slots:     slots,
+		state:     remembered,
+		matches:   map[search][]*Service{},
+		tenancies: map[search]tenancy{},
+		answers:   map[query]answer{},
+	}
+}
+
+// findCandidates gives each slot with a selector its candidates and the strategy's
+// choice among all of them, or else the cause for which it has no match.
+func (r Resolver) findCandidates(f *finder, catalog Catalog) {
+	for i := range f.slots {
+		d := &f.slots[i]
+		if d.Options.Selector == nil {
+			continue
+		}
+		namespace, consents := catalog.reach(f.route.Namespace, d.From)
+		d.namespace = namespace
+		d.Taken = d.bridgeIsTaken(f.route, catalog)
+		found := f.find(d)
+		d.Candidates = found.candidates
+		var cause string
+		switch {
+		case d.Taken:
+			cause = fmt.Sprintf("needs the bridge %s, and another Service has that name: delete it, or rename the Ingress", d.Bridge)
+		case !consents:
+			cause = fmt.Sprintf("has no consent: ask for %s to be listed in that namespace's annotation %s", f.route.Namespace, r.consentKey())
+		case len(d.Candidates) == 0:
+			cause = r.noCandidate(d, found.closest)
+		default:
+			cause = d.choose(d.Candidates)
+		}
+		if cause != "" {
+			d.NoMatch = d.subject() + " " + cause
+		}
+	}
+}
+
+func (f *finder) matching(d *SlotDecision) []*Service {
+	matches, known := f.matches[d.search()]
+	if !known {
+		matches = d.namespace.matching(d.Options.Selector)
+		f.matches[d.search()] = matches
+	}
+	return matches
+}
+
+func (f *finder) find(d *SlotDecision) answer {
+	q := d.query()
+	if q.bound {
+		if _, known := f.tenancies[q.search]; !known {
+			f.tenancies[q.search] = f.tenancyOf(d)
+		}
+		d.tenancy = f.tenancies[q.search]
+	}
 	found, known := f.answers[q]
 	if known {
 		return found
 	}
-	matches, known := f.matches[q.search]
-	if !known {
-		matches = namespace.matching(d.Options.Selector)
-		f.matches[q.search] = matches
-	}
-	for _, service := range matches {
+	for _, service := range f.matching(d) {
 		result := d.screenMatch(service)
 		found.closest = max(found.closest, result)
 		if result == passed {
@@ -109,6 +176,8 @@ func (f finder) find(d *SlotDecision, namespace *Namespace) answer {
 
 func (r Resolver) noCandidate(d *SlotDecision, closest screening) string {
 	switch {
+	case closest == otherCluster:
+		return d.tenancy.noMatch()
 	case closest == isHeadless:
 		return "matches only headless Services, which cannot be bridged: give one a cluster IP"
 	case closest >= wrongName && d.Options.Name != "":
@@ -120,45 +189,4 @@ func (r Resolver) noCandidate(d *SlotDecision, closest screening) string {
 	default:
 		return fmt.Sprintf("matches no Service: create the Service, correct the selector, or set %s: wait", r.fullKey("on-no-match"))
 	}
-}
-
-// choose applies the strategy to one or more candidates. If it picks none, it says
-// why and changes nothing. MinFunc and MaxFunc return the first of equals: the lowest name.
-func (d *SlotDecision) choose(pool []*Service) (cause string) {
-	chosen := pool[:1]
-	count := len(pool)
-	byAge := func(a, b *Service) int { return a.Created.Compare(b.Created) }
-	without := func(drop func(*Service) bool) []*Service { return slices.DeleteFunc(slices.Clone(pool), drop) }
-	switch strategy := d.Options.Strategy; {
-	case strategy == onlyOne && count > 1:
-		return fmt.Sprintf("matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services", count)
-	case d.Options.Ready && d.Bridge == "" && count > maxReadinessChecks:
-		return fmt.Sprintf("matches %d Services, and readiness is checked for at most %d: narrow the selector", count, maxReadinessChecks)
-	case strategy == newest:
-		chosen = []*Service{slices.MaxFunc(pool, byAge)}
-	case strategy == oldest:
-		chosen = []*Service{slices.MinFunc(pool, byAge)}
-	case strategy == sticky && len(d.inUse) > 0:
-		namespace, name, _ := strings.Cut(d.inUse[0], "/")
-		if i := slices.IndexFunc(pool, func(s *Service) bool { return s.Name == name }); i >= 0 && namespace == d.From {
-			chosen = pool[i : i+1]
-		}
-	case strategy == roundRobin:
-		// An EndpointSlice holds addresses, and a bridge one external name at most.
-		chosen = without(func(s *Service) bool { return d.Bridge != "" && count > 1 && s.ExternalName != "" })
-		if len(chosen) == 0 {
-			return fmt.Sprintf("matches %d ExternalName Services, and a bridge can carry only one: narrow the selector", count)
-		}
-	case strategy == weighted:
-		chosen = without(func(s *Service) bool { return d.Options.entryOf(s) < 0 })
-	}
-	if d.Bridge == "" {
-		d.eligible = len(chosen)
-		chosen = chosen[:min(len(chosen), maxBackends)]
-	}
-	if d.Options.Strategy == weighted && !slices.ContainsFunc(d.Options.shares(chosen), func(share int32) bool { return share > 0 }) {
-		return "matches no Service that has a weight above 0: correct the weights, or the Services' labels"
-	}
-	d.Chosen = chosen
-	return ""
 }

@@ -81,10 +81,14 @@ func (c Catalog) Service(namespace, name string) *Service {
 // nil if there is none that it may use.
 func (c Catalog) Named(own string, backend Backend) *Service {
 	namespace, _ := c.reach(own, cmp.Or(backend.Namespace, own))
-	services := namespace.all()
-	i, found := slices.BinarySearchFunc(services, backend.Name, func(s *Service, name string) int {
-		return cmp.Compare(s.Name, name)
-	})
+	return namespace.service(backend.Name)
+}
+
+func (n *Namespace) service(name string) *Service { return findByName(n.all(), name) }
+
+// findByName takes Services that are sorted by name. It returns nil if none has that name.
+func findByName(services []*Service, name string) *Service {
+	i, found := slices.BinarySearchFunc(services, name, func(s *Service, name string) int { return cmp.Compare(s.Name, name) })
 	if !found {
 		return nil
 	}
@@ -96,10 +100,9 @@ func (c Catalog) Named(own string, backend Backend) *Service {
 type Namespace struct {
 	services []*Service
 	consent  *Consent
-	// ready counts each Service's ready endpoints, and is nil while that is unknown.
-	ready map[string]int
-	// changed holds when each Service's endpoints were last written, in Unix seconds.
-	changed map[string]int64
+	// endpoints are sorted by Service.
+	endpoints      []Endpoints
+	knowsEndpoints bool
 
 	indexOnce sync.Once
 	byLabel   map[Label][]*Service

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -26,7 +27,9 @@ type Explanation struct {
 	ReadyEndpoints *int `json:"readyEndpoints,omitempty"`
 	// Pin is the Service that overrides the choice, if any.
 	Pin string `json:"pin,omitempty"`
-	// Choice is empty if there is none, and Note then says why.
+	// HeldUntil is when time alone ends the hold on a planned move.
+	HeldUntil time.Time `json:"heldUntil,omitzero"`
+	// Choice is empty if there is none. Note then says why, or else what is unready or held.
 	Choice   string    `json:"choice"`
 	Note     string    `json:"note"`
 	Services []Verdict `json:"services"`
@@ -47,17 +50,8 @@ type Verdict struct {
 	ReadyEndpoints *int `json:"readyEndpoints,omitempty"`
 }
 
-// Explain describes every slot of a stored route, governed or not.
-func (r Resolver) Explain(route *Route, catalog Catalog) []Explanation {
-	return r.ExplainRequest(route, route, catalog)
-}
-
-// ExplainRequest is Explain for a request to write a route. For a CREATE, stored is nil.
-func (r Resolver) ExplainRequest(route, stored *Route, catalog Catalog) []Explanation {
-	var decision Decision
-	if route.Annotated() {
-		decision = r.decide(route, stored, catalog)
-	}
+// Explain describes every slot of a route, governed or not, under a decision of Decide or Admit.
+func (r Resolver) Explain(route *Route, decision Decision, catalog Catalog) []Explanation {
 	explanations := make([]Explanation, len(route.Slots))
 	for i := range route.Slots {
 		explanations[i] = r.explainSlot(route, &route.Slots[i], decision, catalog)
@@ -92,10 +86,13 @@ func (r Resolver) explainSlot(route *Route, slot *Slot, decision Decision, catal
 	}
 	e.StoredExists = !catalog.lacks(route.Namespace, d.Owned(slot.Backends))
 	e.Note = cmp.Or(d.NoMatch, d.Unready)
+	if d.Held() {
+		e.Note = d.Hold.Reason
+		e.HeldUntil = d.Hold.Until
+	}
 	e.Pin = d.Options.Pin
 	if d.Options.Selector != nil {
-		namespace, _ := catalog.reach(route.Namespace, d.From)
-		e.Services = d.verdicts(namespace)
+		e.Services = d.verdicts(route)
 	}
 	if d.NoMatch == "" {
 		e.Choice = d.Want.String()
@@ -116,14 +113,14 @@ func whyLeftAlone(route *Route, decision Decision) string {
 
 // verdicts covers the Services whose labels match, the stored one, and the
 // closest of the rest.
-func (d *SlotDecision) verdicts(namespace *Namespace) []Verdict {
+func (d *SlotDecision) verdicts(route *Route) []Verdict {
 	verdicts := []Verdict{}
 	var misses []*Service
 	distances := map[*Service]int{}
-	for _, service := range namespace.all() {
+	for _, service := range d.namespace.all() {
 		isStored := slices.ContainsFunc(d.Stored, func(b Backend) bool { return b.Name == service.Name })
 		if isStored || d.screen(service) != wrongLabels {
-			verdicts = append(verdicts, d.verdict(service, namespace))
+			verdicts = append(verdicts, d.verdict(route, service))
 			continue
 		}
 		distance := d.Options.Selector.distance(service)
@@ -140,24 +137,62 @@ func (d *SlotDecision) verdicts(namespace *Namespace) []Verdict {
 	return verdicts
 }
 
-func (d *SlotDecision) verdict(service *Service, namespace *Namespace) Verdict {
+func (d *SlotDecision) verdict(route *Route, service *Service) Verdict {
 	v := Verdict{
 		Name:           service.Name,
 		Chosen:         slices.Contains(d.Chosen, service),
 		Reason:         d.reason(service),
-		ReadyEndpoints: namespace.readyEndpoints(service),
+		ReadyEndpoints: d.namespace.readyEndpoints(service, d.Slot.Port),
 	}
-	passedOver := !v.Chosen && len(d.Chosen) > 0 && d.screen(service) == passed
+	contested := len(d.Chosen) > 0 && len(d.Candidates) > 1 && d.screen(service) == passed
 	switch {
 	case d.Pinned() && v.Chosen:
 		v.Reason = "would be chosen without the pin"
-	case d.Options.Ready && passedOver && namespace.unready(service):
+	case !contested:
+	case !v.Chosen && d.Options.Ready && d.namespace.unready(service, d.Slot.Port):
 		v.Reason = "is not ready"
+	case d.takesOne():
+		v.Reason = cmp.Or(d.standing(route, service), v.Reason)
 	}
 	if d.Pinned() {
 		v.Chosen = service.Name == d.Options.Pin
 	}
 	return v
+}
+
+// standing says why one of several candidates has or lacks a slot that takes one
+// Service. It is empty where the strategy alone explains that.
+func (d *SlotDecision) standing(route *Route, service *Service) string {
+	chosen := d.Chosen[0]
+	noStrategy := d.Options.Strategy == ""
+	switch {
+	case service == d.Hold.Service:
+		return "is preferred, and the move to it is held"
+	case service == chosen && d.Why == ToSuccessor:
+		return "is the successor of " + d.currentName()
+	case service == chosen && d.Why == FromLookAlike:
+		return "takes the slot back from the look-alike " + d.currentName()
+	case service == chosen && d.uses(service) && (noStrategy || d.Held()):
+		return "is in use"
+	case service == chosen && noStrategy:
+		return "is the best that can be had"
+	case service == chosen:
+		return ""
+	case d.uses(service) && d.Why == Refusing:
+		return "has stopped accepting connections"
+	case !d.isReady(service):
+		return "is an ExternalName Service, which comes after the ready ones"
+	case noStrategy && route.succeeds(chosen, service.identity()):
+		return "is replaced by its successor " + chosen.Name
+	case noStrategy && !route.succeeds(service, chosen.identity()):
+		return "is a look-alike, which gets the slot only in a rescue"
+	case noStrategy:
+		return "is a successor, which a run may move the slot to"
+	case d.Options.Strategy != sticky && d.Options.Strategy.compare(service, chosen) < 0:
+		return "is preferred by strategy " + string(d.Options.Strategy) + ", and the slot stays for now"
+	default:
+		return ""
+	}
 }
 
 func (d *SlotDecision) reason(service *Service) string {
@@ -175,6 +210,8 @@ func (d *SlotDecision) reason(service *Service) string {
 		return "is cert-manager's solver"
 	case isHeadless:
 		return "is headless, and so cannot be bridged"
+	case otherCluster:
+		return "belongs to the tenant cluster " + service.cluster()
 	case wrongName:
 		return "is not named " + d.Options.Name
 	case wrongPort:
@@ -193,8 +230,6 @@ func (d *SlotDecision) reason(service *Service) string {
 	case strategy == weighted && chosen >= 0:
 		entry := d.Options.weights[d.Options.entryOf(service)]
 		return fmt.Sprintf("gets weight %d by %s", d.Options.shares(d.Chosen)[chosen], oneLine(entry.text))
-	case d.Options.Ready && d.Bridge == "" && len(d.Candidates) > maxReadinessChecks:
-		return "is one of too many candidates to check readiness for"
 	case strategy == weighted && len(d.Chosen) == 0:
 		return "is a candidate, and none has a weight above 0"
 	case d.Taken:

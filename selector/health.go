@@ -37,6 +37,10 @@ func (c Catalog) Health(route *Route, slot *Slot, d *SlotDecision) Health {
 	switch {
 	case d == nil:
 		return health
+	case !d.Options.Ready && health.Condition == Unready:
+		health = Health{}
+	}
+	switch {
 	case d.Waiting() && slot.Backends[0].Name == Placeholder:
 		// It has never had a Service, so it has lost none.
 		if health.Dead() {
@@ -49,7 +53,7 @@ func (c Catalog) Health(route *Route, slot *Slot, d *SlotDecision) Health {
 		}
 		health.Condition = Lost
 		return health
-	case health.Condition == Working && d.onBridge():
+	case health.Condition == Working && d.onBridge() && d.Options.Ready:
 		if ready := c.ReadyEndpoints(route, slot, d); ready != nil && *ready == 0 {
 			return Health{Unready, "no Service behind it has a ready endpoint"}
 		}
@@ -76,7 +80,7 @@ func (c Catalog) referenceHealth(route *Route, slot *Slot) Health {
 		if needsPort && !service.exposes(slot.Port) {
 			return Health{Broken, fmt.Sprintf("Service %s does not expose port %s", backend.Name, slot.Port)}
 		}
-		if health.Condition == Working && c[service.Namespace].unready(service) {
+		if health.Condition == Working && !backend.odd && c[service.Namespace].unready(service, slot.Port) {
 			health = Health{Unready, fmt.Sprintf("Service %s has no ready endpoint", backend.Name)}
 		}
 	}
@@ -103,7 +107,7 @@ func (d *SlotDecision) bridgeEmptied() bool {
 // that is unknown. The decision is the slot's, or nil if no selector governs it.
 func (c Catalog) ReadyEndpoints(route *Route, slot *Slot, d *SlotDecision) *int {
 	if d == nil {
-		return c.readyBehind(route.Namespace, slot.Backends)
+		return c.readyBehind(route.Namespace, slot.Backends, slot.Port)
 	}
 	backends := d.Owned(slot.Backends)
 	// A bridge's own endpoints are cluster IPs, which are always ready.
@@ -113,7 +117,7 @@ func (c Catalog) ReadyEndpoints(route *Route, slot *Slot, d *SlotDecision) *int 
 			backends = append(backends, Backend{Name: service.Name, Namespace: service.Namespace})
 		}
 	}
-	return c.readyBehind(route.Namespace, backends)
+	return c.readyBehind(route.Namespace, backends, slot.Port)
 }
 
 func (s *Service) exposes(port Port) bool {

@@ -94,7 +94,7 @@ type Options struct {
 	Selector Selector
 	// Name is a pattern with * as its only wildcard, or empty.
 	Name string
-	// Strategy is empty if none is set, which chooses as first does.
+	// Strategy is empty if none is set. The slot then stays where it is, or moves to a successor.
 	Strategy Strategy
 	Wait     bool
 	// Namespace is empty unless the annotation is set.
@@ -122,6 +122,10 @@ func (s settings) options() Options {
 		default:
 			_ = options.set(option(opt), a.text)
 		}
+	}
+	// Weights say how much each Service gets, so none is left out unless the slot asks.
+	if s[matchEndpoints].key == "" {
+		options.Ready = options.Strategy != weighted
 	}
 	return options
 }

@@ -18,7 +18,7 @@ func (d *SlotDecision) pin(own string, catalog Catalog) {
 	d.Unready = ""
 	if fault := pinFault(d.Slot, own, d.Options.Pin, catalog); fault != "" {
 		d.NoMatch = fmt.Sprintf("%s: it is pinned to Service %s, which %s: pin another, or unpin it", d.Slot.ID, d.Options.Pin, fault)
-	} else if d.Options.Ready {
+	} else {
 		d.noteUnready(catalog[own], []*Service{catalog.Service(own, d.Options.Pin)})
 	}
 }
@@ -54,7 +54,7 @@ func (r Resolver) Pins(route *Route, catalog Catalog, slotID, service string) (m
 	if !route.Annotated() {
 		return nil, fmt.Errorf("it has no %s annotation, so its backends stay as they are written", r.fullKey("match-labels"))
 	}
-	decision := r.Decide(route, catalog)
+	decision := r.Decide(route, catalog, Observation{})
 	if decision.Invalid != nil {
 		return nil, decision.Invalid
 	}

@@ -52,12 +52,8 @@ func propose(slot *Slot, namespace string, catalog Catalog) (proposal, error) {
 			break
 		}
 	}
-	switch {
-	case len(terms) == 0:
+	if len(terms) == 0 {
 		return proposal{}, fmt.Errorf("Service %s has no stable label: give it one, such as app.kubernetes.io/name", service.Name)
-	case p.tenant && len(rivals) > 0 && catalog[namespace].ready == nil:
-		return proposal{}, fmt.Errorf("it is unknown which of Services %s and %s is ready, and they have the same labels",
-			service.Name, rivals[0].Name)
 	}
 	for len(rivals) > 0 && !p.tenant && p.name == "" {
 		rival := rivals[0]

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,31 +11,43 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// maxReadinessChecks is how many candidates admission reads EndpointSlices for.
-const maxReadinessChecks = 16
-
 // Endpoints is what a decision needs of an EndpointSlice.
 type Endpoints struct {
 	Service string
 	Family  discoveryv1.AddressType
-	// Ready counts the endpoints whose readiness is true or unset.
-	Ready int
+	// Ports holds the name of each port between commas, as in ",http,metrics,".
+	Ports string
+	// Ready counts the endpoints that are ready and serving. Starting counts those of
+	// the others that are not terminating.
+	Ready, Starting int
 	// Changed is when the slice was last written, in Unix seconds.
 	Changed int64
 }
 
 // FromEndpointSlice finds the slice's Service by its label, since a slice made by hand has no owner.
 func FromEndpointSlice(slice *discoveryv1.EndpointSlice) Endpoints {
-	endpoints := Endpoints{Service: slice.Labels[discoveryv1.LabelServiceName], Family: slice.AddressType}
-	endpoints.Changed = slice.CreationTimestamp.Unix()
+	ports := ","
+	for _, port := range slice.Ports {
+		ports += ptr.Deref(port.Name, "") + ","
+	}
+	endpoints := Endpoints{
+		Service: slice.Labels[discoveryv1.LabelServiceName],
+		Family:  discoveryv1.AddressType(shared(string(slice.AddressType))),
+		Ports:   shared(ports),
+		Changed: slice.CreationTimestamp.Unix(),
+	}
 	for _, fields := range slice.ManagedFields {
 		if fields.Time != nil {
 			endpoints.Changed = max(endpoints.Changed, fields.Time.Unix())
 		}
 	}
 	for _, endpoint := range slice.Endpoints {
-		if ptr.Deref(endpoint.Conditions.Ready, true) {
+		// With publishNotReadyAddresses, ready is always true and only serving tells.
+		conditions := endpoint.Conditions
+		if ptr.Deref(conditions.Ready, true) && ptr.Deref(conditions.Serving, true) {
 			endpoints.Ready++
+		} else if !ptr.Deref(conditions.Terminating, false) {
+			endpoints.Starting++
 		}
 	}
 	return endpoints
@@ -46,58 +59,106 @@ func (c Catalog) SetEndpoints(namespace string, all []Endpoints) {
 	if c[namespace] == nil {
 		return
 	}
-	// A pod with two addresses is in two slices.
-	ready := map[string]int{}
-	byFamily := map[Endpoints]int{}
-	c[namespace].changed = map[string]int64{}
-	for _, e := range all {
-		c[namespace].changed[e.Service] = max(c[namespace].changed[e.Service], e.Changed)
-		key := Endpoints{Service: e.Service, Family: e.Family}
-		byFamily[key] += e.Ready
-		ready[e.Service] = max(ready[e.Service], byFamily[key])
-	}
-	c[namespace].ready = ready
+	c[namespace].endpoints = slices.SortedFunc(slices.Values(all), func(a, b Endpoints) int { return cmp.Compare(a.Service, b.Service) })
+	c[namespace].knowsEndpoints = true
 }
 
-// DueSince returns the earliest time from which the objects could have called for the
-// slot's choice: when the last chosen Service was made or, if the slot asks for
-// readiness, when the last of their endpoints or of its other candidates' changed.
-// It is zero for a pin.
-func (c Catalog) DueSince(d *SlotDecision) (since time.Time) {
-	if d.Pinned() {
-		return since
+// EndpointsOf returns the EndpointSlices of one Service.
+func (c Catalog) EndpointsOf(namespace, service string) []Endpoints {
+	return c[namespace].endpointsOf(service)
+}
+
+func (n *Namespace) endpointsOf(service string) []Endpoints {
+	if n == nil {
+		return nil
 	}
-	for _, service := range d.Chosen {
-		if service.Created.After(since) {
-			since = service.Created
+	start, _ := slices.BinarySearchFunc(n.endpoints, service, func(e Endpoints, name string) int { return cmp.Compare(e.Service, name) })
+	end := start
+	for end < len(n.endpoints) && n.endpoints[end].Service == service {
+		end++
+	}
+	return n.endpoints[start:end]
+}
+
+// tally adds up the EndpointSlices of a Service that list one of its ports.
+type tally struct {
+	ready, starting int
+	// changed is when one of its slices was last written, or else when the Service was made.
+	changed time.Time
+}
+
+func (n *Namespace) tally(service *Service, want Port) tally {
+	port, _ := service.Port(want)
+	listed := "," + port.Name + ","
+	total := tally{changed: service.Created}
+	// A pod with two addresses is in a slice of each family.
+	byFamily := map[discoveryv1.AddressType]int{}
+	for _, e := range n.endpointsOf(service.Name) {
+		if e.Changed > total.changed.Unix() {
+			total.changed = time.Unix(e.Changed, 0)
+		}
+		if strings.Contains(e.Ports, listed) {
+			byFamily[e.Family] += e.Ready
+			total.ready = max(total.ready, byFamily[e.Family])
+			total.starting += e.Starting
 		}
 	}
-	if !d.Options.Ready {
-		return since
-	}
-	for _, service := range d.Candidates {
-		if changed := c[service.Namespace].changed[service.Name]; changed > since.Unix() {
-			since = time.Unix(changed, 0)
-		}
-	}
-	return since
+	return total
 }
 
 // readyEndpoints returns nil if that is unknown, or the Service is an external name.
-func (n *Namespace) readyEndpoints(service *Service) *int {
-	if n == nil || n.ready == nil || service.ExternalName != "" {
+func (n *Namespace) readyEndpoints(service *Service, port Port) *int {
+	if n == nil || !n.knowsEndpoints || service.ExternalName != "" {
 		return nil
 	}
-	return new(n.ready[service.Name])
+	return new(n.tally(service, port).ready)
+}
+
+// unready reports whether the Service is known to have no ready endpoint for the port.
+func (n *Namespace) unready(service *Service, port Port) bool {
+	return n.knowsEndpoints && service.ExternalName == "" && n.tally(service, port).ready == 0
+}
+
+// isReady reports whether a candidate is among those that the slot prefers. Gateways
+// need not follow an external name, so for their routes that comes after the ready ones.
+func (d *SlotDecision) isReady(service *Service) bool {
+	if !d.Options.Ready {
+		return true
+	}
+	if service.ExternalName != "" {
+		return d.kind == Ingress
+	}
+	return !d.namespace.unready(service, d.Slot.Port)
+}
+
+// preferReady runs the strategy again over the ready candidates and, failing
+// that, over the ones in use. If neither gives a choice, the one made stands.
+func (d *SlotDecision) preferReady() {
+	if !d.chooseAmong(filter(d.Candidates, d.isReady)) {
+		d.chooseAmong(filter(d.Candidates, d.uses))
+	}
+}
+
+func (d *SlotDecision) noteUnready(namespace *Namespace, backends []*Service) {
+	if !d.Options.Ready {
+		return
+	}
+	for _, service := range backends {
+		if namespace.unready(service, d.Slot.Port) {
+			d.Unready = fmt.Sprintf("%s: Service %s in namespace %s has no ready endpoint for port %s: check its pods and its targetPort",
+				d.Slot.ID, service.Name, service.Namespace, d.Slot.Port)
+			return
+		}
+	}
 }
 
 // readyBehind adds up the ready endpoints of a slot's backends, or returns nil if
 // any are unknown.
-func (c Catalog) readyBehind(own string, backends Backends) *int {
+func (c Catalog) readyBehind(own string, backends Backends, port Port) *int {
 	total := 0
 	for _, backend := range backends {
 		if service := c.Named(own, backend); service != nil {
-			count := c[service.Namespace].readyEndpoints(service)
+			count := c[service.Namespace].readyEndpoints(service, port)
 			if count == nil {
 				return nil
 			}
@@ -110,35 +171,28 @@ func (c Catalog) readyBehind(own string, backends Backends) *int {
 	return &total
 }
 
-func (n *Namespace) unready(service *Service) bool {
-	return n.ready != nil && n.ready[service.Name] == 0 && service.ExternalName == ""
-}
-
-// AsksReadiness reports whether deciding on the route may need EndpointSlices.
-func (r *Route) AsksReadiness() bool {
-	return slices.ContainsFunc(r.annotations, func(a annotation) bool {
-		return strings.HasPrefix(a.key, optionNames[matchEndpoints]) && strings.EqualFold(trim(a.text), "ready")
-	})
-}
-
-// preferReady runs the strategy again over the ready candidates and, failing
-// that, over the ones in use. If neither gives a choice, the one made stands.
-func (d *SlotDecision) preferReady(namespace *Namespace) {
-	if namespace.ready == nil {
-		return
+// DueSince returns the earliest time from which the objects could have called for the
+// slot's choice: when the last chosen Service was made or, if the slot looks at
+// readiness, when the last of their endpoints or of its other candidates' changed.
+// It is zero for a pin.
+func (d *SlotDecision) DueSince() (since time.Time) {
+	if d.Pinned() {
+		return since
 	}
-	notInUse := func(s *Service) bool { return !slices.Contains(d.inUse, d.From+"/"+s.Name) }
-	for _, drop := range []func(*Service) bool{namespace.unready, notInUse} {
-		if pool := slices.DeleteFunc(slices.Clone(d.Candidates), drop); len(pool) > 0 && d.choose(pool) == "" {
-			break
+	for _, service := range d.Chosen {
+		if service.Created.After(since) {
+			since = service.Created
 		}
 	}
-	d.noteUnready(namespace, d.Chosen)
-}
-
-func (d *SlotDecision) noteUnready(namespace *Namespace, backends []*Service) {
-	if i := slices.IndexFunc(backends, namespace.unready); i >= 0 {
-		d.Unready = fmt.Sprintf("%s: Service %s in namespace %s has no ready endpoint: check its pods",
-			d.Slot.ID, backends[i].Name, backends[i].Namespace)
+	if !d.Options.Ready {
+		return since
 	}
+	for _, service := range d.Candidates {
+		for _, e := range d.namespace.endpointsOf(service.Name) {
+			if e.Changed > since.Unix() {
+				since = time.Unix(e.Changed, 0)
+			}
+		}
+	}
+	return since
 }

@@ -9,8 +9,8 @@ type Flavor string
 const (
 	// CEL is MutatingPolicy and ValidatingPolicy, for Kyverno 1.18 and later.
 	CEL Flavor = "cel"
-	// Classic is ClusterPolicy, for Kyverno 1.13 and later. It has no readiness,
-	// lines or pins, and lets slots move.
+	// Classic is ClusterPolicy, for Kyverno 1.13 and later. It has no lines or pins,
+	// reads no EndpointSlice, and lets slots move.
 	Classic Flavor = "classic"
 )
 

@@ -23,6 +23,13 @@ type Route struct {
 
 	annotations []annotation
 	parsedLines []line
+	// created is in Unix seconds.
+	created    int64
+	generation int64
+	// These are the annotations that the binary and the policies keep.
+	stamp, proposal string
+	record          Record
+	pause           *Pause
 	// nearMiss is looked for only if the route names the placeholder.
 	nearMiss *NearMiss
 	// generated is whether metadata.generateName is set.
@@ -39,11 +46,17 @@ func (r Resolver) FromObject(object metav1.Object) Route {
 			continue
 		}
 		route := Route{
-			Kind:      kindTable[i].kind,
-			Namespace: shared(object.GetNamespace()),
-			Name:      object.GetName(),
-			Slots:     slots,
-			generated: object.GetGenerateName() != "",
+			Kind:       kindTable[i].kind,
+			Namespace:  shared(object.GetNamespace()),
+			Name:       object.GetName(),
+			Slots:      slots,
+			generated:  object.GetGenerateName() != "",
+			created:    object.GetCreationTimestamp().Unix(),
+			generation: object.GetGeneration(),
+			stamp:      object.GetAnnotations()[r.TimestampKey()],
+			proposal:   object.GetAnnotations()[r.ProposalKey()],
+			record:     r.recordOf(object),
+			pause:      parsePause(object.GetAnnotations()[r.PauseKey()]),
 		}
 		route.setAnnotations(r.ownAnnotations(object.GetAnnotations()))
 		if route.Names(Placeholder) {
@@ -68,6 +81,9 @@ func (r *Route) Annotated() bool {
 		return strings.HasPrefix(a.key, "match")
 	})
 }
+
+// Record returns the record as it is stored.
+func (r *Route) Record() Record { return r.record }
 
 // Names reports whether any slot names the Service.
 func (r *Route) Names(service string) bool {

@@ -26,8 +26,7 @@ type Service struct {
 	Ports []Port
 	// ExternalName is set on Services of that type only.
 	ExternalName string
-	// ClusterIP is kept only if bridges are on.
-	ClusterIP string
+	ClusterIP    string
 	// Bridge is set if the Service carries the bridge label. It holds the fields that
 	// the repair of a bridge reads or writes.
 	Bridge *corev1.Service
@@ -46,6 +45,7 @@ func (r Resolver) FromService(service *corev1.Service) *Service {
 		Version:   service.ResourceVersion,
 		Labels:    make([]Label, 0, len(service.Labels)),
 		Ports:     make([]Port, 0, len(service.Spec.Ports)),
+		ClusterIP: service.Spec.ClusterIP,
 		deleting:  service.DeletionTimestamp != nil,
 	}
 	for key, value := range service.Labels {
@@ -54,9 +54,6 @@ func (r Resolver) FromService(service *corev1.Service) *Service {
 	slices.SortFunc(s.Labels, func(a, b Label) int { return cmp.Compare(a.Key, b.Key) })
 	if _, bridge := service.Labels[r.BridgeLabel()]; bridge {
 		s.Bridge = r.bridgeFields(service)
-	}
-	if r.Bridges {
-		s.ClusterIP = service.Spec.ClusterIP
 	}
 	for _, port := range service.Spec.Ports {
 		if cmp.Or(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP {
@@ -89,6 +86,8 @@ func (s *Service) Port(want Port) (Port, bool) {
 	declaresNoPorts := len(s.Ports) == 0 && !s.hasOtherPorts
 	return want, s.ExternalName != "" && declaresNoPorts
 }
+
+func (s *Service) headless() bool { return s.ClusterIP == corev1.ClusterIPNone }
 
 // Selectable reports whether some selector could choose the Service.
 func (s *Service) Selectable() bool {

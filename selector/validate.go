@@ -133,7 +133,7 @@ func (r Resolver) validateAnnotations(route *Route) *InvalidError {
 
 func (r Resolver) validateAnnotation(route *Route, a annotation) error {
 	opt, slotID, known := a.split()
-	needsCEL := a.holdsLines() || (known && opt >= matchEndpoints)
+	needsCEL := a.holdsLines() || (known && opt == pin)
 	switch {
 	case r.Flavor == Classic && needsCEL:
 		return errors.New("the classic policies do not have this annotation: move to the cel policies")

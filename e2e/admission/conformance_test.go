@@ -109,6 +109,11 @@ func agree(flavor selector.Flavor, want, got conformance.Result) error {
 	default:
 		return nil
 	}
-	show := func(r conformance.Result) string { return r.Refusal + r.Warning + " " + conformance.Spec(r.Route) }
+	show := func(r conformance.Result) string {
+		if r.Route == nil {
+			return r.Refusal
+		}
+		return fmt.Sprintf("%s %s %q", r.Warning, conformance.Spec(r.Route), r.Route.GetAnnotations())
+	}
 	return fmt.Errorf("selector: %s\n%s: %s", show(want), flavor, show(got))
 }

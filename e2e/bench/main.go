@@ -34,7 +34,7 @@ func main() {
 		measureChild(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "admission,rate,fleet,watch,large,dense,status,realistic,ready,overlap,tenants,cache", "the parts to run; watch, large and dense need fleet")
+	only := flag.String("only", "admission,rate,fleet,watch,large,dense,status,realistic,ready,overlap,tenants,burst", "the parts to run; watch, large and dense need fleet")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	if err := run(strings.Split(*only, ",")); err != nil {
@@ -57,7 +57,7 @@ func run(wanted []string) error {
 		{{"realistic", b.realistic}},
 		{{"ready", b.ready}},
 		{{"overlap", b.overlap}},
-	}, b.hostile(), [][]part{{{"cache", b.cache}}}) {
+	}, b.hostile(), [][]part{{{"burst", b.burst}}}) {
 		parts = slices.DeleteFunc(parts, func(p part) bool {
 			return !slices.Contains(wanted, p.name) && !slices.Contains(wanted, path.Dir(p.name))
 		})

@@ -67,8 +67,8 @@ type Service struct {
 	Headless bool `json:"headless,omitempty"`
 	// Other puts it into the other namespace.
 	Other bool `json:"other,omitempty"`
-	// Endpoints has a letter for each endpoint: r if it is ready, n if not, and u if
-	// that is unset. A space starts another EndpointSlice, and - is one without any.
+	// Endpoints has a letter for each endpoint: see stack.EndpointSlice. A space starts
+	// another slice, and - is one without endpoints. A slice lists all the Service's ports, unless it starts with x.
 	Endpoints string `json:"endpoints,omitempty"`
 	// Owner names the Ingress that controls it.
 	Owner string `json:"owner,omitempty"`
@@ -141,7 +141,14 @@ func (c Case) Service(s Service) *corev1.Service {
 // Slices returns the EndpointSlices of one of the case's Services.
 func (c Case) Slices(s Service) (all []*discoveryv1.EndpointSlice) {
 	for i, endpoints := range strings.Fields(s.Endpoints) {
-		slice := stack.EndpointSlice(s.Name, strings.Trim(endpoints, "-"))
+		slice := stack.EndpointSlice(s.Name, strings.Trim(endpoints, "-x"))
+		slice.Ports = nil
+		for _, port := range c.Service(s).Spec.Ports {
+			slice.Ports = append(slice.Ports, discoveryv1.EndpointPort{Name: &port.Name, Port: &port.Port})
+		}
+		if strings.HasPrefix(endpoints, "x") {
+			slice.Ports = []discoveryv1.EndpointPort{{Name: new("other"), Port: new(int32(1))}}
+		}
 		slice.Name = fmt.Sprint(s.Name, "-", i)
 		slice.Namespace = c.Service(s).Namespace
 		all = append(all, slice)

@@ -22,6 +22,7 @@ func Random(seed uint64, count int, features bool) []Case {
 				Services:  g.services(),
 			}
 			g.widen(&world, i)
+			g.addTenants(world.Services)
 		}
 		c := world
 		c.Name = fmt.Sprintf("seed %d case %d", seed, i)
@@ -33,6 +34,7 @@ func Random(seed uint64, count int, features bool) []Case {
 			c.Stored = new(c.Request)
 			c.Request = g.editRules(g.edit(c.Request.clone()))
 		}
+		g.addChoice(&c)
 		cases[i] = c
 	}
 	return cases
@@ -81,7 +83,7 @@ func (g generator) services() []Service {
 			Deleting:  g.chance(8),
 			External:  g.chance(12),
 			Ports:     strings.Fields(g.pick("", "", "", ":80", "http:80 grpc:8080", "http:8080", "80:8080", "http:80/UDP", "http:80/UDP grpc:80")),
-			Endpoints: g.pick("", "", "n", "r", "u", "- nr", "nn n"),
+			Endpoints: g.pick("", "", "n", "r", "r", "u", "- nr", "nn n", "p", "t", "xr", "xr r"),
 		})
 	}
 	return services
@@ -180,7 +182,7 @@ func (g generator) value(option string) string {
 			text = g.pick("round-robin", "weighted")
 		}
 	case "match-endpoints":
-		text = g.pick("ready", "ready", "ready", "Ready", "any")
+		text = g.pick("ready", "Ready", "any", "any")
 	case "match-pin":
 		text = g.pick(serviceNames...)
 	case "on-no-match":
@@ -219,6 +221,9 @@ func (g generator) selector() string {
 }
 
 func (g generator) term() string {
+	if g.chance(6) {
+		return "cluster.x-k8s.io/cluster-name" + g.pick("", "=blue", " in (blue, green)", "!=green", "s!=a")
+	}
 	key := g.pick(labelKeys...)
 	switch g.IntN(6) {
 	case 0:

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// addSafety gives a route readiness, a pin or lines.
+// addSafety gives a route a way to treat endpoints, a pin or lines.
 func (g generator) addSafety(route Route) {
 	suffix := "-path-0"
 	lines := "match-by-path"

@@ -37,6 +37,15 @@ func (c Case) Resolver() selector.Resolver {
 // Predict returns what package selector makes of the case.
 func (c Case) Predict() Result {
 	resolver := c.Resolver()
+	var stored *selector.Route
+	if c.Stored != nil {
+		stored = new(resolver.FromObject(c.Object(*c.Stored)))
+	}
+	return Admit(resolver, c.Object(c.Request), stored, c.catalog())
+}
+
+func (c Case) catalog() selector.Catalog {
+	resolver := c.Resolver()
 	services := make([]*selector.Service, len(c.Services))
 	for i, service := range c.Services {
 		services[i] = resolver.FromService(c.Service(service))
@@ -44,10 +53,6 @@ func (c Case) Predict() Result {
 	var consents []*selector.Consent
 	if c.Consent != "" {
 		consents = append(consents, resolver.FromNamespace(c.Namespaces()[1]))
-	}
-	var stored *selector.Route
-	if c.Stored != nil {
-		stored = new(resolver.FromObject(c.Object(*c.Stored)))
 	}
 	catalog := selector.NewCatalog(services, consents...)
 	endpoints := map[string][]selector.Endpoints{}
@@ -59,12 +64,13 @@ func (c Case) Predict() Result {
 	for namespace := range catalog {
 		catalog.SetEndpoints(namespace, endpoints[namespace])
 	}
-	return Admit(resolver, c.Object(c.Request), stored, catalog)
+	return catalog
 }
 
 // Admit stands in for the policies. It rewrites the request, unless it refuses it.
 func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Route, catalog selector.Catalog) Result {
-	admission := resolver.Admit(new(resolver.FromObject(request)), stored, catalog)
+	route := resolver.FromObject(request)
+	admission := resolver.Admit(&route, stored, catalog)
 	result := Result{Refusal: admission.Refusal, Warning: admission.Warning}
 	if admission.Refusal != "" {
 		if admission.Invalid != nil {
@@ -75,6 +81,16 @@ func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Ro
 	for _, d := range admission.Slots {
 		if d.Stale() {
 			rewrite(request, d.Slot.ID, d.Owned(d.Want), len(d.Want))
+		}
+	}
+	annotations := request.GetAnnotations()
+	for key, text := range map[string]string{resolver.StateKey(): admission.Kept.State, resolver.HistoryKey(): admission.Kept.History} {
+		switch {
+		case !route.Annotated(), text == annotations[key]:
+		case text == "":
+			delete(annotations, key)
+		default:
+			annotations[key] = text
 		}
 	}
 	result.Route = request

@@ -2,8 +2,11 @@ package conformance
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -17,6 +20,9 @@ import (
 type Route struct {
 	// Set holds the annotations, with keys that leave out "myorg.io/backend-".
 	Set map[string]string `json:"set"`
+	// Kept holds those that the binary keeps, with keys that leave out "myorg.io/reconcile-". In
+	// them, GROUP stands for the hashes of the plain selector and options on port 80.
+	Kept map[string]string `json:"kept,omitempty"`
 	// Paths of one host in a row share a rule. Without Paths and Default there
 	// is one path with every default.
 	Paths   []Path `json:"paths,omitempty"`
@@ -42,6 +48,7 @@ type Path struct {
 
 func (r Route) clone() Route {
 	r.Set = maps.Clone(r.Set)
+	r.Kept = maps.Clone(r.Kept)
 	r.Paths = slices.Clone(r.Paths)
 	r.Rules = slices.Clone(r.Rules)
 	return r
@@ -61,7 +68,18 @@ func (c Case) Object(r Route) stack.Object {
 	for key, text := range r.Set {
 		object.GetAnnotations()[stack.Key(key)] = c.Expand(text)
 	}
+	for key, text := range r.Kept {
+		object.GetAnnotations()[selector.DefaultPrefix+"/reconcile-"+key] = strings.ReplaceAll(text, "GROUP", c.group(r))
+	}
 	return object
+}
+
+// group is the documented formula for the start of a line of the state.
+func (c Case) group(r Route) string {
+	bare := func(key string) string { return strings.Join(strings.Fields(c.Expand(r.Set[key])), "") }
+	search := sha256.Sum256([]byte(cmp.Or(bare("namespace"), c.Namespace) + "|" + bare("match-labels")))
+	options := sha256.Sum256([]byte("80|" + bare("match-name") + "|" + strings.ToLower(bare("strategy"))))
+	return fmt.Sprintf("%x %x", search[:5], options[:3])
 }
 
 func (r Route) ingress(name string) *networkingv1.Ingress {

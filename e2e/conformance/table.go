@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 var (
@@ -17,6 +19,8 @@ var (
 	plainTable []byte
 	//go:embed safety.yaml
 	safetyTable []byte
+	//go:embed choice.yaml
+	choiceTable []byte
 	//go:embed features.yaml
 	featureTable []byte
 	//go:embed gateway.yaml
@@ -26,9 +30,9 @@ var (
 // Table returns the cases of the YAML files, and those at the
 // limits, which are too long to write out.
 func Table() []Case {
-	cases := slices.Concat(parse(plainTable), parse(safetyTable), limits(), safetyLimits())
+	cases := slices.Concat(parse(plainTable), parse(safetyTable), parse(choiceTable), limits(), safetyLimits())
 	plain := len(cases)
-	cases = slices.Concat(cases, parse(featureTable), parse(gatewayTable), featureLimits())
+	cases = slices.Concat(cases, parse(featureTable), parse(gatewayTable), featureLimits(), onGateways(parse(choiceTable)))
 	for i := range cases {
 		c := &cases[i]
 		c.Namespace = fmt.Sprintf("case-%d", i)
@@ -50,6 +54,43 @@ func parse(table []byte) (cases []Case) {
 		panic(fmt.Sprintf("the conformance table: %v", err))
 	}
 	return cases
+}
+
+// onGateways returns each case of an Ingress for every kind of Gateway route that can express it.
+func onGateways(cases []Case) (converted []Case) {
+	rename := strings.NewReplacer("path-", "rule-")
+	convert := func(route Route, kind selector.Kind) Route {
+		rules := Route{Kind: kind, Set: map[string]string{}, Kept: map[string]string{}}
+		for key, text := range route.Set {
+			rules.Set[rename.Replace(key)] = text
+		}
+		for key, text := range route.Kept {
+			rules.Kept[key] = rename.Replace(text)
+		}
+		if route.Paths == nil {
+			route.Paths = []Path{{}}
+		}
+		for _, path := range route.Paths {
+			rules.Rules = append(rules.Rules, Rule{Path: path.Path, To: path.To})
+		}
+		return rules
+	}
+	for _, kind := range selector.AllKinds()[1:] {
+		for _, c := range cases {
+			hasOnlyOneRule := kind == selector.TLSRoute || kind == selector.TCPRoute
+			if hasOnlyOneRule && slices.ContainsFunc(c.Request.Paths, func(p Path) bool { return p.Path != "" }) {
+				continue
+			}
+			c.Name = string(kind) + ": " + c.Name
+			c.Refusal = rename.Replace(c.Refusal)
+			c.Request = convert(c.Request, kind)
+			if c.Stored != nil {
+				c.Stored = new(convert(*c.Stored, kind))
+			}
+			converted = append(converted, c)
+		}
+	}
+	return converted
 }
 
 func featureLimits() []Case {
@@ -79,7 +120,6 @@ func featureLimits() []Case {
 	}
 	crowd := safetyLimits()[1]
 	crowd.Name = "behind a bridge, readiness allows any number"
-	crowd.Refusal = ""
 	crowd.Want = []string{BridgeName("web", "", "/")}
 	crowd.Request.Set["strategy"] = "round-robin"
 	return []Case{bridged, rules, spread, crowd}
@@ -152,6 +192,8 @@ func safetyLimits() []Case {
 	for i := range services {
 		services[i] = Service{Name: fmt.Sprintf("web-%02d", i), Labels: "app=web", Endpoints: "n"}
 	}
+	lastReady := slices.Clone(services)
+	lastReady[16].Endpoints = "r"
 	services[15].Endpoints = "r"
 	ready := Route{Set: map[string]string{"match-labels": "app=web", "strategy": "first", "match-endpoints": "ready"}}
 	lined := func(lines, slots int, padding string) (route Route, want []string) {
@@ -180,12 +222,8 @@ func safetyLimits() []Case {
 	longLine, _ := lined(1, 1, strings.Repeat(",a", 510))
 	cases := []Case{
 		{Name: "readiness is checked for 16 candidates", Services: services[:16], Request: ready, Want: []string{"web-15"}},
-		{
-			Name:     "but not for 17",
-			Services: services,
-			Request:  ready.clone(),
-			Refusal:  "matches 17 Services, and readiness is checked for at most 16",
-		},
+		{Name: "of 17, the first 16 are read", Services: services, Request: ready.clone(), Want: []string{"web-15"}},
+		{Name: "and one that was not read counts as not ready", Services: lastReady, Request: ready.clone(), Want: []string{"web-00"}},
 		moved,
 		{Name: "one line too many", Request: tooMany, Refusal: "33 selector annotations and lines, and the limit is 32"},
 		{Name: "too many bytes of lines", Request: tooLong, Refusal: "and the limit is 8192"},

@@ -14,7 +14,7 @@ rules:
     verbs: [list, watch, patch]
   - apiGroups: [""]
     resources: [services]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch]

@@ -45,8 +45,6 @@ policy:
   # Refuses to put "placeholder" over a resolved name while Kyverno restarts or is gone.
   # Unless you set it, it follows install: only one release can own the guard.
   # placeholderGuard: true
-  # Namespaces whose Services Kyverno keeps in memory, for stamps.
-  cacheNamespaces: []
 
 pushgateway:
   url: ""

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "3c5e8cf30745"
+    ingress-reconciler/revision: "98daa623d0e2"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -89,7 +89,8 @@ spec:
                 not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
                 not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
                 not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
-                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights")
+                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
+                not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
               ]})
         - name: oldGiven
           variable:
@@ -145,7 +146,8 @@ spec:
                 not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
                 not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
                 not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
-                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights")
+                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
+                not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
               ]})
         - name: rewritableIDs
           variable:
@@ -154,14 +156,14 @@ spec:
           variable:
             jmesPath: >-
               newGiven[].merge(@, {
-                known: regex_match('^(match-labels|match-name|strategy|on-no-match|namespace|weights)(-default|-(path|rule)-(0|[1-9][0-9]*))?$', key),
-                slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights)', key, ''), '-'),
+                known: regex_match('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)(-default|-(path|rule)-(0|[1-9][0-9]*))?$', key),
+                slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)', key, ''), '-'),
                 word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
               }) | [?known || starts_with(key, 'match')].{key: key, why:
-                regex_match('^(match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
+                regex_match('^match-pin(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
                   'the classic policies do not have this annotation: move to the cel policies' ||
                 !known &&
-                  'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default' ||
+                  'unknown annotation: write backend-match-labels, -name or -endpoints, alone or followed by -path-N or -default' ||
                 slot && !contains(`{{ rewritableIDs }}`, slot) &&
                   join('', [slot, ' is not a slot with a Service backend: slots are numbered from 0, in document order']) ||
                 length(text) > `1024` &&
@@ -173,6 +175,8 @@ spec:
                   'the value is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*' ||
                 starts_with(key, 'on-no-match') && !contains(['reject', 'wait'], word) &&
                   'the value is not a way to treat no match: write reject or wait' ||
+                starts_with(key, 'match-endpoints') && !contains(['any', 'ready'], word) &&
+                  'the value is not a way to treat endpoints: write any or ready' ||
                 (starts_with(key, 'weights') || starts_with(key, 'strategy') && word == 'weighted') &&
                   'weighted needs weights, which an Ingress does not have: use an HTTPRoute and the cel policies' ||
                 starts_with(key, 'namespace') &&
@@ -214,6 +218,8 @@ spec:
               {
                 text: object_from_lists([].digest, [].text),
                 search: object_from_lists([].digest, [].sha256(query)),
+                id: object_from_lists([].digest, [].truncate(sha256(join('|', ['{{ request.namespace }}', replace_all(text, ' ', '')])), `10`)),
+                bound: object_from_lists([].digest, [].not_null(regex_match('(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-])', text) && 'no' || 'yes')),
                 query: object_from_lists([].sha256(query), [].query)
               }
         # "kept" is what the slot names if nothing matches.
@@ -230,14 +236,41 @@ spec:
               }) | [?search].{
                 id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
                 pattern: pattern, strategy: strategy, wait: wait,
-                stored: before.name || '',
+                selectorID: lookup(`{{ selectors.id }}`, settings[0]), bound: lookup(`{{ selectors.bound }}`, settings[0]) == 'yes',
+                stored: before.name || '', inUse: before.name || name,
+                newAndNamed: !(before.name) && name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) &&
+                  !contains(`{{ newGiven[].key }}`, join('-', ['match-labels', id])),
                 kept: (wait || before.settings == settings) && before.name || ''
+              }
+        - name: stateLines
+          variable:
+            jmesPath: >-
+              [(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."myorg.io/reconcile-state" || ''] | [?length(@) <= `65536`] |
+              split(@[0] || '', `"\n"`)[:512] | [?regex_match('^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$', @)]
+        - name: recordedClusters
+          variable:
+            jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
+        - name: stamp
+          variable:
+            jmesPath: >-
+              {
+                update: request.operation == 'UPDATE',
+                new: request.object.metadata.annotations."myorg.io/reconcile-timestamp" || '',
+                old: request.oldObject.metadata.annotations."myorg.io/reconcile-timestamp" || '',
+                words: split(request.object.metadata.annotations."myorg.io/reconcile-proposal" || '', ' ')
+              } | {advanced: update && compare(new, old) > `0`, named: words[0] == new, words: words} | {
+                proposing: advanced && named,
+                byOthers: advanced && !named,
+                entries: (advanced && named && reverse(words[1:257]) || `[]`) |
+                  [?regex_match('^[a-z0-9-]+:[a-z0-9,-]+:[a-z0-9][a-z0-9,-]*$', @)].split(@, ':') | object_from_lists([*][0], [*].{from: @[1], to: @[2]})
               }
         # Invalid annotations are left to the validating policy: an error here
         # would hide its message.
         - name: wanted
           variable:
-            jmesPath: "fault == '' && governed || `[]`"
+            jmesPath: >-
+              (fault == '' && governed || `[]`)[].merge(@, {entry: lookup(`{{ stamp.entries }}`, id), rerun: `{{ stamp.byOthers }}` && strategy != ''})[]
+                .merge(@, {offer: strategy != 'unique' && entry && entry.from == stored && entry.to || ''})
         - name: searches
           variable:
             jmesPath: sort(keys(object_from_lists(wanted[].search, wanted[].search)))
@@ -246,17 +279,24 @@ spec:
             jmesPath: searches[].lookup(`{{ selectors.query }}`, @)
         # There is an entry for each selector that an Ingress may have, because a
         # foreach counts the whole context against Kyverno's limit on every turn.
-        # Each order of the Services is one string, of a ";name,port,port," for
+        # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
+        # "facts" holds each one's creation time and likeness, as the record has them.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || 'myorg.io/bridge' }},!myorg.io/bridge
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
-                name: metadata.name, created: metadata.creationTimestamp,
-                entry: join('', [';', metadata.name, ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
+                name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
+                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
-              }, &name) | {
+              }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
+                regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                clusters: object_from_lists([?cluster].name, [?cluster].cluster),
+                facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
+                  join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
+                    truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
                 newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
@@ -393,24 +433,179 @@ spec:
         - name: lists
           variable:
             jmesPath: object_from_lists(searches, [{{ listNames }}])
-        # A regular expression keeps the names of the entries that have the slot's
-        # name and port, best first.
+        - name: clusters
+          variable:
+            jmesPath: object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})
+        # The cluster that each selector belongs to: the recorded one, else that of a Service which
+        # the route names. They are listed from the least telling, as the last of a repeated key wins.
+        - name: tenancies
+          variable:
+            jmesPath: >-
+              [
+                reverse(governed[?!stored]),
+                reverse(oldSettings[?rewritable].{inUse: name, search: lookup(`{{ selectors.search }}`, settings[0] || ''),
+                  selectorID: lookup(`{{ selectors.id }}`, settings[0] || '')}),
+                reverse(governed[?stored])
+              ][] | [?search].{id: selectorID, cluster: lookup(lookup(`{{ clusters }}`, search).of || `{}`, inUse)} | [?cluster] |
+              merge(object_from_lists([].id, [].cluster), `{{ recordedClusters }}`)
+        # Failing that, it is the only one among the matches. A regular expression keeps the names
+        # of the entries that have the slot's name, cluster and port, best first.
+        - name: found
+          variable:
+            jmesPath: >-
+              wanted[].{slot: @, list: lookup(`{{ lists }}`, search)}[].merge(@, {
+                order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
+                among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
+              })[].merge(@, {
+                cluster: lookup(`{{ tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
+                tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
+              })[].merge(@, {
+                candidates: split(regex_replace_all(
+                  join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
+              })[].merge(slot, {
+                labelled: order != '', found: length(candidates), first: candidates[0] || '',
+                firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
+                named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
+                offered: slot.offer && contains(candidates, slot.offer),
+                offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                cluster: cluster,
+                inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
+                rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
+              })
+        # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
+        # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
         - name: resolved
           variable:
             jmesPath: >-
-              wanted[].{slot: @, orders: lookup(`{{ lists }}`, search)}[].{slot: slot, labelled: orders.first != '', candidates:
-                split(regex_replace_all(
-                  join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*']),
-                  lookup(orders, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'), '$1 '), ' ')[?@]
-              }[].merge(slot, {
-                labelled: labelled, found: length(candidates), named: contains(candidates, slot.name),
-                choice: slot.strategy == 'sticky' && contains(candidates, slot.stored) && slot.stored ||
-                  (slot.strategy != 'unique' || length(candidates) == `1`) && candidates[0] || ''
-              })
+              found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
+                offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
+                current && (!rerun || strategy == 'sticky' ||
+                    contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
+                  {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
+                {choice: first, choiceCluster: firstCluster, facts: firstFacts})
+        - name: suspects
+          variable:
+            jmesPath: resolved[?newAndNamed && choice && !named].name | sort(keys(object_from_lists(@, @)))
+        - name: named0
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[0] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named1
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[1] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named2
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[2] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named3
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[3] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named4
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[4] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named5
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[5] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named6
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[6] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named7
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[7] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named8
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[8] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named9
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[9] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named10
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[10] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named11
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[11] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named12
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[12] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named13
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[13] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named14
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[14] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named15
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[15] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: namedNames
+          variable:
+            jmesPath: join(', ', items(suspects[:16], 'n', 'name')[].join('', ['named', to_string(n)])) || 'suspects'
+        # A name past the first 16 counts as existing.
+        - name: strays
+          variable:
+            jmesPath: "[{{ namedNames }}, suspects[16:]][]"
+        - name: judged
+          variable:
+            jmesPath: "resolved[].merge(@, {stray: newAndNamed && choice != '' && !named && contains(`{{ strays }}`, name)})"
+        - name: accepted
+          variable:
+            jmesPath: stamp.proposing && fault == '' && !(judged[?entry && (stray || entry.to != choice)])
+        - name: knownGroups
+          variable:
+            jmesPath: stateLines[].truncate(@, `17`)
+        - name: startedLines
+          variable:
+            jmesPath: >-
+              judged[?choice && !stray && choice != stored].{
+                key: join(' ', [selectorID, truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
+                rest: join(' ', [bound && choiceCluster || '-',
+                  stored != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', stored) && join('', [stored, ' - -']) ||
+                  contains(facts, ' -') && join('', [choice, ' - -']) || join(' ', [choice, facts])])
+              } | [?!contains(`{{ knownGroups }}`, key)]
+        - name: firstOfGroup
+          variable:
+            jmesPath: reverse(items(startedLines, 'n', 'line')) | object_from_lists([].line.key, [].n)
+        - name: nextRecord
+          variable:
+            jmesPath: >-
+              [
+                {
+                  key: 'reconcile-state',
+                  sent: request.object.metadata.annotations."myorg.io/reconcile-state" || '',
+                  text: join(`"\n"`, [
+                    fault && stateLines || stateLines[?contains(`{{ governed[].selectorID }}`, truncate(@, `10`))],
+                    items(startedLines, 'n', 'line')[?n == lookup(`{{ firstOfGroup }}`, line.key)].join(' ', [line.key, line.rest])
+                  ][])
+                },
+                {
+                  key: 'reconcile-history',
+                  sent: request.object.metadata.annotations."myorg.io/reconcile-history" || '',
+                  text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."myorg.io/reconcile-history" || ''] |
+                    [?length(@) <= `32768` && regex_match('^[\w ,:/>.\n-]*$', @)] | @[0] || '')
+                }
+              ] | [?text != sent].{path: join('', ['/metadata/annotations/myorg.io~1', key]), text: text}
         - name: patches
           variable:
             jmesPath: >-
-              resolved[?(choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept}
+              [
+                judged[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
+                (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
+              ][]
       mutate:
         # Only inside a foreach may the whole patch be a variable.
         foreach:
@@ -426,7 +621,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "3c5e8cf30745"
+    ingress-reconciler/revision: "98daa623d0e2"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -524,7 +719,8 @@ spec:
                 not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
                 not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
                 not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
-                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights")
+                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
+                not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
               ]})
         - name: oldGiven
           variable:
@@ -580,7 +776,8 @@ spec:
                 not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
                 not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
                 not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
-                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights")
+                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
+                not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
               ]})
         - name: rewritableIDs
           variable:
@@ -589,14 +786,14 @@ spec:
           variable:
             jmesPath: >-
               newGiven[].merge(@, {
-                known: regex_match('^(match-labels|match-name|strategy|on-no-match|namespace|weights)(-default|-(path|rule)-(0|[1-9][0-9]*))?$', key),
-                slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights)', key, ''), '-'),
+                known: regex_match('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)(-default|-(path|rule)-(0|[1-9][0-9]*))?$', key),
+                slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)', key, ''), '-'),
                 word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
               }) | [?known || starts_with(key, 'match')].{key: key, why:
-                regex_match('^(match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
+                regex_match('^match-pin(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
                   'the classic policies do not have this annotation: move to the cel policies' ||
                 !known &&
-                  'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default' ||
+                  'unknown annotation: write backend-match-labels, -name or -endpoints, alone or followed by -path-N or -default' ||
                 slot && !contains(`{{ rewritableIDs }}`, slot) &&
                   join('', [slot, ' is not a slot with a Service backend: slots are numbered from 0, in document order']) ||
                 length(text) > `1024` &&
@@ -608,6 +805,8 @@ spec:
                   'the value is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*' ||
                 starts_with(key, 'on-no-match') && !contains(['reject', 'wait'], word) &&
                   'the value is not a way to treat no match: write reject or wait' ||
+                starts_with(key, 'match-endpoints') && !contains(['any', 'ready'], word) &&
+                  'the value is not a way to treat endpoints: write any or ready' ||
                 (starts_with(key, 'weights') || starts_with(key, 'strategy') && word == 'weighted') &&
                   'weighted needs weights, which an Ingress does not have: use an HTTPRoute and the cel policies' ||
                 starts_with(key, 'namespace') &&
@@ -649,6 +848,8 @@ spec:
               {
                 text: object_from_lists([].digest, [].text),
                 search: object_from_lists([].digest, [].sha256(query)),
+                id: object_from_lists([].digest, [].truncate(sha256(join('|', ['{{ request.namespace }}', replace_all(text, ' ', '')])), `10`)),
+                bound: object_from_lists([].digest, [].not_null(regex_match('(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-])', text) && 'no' || 'yes')),
                 query: object_from_lists([].sha256(query), [].query)
               }
         # "kept" is what the slot names if nothing matches.
@@ -665,13 +866,24 @@ spec:
               }) | [?search].{
                 id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
                 pattern: pattern, strategy: strategy, wait: wait,
-                stored: before.name || '',
+                selectorID: lookup(`{{ selectors.id }}`, settings[0]), bound: lookup(`{{ selectors.bound }}`, settings[0]) == 'yes',
+                stored: before.name || '', inUse: before.name || name,
+                newAndNamed: !(before.name) && name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) &&
+                  !contains(`{{ newGiven[].key }}`, join('-', ['match-labels', id])),
                 kept: (wait || before.settings == settings) && before.name || ''
               }
+        - name: stateLines
+          variable:
+            jmesPath: >-
+              [(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."myorg.io/reconcile-state" || ''] | [?length(@) <= `65536`] |
+              split(@[0] || '', `"\n"`)[:512] | [?regex_match('^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$', @)]
+        - name: recordedClusters
+          variable:
+            jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
         # A slot that kept its stored name, or is waiting for its first, needs no lookup.
         - name: wanted
           variable:
-            jmesPath: "fault == '' && governed[?(kept && kept != name) || (!kept && !wait)] || `[]`"
+            jmesPath: "fault == '' && governed[?(kept && kept != name) || (!kept && (!wait || newAndNamed))] || `[]`"
         - name: searches
           variable:
             jmesPath: sort(keys(object_from_lists(wanted[].search, wanted[].search)))
@@ -680,17 +892,24 @@ spec:
             jmesPath: searches[].lookup(`{{ selectors.query }}`, @)
         # There is an entry for each selector that an Ingress may have, because a
         # foreach counts the whole context against Kyverno's limit on every turn.
-        # Each order of the Services is one string, of a ";name,port,port," for
+        # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
+        # "facts" holds each one's creation time and likeness, as the record has them.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || 'myorg.io/bridge' }},!myorg.io/bridge
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
-                name: metadata.name, created: metadata.creationTimestamp,
-                entry: join('', [';', metadata.name, ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
+                name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
+                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
-              }, &name) | {
+              }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
+                regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                clusters: object_from_lists([?cluster].name, [?cluster].cluster),
+                facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
+                  join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
+                    truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
                 newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
@@ -827,20 +1046,135 @@ spec:
         - name: lists
           variable:
             jmesPath: object_from_lists(searches, [{{ listNames }}])
-        # A regular expression keeps the names of the entries that have the slot's
-        # name and port, best first.
+        - name: clusters
+          variable:
+            jmesPath: object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})
+        # The cluster that each selector belongs to: the recorded one, else that of a Service which
+        # the route names. They are listed from the least telling, as the last of a repeated key wins.
+        - name: tenancies
+          variable:
+            jmesPath: >-
+              [
+                reverse(governed[?!stored]),
+                reverse(oldSettings[?rewritable].{inUse: name, search: lookup(`{{ selectors.search }}`, settings[0] || ''),
+                  selectorID: lookup(`{{ selectors.id }}`, settings[0] || '')}),
+                reverse(governed[?stored])
+              ][] | [?search].{id: selectorID, cluster: lookup(lookup(`{{ clusters }}`, search).of || `{}`, inUse)} | [?cluster] |
+              merge(object_from_lists([].id, [].cluster), `{{ recordedClusters }}`)
+        # Failing that, it is the only one among the matches. A regular expression keeps the names
+        # of the entries that have the slot's name, cluster and port, best first.
+        - name: found
+          variable:
+            jmesPath: >-
+              wanted[].{slot: @, list: lookup(`{{ lists }}`, search)}[].merge(@, {
+                order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
+                among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
+              })[].merge(@, {
+                cluster: lookup(`{{ tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
+                tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
+              })[].merge(@, {
+                candidates: split(regex_replace_all(
+                  join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
+              })[].merge(slot, {
+                labelled: order != '', found: length(candidates), first: candidates[0] || '',
+                firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
+                named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
+                offered: slot.offer && contains(candidates, slot.offer),
+                offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                cluster: cluster,
+                inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
+                rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
+              })
+        # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
+        # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
         - name: resolved
           variable:
             jmesPath: >-
-              wanted[].{slot: @, orders: lookup(`{{ lists }}`, search)}[].{slot: slot, labelled: orders.first != '', candidates:
-                split(regex_replace_all(
-                  join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*']),
-                  lookup(orders, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'), '$1 '), ' ')[?@]
-              }[].merge(slot, {
-                labelled: labelled, found: length(candidates), named: contains(candidates, slot.name),
-                choice: slot.strategy == 'sticky' && contains(candidates, slot.stored) && slot.stored ||
-                  (slot.strategy != 'unique' || length(candidates) == `1`) && candidates[0] || ''
-              })
+              found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
+                offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
+                current && (!rerun || strategy == 'sticky' ||
+                    contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
+                  {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
+                {choice: first, choiceCluster: firstCluster, facts: firstFacts})
+        - name: suspects
+          variable:
+            jmesPath: resolved[?newAndNamed && choice && !named].name | sort(keys(object_from_lists(@, @)))
+        - name: named0
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[0] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named1
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[1] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named2
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[2] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named3
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[3] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named4
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[4] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named5
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[5] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named6
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[6] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named7
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[7] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named8
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[8] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named9
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[9] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named10
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[10] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named11
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[11] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named12
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[12] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named13
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[13] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named14
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[14] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: named15
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[15] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+        - name: namedNames
+          variable:
+            jmesPath: join(', ', items(suspects[:16], 'n', 'name')[].join('', ['named', to_string(n)])) || 'suspects'
+        # A name past the first 16 counts as existing.
+        - name: strays
+          variable:
+            jmesPath: "[{{ namedNames }}, suspects[16:]][]"
+        - name: judged
+          variable:
+            jmesPath: "resolved[].merge(@, {stray: newAndNamed && choice != '' && !named && contains(`{{ strays }}`, name)})"
         - name: unchanged
           variable:
             jmesPath: >-
@@ -851,8 +1185,14 @@ spec:
         - name: refusal
           variable:
             jmesPath: >-
-              !unchanged && fault || join('', resolved[?!named || !choice] | [:1].join('', [
+              !unchanged && fault || join('', judged[?stray || (!named || !choice) && !(wait && newAndNamed)] | [:1].join('', [
                 id, ': selector "', lookup(`{{ selectors.text }}`, selector), '" in namespace {{ request.namespace }}',
+                stray && join('', [' does not match Service ', name, ', which the backend names: write placeholder to have a Service chosen, ',
+                  'or set myorg.io/backend-match-labels-', id, ' to "-" to keep this one']) ||
+                inOtherCluster && !cluster &&
+                  join('', [' matches Services of several tenant clusters (', rivals, '): add cluster.x-k8s.io/cluster-name to the selector']) ||
+                inOtherCluster && join('', [' matches only Services of other tenant clusters than ', cluster, ', which it belongs to: ',
+                  'to move between clusters, name them in the selector, as in cluster.x-k8s.io/cluster-name in (blue, green)']) ||
                 found > `0` && !choice && join('', [' matches ', to_string(found),
                   ' Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services']) ||
                 found > `0` &&
@@ -882,7 +1222,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "3c5e8cf30745"
+    ingress-reconciler/revision: "98daa623d0e2"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -984,7 +1324,8 @@ spec:
                 not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
                 not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
                 not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
-                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights")
+                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
+                not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
               ]})
         - name: oldGiven
           variable:
@@ -1040,7 +1381,8 @@ spec:
                 not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
                 not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
                 not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
-                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights")
+                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
+                not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
               ]})
         - name: rewritableIDs
           variable:
@@ -1049,14 +1391,14 @@ spec:
           variable:
             jmesPath: >-
               newGiven[].merge(@, {
-                known: regex_match('^(match-labels|match-name|strategy|on-no-match|namespace|weights)(-default|-(path|rule)-(0|[1-9][0-9]*))?$', key),
-                slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights)', key, ''), '-'),
+                known: regex_match('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)(-default|-(path|rule)-(0|[1-9][0-9]*))?$', key),
+                slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)', key, ''), '-'),
                 word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
               }) | [?known || starts_with(key, 'match')].{key: key, why:
-                regex_match('^(match-endpoints|match-pin)(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
+                regex_match('^match-pin(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
                   'the classic policies do not have this annotation: move to the cel policies' ||
                 !known &&
-                  'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default' ||
+                  'unknown annotation: write backend-match-labels, -name or -endpoints, alone or followed by -path-N or -default' ||
                 slot && !contains(`{{ rewritableIDs }}`, slot) &&
                   join('', [slot, ' is not a slot with a Service backend: slots are numbered from 0, in document order']) ||
                 length(text) > `1024` &&
@@ -1068,6 +1410,8 @@ spec:
                   'the value is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*' ||
                 starts_with(key, 'on-no-match') && !contains(['reject', 'wait'], word) &&
                   'the value is not a way to treat no match: write reject or wait' ||
+                starts_with(key, 'match-endpoints') && !contains(['any', 'ready'], word) &&
+                  'the value is not a way to treat endpoints: write any or ready' ||
                 (starts_with(key, 'weights') || starts_with(key, 'strategy') && word == 'weighted') &&
                   'weighted needs weights, which an Ingress does not have: use an HTTPRoute and the cel policies' ||
                 starts_with(key, 'namespace') &&
@@ -1109,6 +1453,8 @@ spec:
               {
                 text: object_from_lists([].digest, [].text),
                 search: object_from_lists([].digest, [].sha256(query)),
+                id: object_from_lists([].digest, [].truncate(sha256(join('|', ['{{ request.namespace }}', replace_all(text, ' ', '')])), `10`)),
+                bound: object_from_lists([].digest, [].not_null(regex_match('(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-])', text) && 'no' || 'yes')),
                 query: object_from_lists([].sha256(query), [].query)
               }
         # "kept" is what the slot names if nothing matches.
@@ -1125,9 +1471,20 @@ spec:
               }) | [?search].{
                 id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
                 pattern: pattern, strategy: strategy, wait: wait,
-                stored: before.name || '',
+                selectorID: lookup(`{{ selectors.id }}`, settings[0]), bound: lookup(`{{ selectors.bound }}`, settings[0]) == 'yes',
+                stored: before.name || '', inUse: before.name || name,
+                newAndNamed: !(before.name) && name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) &&
+                  !contains(`{{ newGiven[].key }}`, join('-', ['match-labels', id])),
                 kept: (wait || before.settings == settings) && before.name || ''
               }
+        - name: stateLines
+          variable:
+            jmesPath: >-
+              [(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."myorg.io/reconcile-state" || ''] | [?length(@) <= `65536`] |
+              split(@[0] || '', `"\n"`)[:512] | [?regex_match('^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$', @)]
+        - name: recordedClusters
+          variable:
+            jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
         - name: wanted
           variable:
             jmesPath: "fault == '' && governed[?!strategy] || `[]`"
@@ -1139,17 +1496,24 @@ spec:
             jmesPath: searches[].lookup(`{{ selectors.query }}`, @)
         # There is an entry for each selector that an Ingress may have, because a
         # foreach counts the whole context against Kyverno's limit on every turn.
-        # Each order of the Services is one string, of a ";name,port,port," for
+        # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
+        # "facts" holds each one's creation time and likeness, as the record has them.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || 'myorg.io/bridge' }},!myorg.io/bridge
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
-                name: metadata.name, created: metadata.creationTimestamp,
-                entry: join('', [';', metadata.name, ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
+                name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
+                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
-              }, &name) | {
+              }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
+                regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                clusters: object_from_lists([?cluster].name, [?cluster].cluster),
+                facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
+                  join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
+                    truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
                 newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
@@ -1286,26 +1650,64 @@ spec:
         - name: lists
           variable:
             jmesPath: object_from_lists(searches, [{{ listNames }}])
-        # A regular expression keeps the names of the entries that have the slot's
-        # name and port, best first.
+        - name: clusters
+          variable:
+            jmesPath: object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})
+        # The cluster that each selector belongs to: the recorded one, else that of a Service which
+        # the route names. They are listed from the least telling, as the last of a repeated key wins.
+        - name: tenancies
+          variable:
+            jmesPath: >-
+              [
+                reverse(governed[?!stored]),
+                reverse(oldSettings[?rewritable].{inUse: name, search: lookup(`{{ selectors.search }}`, settings[0] || ''),
+                  selectorID: lookup(`{{ selectors.id }}`, settings[0] || '')}),
+                reverse(governed[?stored])
+              ][] | [?search].{id: selectorID, cluster: lookup(lookup(`{{ clusters }}`, search).of || `{}`, inUse)} | [?cluster] |
+              merge(object_from_lists([].id, [].cluster), `{{ recordedClusters }}`)
+        # Failing that, it is the only one among the matches. A regular expression keeps the names
+        # of the entries that have the slot's name, cluster and port, best first.
+        - name: found
+          variable:
+            jmesPath: >-
+              wanted[].{slot: @, list: lookup(`{{ lists }}`, search)}[].merge(@, {
+                order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
+                among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
+              })[].merge(@, {
+                cluster: lookup(`{{ tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
+                tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
+              })[].merge(@, {
+                candidates: split(regex_replace_all(
+                  join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
+              })[].merge(slot, {
+                labelled: order != '', found: length(candidates), first: candidates[0] || '',
+                firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
+                named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
+                offered: slot.offer && contains(candidates, slot.offer),
+                offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                cluster: cluster,
+                inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
+                rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
+              })
+        # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
+        # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
         - name: resolved
           variable:
             jmesPath: >-
-              wanted[].{slot: @, orders: lookup(`{{ lists }}`, search)}[].{slot: slot, labelled: orders.first != '', candidates:
-                split(regex_replace_all(
-                  join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*']),
-                  lookup(orders, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'), '$1 '), ' ')[?@]
-              }[].merge(slot, {
-                labelled: labelled, found: length(candidates), named: contains(candidates, slot.name),
-                choice: slot.strategy == 'sticky' && contains(candidates, slot.stored) && slot.stored ||
-                  (slot.strategy != 'unique' || length(candidates) == `1`) && candidates[0] || ''
-              })
+              found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
+                offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
+                current && (!rerun || strategy == 'sticky' ||
+                    contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
+                  {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
+                {choice: first, choiceCluster: firstCluster, facts: firstFacts})
         - name: warning
           variable:
             jmesPath: >-
               join('', resolved[?found > `1`] | [:1].join('', [
                 id, ': selector "', lookup(`{{ selectors.text }}`, selector), '" in namespace {{ request.namespace }}', ' matches ', to_string(found),
-                ' Services, so the lowest name is used: set myorg.io/backend-strategy to choose'
+                ' Services: unless one replaces the others, narrow the selector, or set myorg.io/backend-strategy to choose'
               ]))
       validate:
         failureAction: Audit

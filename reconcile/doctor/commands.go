@@ -101,7 +101,6 @@ func (d *doctor) renderPolicies(options policy.Options) string {
 		"--gateway-routes="+kindList(options.GatewayKinds()),
 		"--namespace="+strings.Join(options.Namespaces, ","),
 		"--exclude-namespace="+strings.Join(options.Excluded, ","),
-		"--cache-namespace="+strings.Join(options.Cached, ","),
 	)
 	if options.Bridges {
 		words = append(words, "--bridges")

@@ -115,9 +115,6 @@ func (d *doctor) clusterChecks(ctx context.Context) []Check {
 		checks = append(checks, classicDeprecated.named("flavor"))
 	}
 	checks = append(checks, d.admissionChecks(ctx)...)
-	if len(d.installed.Cached) > 0 {
-		checks = append(checks, d.caches(ctx).named("cached lookups"))
-	}
 	// This comes after admissionChecks, which finds out what prefixes the routes use.
 	return append(checks, d.workloadChecks(ctx)...)
 }

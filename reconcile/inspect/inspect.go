@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,6 +44,8 @@ type Inspection struct {
 	Object metav1.Object
 	// Catalog has the ready endpoints too, where the user may read them.
 	Catalog selector.Catalog
+	// Decision is what a run without probes would make of it.
+	Decision selector.Decision
 	// Result is how a client-side dry run would end for it. It has no outcome if
 	// Unknown is set, which says what the user may not read.
 	Result  report.Result
@@ -142,6 +145,7 @@ func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.O
 	if err != nil {
 		return Inspection{}, err
 	}
+	seen.Seen.Now = time.Now()
 	p := plan.New(&i.scope, route, seen)
 	if reader.lacksSlices {
 		p.Bridges.Writes = nil
@@ -151,7 +155,14 @@ func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.O
 	if !hasSelectors && result.Dangling == 0 {
 		result = route.Result(report.Skipped, "it has no "+i.scope.Prefix+"/backend-match-labels annotation")
 	}
-	return Inspection{Route: &route.Route, Object: object, Catalog: seen.Catalog, Result: result, Slots: slotStatuses(&p, result)}, nil
+	return Inspection{
+		Route:    &route.Route,
+		Object:   object,
+		Catalog:  seen.Catalog,
+		Decision: p.Decision,
+		Result:   result,
+		Slots:    slotStatuses(&p, result),
+	}, nil
 }
 
 // MissingNamespaces returns those of the scope that do not exist. One that the user

@@ -116,7 +116,7 @@ func (i *Inspector) annotate(ctx context.Context, found Inspection, annotations 
 
 func (i *Inspector) pinsBySlot(route *selector.Route, catalog selector.Catalog) map[string]string {
 	pins := map[string]string{}
-	for _, d := range i.scope.Decide(route, catalog).Slots {
+	for _, d := range i.scope.Decide(route, catalog, selector.Observation{}).Slots {
 		pins[d.Slot.ID] = d.Options.Pin
 	}
 	return pins

@@ -13,8 +13,7 @@ import (
 )
 
 // reader reads what the routes of one namespace depend on, each part once. It
-// reads EndpointSlices whether or not a route asks, and does without them if the
-// user may not.
+// does without EndpointSlices if the user may not read them.
 type reader struct {
 	scope  *config.Scope
 	client *kube.Client
@@ -77,7 +76,7 @@ func (r *reader) read(ctx context.Context, name string, contents *snapshot.Conte
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
-	contents.HasEndpoints = err == nil
+	contents.LacksEndpoints = err != nil
 	if name == r.own {
 		r.lacksSlices = err != nil
 	}

@@ -33,6 +33,7 @@ const (
 	SlotStale      SlotState = "stale"
 	SlotUnresolved SlotState = "unresolved"
 	SlotWaiting    SlotState = "waiting"
+	SlotHeld       SlotState = "held"
 	SlotPinned     SlotState = "pinned"
 	SlotCurrent    SlotState = "current"
 )
@@ -49,6 +50,7 @@ var slotStates = map[report.Outcome]SlotState{
 	report.Unresolved: SlotUnresolved,
 	report.Unready:    SlotUnready,
 	report.Waiting:    SlotWaiting,
+	report.Held:       SlotHeld,
 	report.Pinned:     SlotPinned,
 	report.Current:    SlotCurrent,
 }
@@ -116,7 +118,9 @@ func (s SlotStatus) withHealth(health selector.Health) SlotStatus {
 	default:
 		return s
 	}
-	s.Reason = strings.Trim(health.Reason+"; "+s.Reason, "; ")
+	if s.Reason != health.Reason {
+		s.Reason = strings.Trim(health.Reason+"; "+s.Reason, "; ")
+	}
 	return s
 }
 
@@ -131,8 +135,6 @@ func decidedState(p *plan.Plan, d *selector.SlotDecision) (SlotState, string) {
 		return SlotStale, "the next run moves it to " + d.Want.String()
 	case d.Bridge != "" && d.NoMatch == "" && p.NeedsBridgeWrites():
 		return SlotStale, "the next run changes the route's bridges: " + strings.Join(p.Bridges.Changes, ", ")
-	case d.Ambiguous():
-		return SlotCurrent, "several Services match, and it has no strategy"
 	}
 	outcome, reason := p.SlotOutcome(d)
 	return slotStates[outcome], reason

@@ -53,7 +53,6 @@ func (s storedPolicy) options(flavor selector.Flavor) policy.Options {
 			Namespaces:    s.namespacesIn("in-chosen-namespace"),
 			Excluded:      s.namespacesIn("not-in-excluded-namespace"),
 		},
-		Cached: splitNames(s.setting("cached")),
 	}
 }
 

@@ -62,13 +62,23 @@ var routeMetrics = []struct {
 	},
 	{
 		name:  "ambiguous",
-		help:  "Slots of a route with several candidates and no strategy.",
+		help:  "Slots of a route that a look-alike matches too, with no strategy to choose.",
 		value: func(r *report.Result) int { return r.Ambiguous },
 	},
 	{
 		name:  "pinned",
 		help:  "1 for each route with a pin.",
 		value: func(r *report.Result) int { return oneIf(r.Pinned) },
+	},
+	{
+		name:  "held",
+		help:  "1 for each route with a planned move that is held.",
+		value: func(r *report.Result) int { return oneIf(r.Held) },
+	},
+	{
+		name:  "paused",
+		help:  "1 for each route that is paused.",
+		value: func(r *report.Result) int { return oneIf(r.Paused) },
 	},
 	{
 		name:  "waiting",

@@ -18,13 +18,14 @@ const (
 	Unready    Outcome = "unready"
 	Waiting    Outcome = "waiting"
 	Repaired   Outcome = "repaired"
+	Held       Outcome = "held"
 	Pinned     Outcome = "pinned"
 	Current    Outcome = "current"
 )
 
 // Outcomes lists every outcome, in order of precedence.
 func Outcomes() []Outcome {
-	return []Outcome{Skipped, Invalid, Failed, Refused, NotMutated, Deferred, Stale, Unresolved, Unready, Waiting, Repaired, Pinned, Current}
+	return []Outcome{Skipped, Invalid, Failed, Refused, NotMutated, Deferred, Stale, Unresolved, Unready, Waiting, Repaired, Held, Pinned, Current}
 }
 
 // Precedes reports whether a route that both outcomes fit gets this one.

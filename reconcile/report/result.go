@@ -19,10 +19,15 @@ type Result struct {
 
 	// Dangling counts the slots that are left naming a missing Service.
 	Dangling int `json:"-"`
-	// Ambiguous counts the slots with several candidates and no strategy.
+	// Ambiguous counts the slots that a look-alike matches too, with no strategy to choose.
 	Ambiguous int `json:"-"`
-	// Pinned is whether any slot is pinned, whatever the outcome.
+	// Pinned and Held are whether any slot is, whatever the outcome.
 	Pinned bool `json:"-"`
+	Held   bool `json:"-"`
+	// Paused is whether planned moves have to wait.
+	Paused bool `json:"-"`
+	// RecordDue is whether the route's record has yet to be written.
+	RecordDue bool `json:"-"`
 	// OtherPrefix is whether the route has selectors, but only under another prefix.
 	OtherPrefix bool `json:"-"`
 	// Repair is set if a backend or a bridge was changed, whatever the outcome.
@@ -77,8 +82,6 @@ type Repair struct {
 	// WentWrong holds when the route went wrong. If that was not seen, it holds for each
 	// changed slot the earliest time that the objects allow.
 	WentWrong []time.Time
-	// Ambiguous holds the changes that left a Service which is still a candidate, for want of a strategy.
-	Ambiguous []string
 }
 
 // WithRepair returns the result with further changes. A route that has no other
@@ -91,9 +94,8 @@ func (r Result) WithRepair(more Repair) Result {
 	r.Repair.At = more.At
 	r.Repair.Changes = append(r.Repair.Changes, more.Changes...)
 	r.Repair.WentWrong = append(r.Repair.WentWrong, more.WentWrong...)
-	r.Repair.Ambiguous = append(r.Repair.Ambiguous, more.Ambiguous...)
 	switch r.Outcome {
-	case Current, Pinned, Repaired:
+	case Current, Pinned, Held, Repaired:
 		r.Outcome = Repaired
 		r.Reason = strings.Join(r.Repair.Changes, ", ")
 	case Skipped:

@@ -94,8 +94,15 @@ func ManySelectors(name string, count int) (ingress *networkingv1.Ingress, label
 	return ingress, strings.Join(terms, ",")
 }
 
-// EndpointSlice returns one for port 80 of a Service. It has an endpoint for each
-// letter: r is ready, n is not, and u leaves that unset.
+var conditions = map[rune]discoveryv1.EndpointConditions{
+	'r': {Ready: new(true)},
+	'n': {Ready: new(false)},
+	'p': {Ready: new(true), Serving: new(false)},
+	't': {Ready: new(false), Serving: new(true), Terminating: new(true)},
+}
+
+// EndpointSlice returns a Service's slice, with an endpoint for each letter: r if it is ready,
+// n if not, u if that is unset, p if it is published before it serves, and t if it is terminating.
 func EndpointSlice(service, endpoints string) *discoveryv1.EndpointSlice {
 	slice := &discoveryv1.EndpointSlice{
 		ObjectMeta:  metav1.ObjectMeta{Name: service, Labels: map[string]string{discoveryv1.LabelServiceName: service}},
@@ -103,7 +110,8 @@ func EndpointSlice(service, endpoints string) *discoveryv1.EndpointSlice {
 	}
 	for i, letter := range endpoints {
 		slice.Endpoints = append(slice.Endpoints, discoveryv1.Endpoint{
-			Addresses: []string{fmt.Sprint("203.0.113.", i+1)}, Conditions: discoveryv1.EndpointConditions{Ready: map[rune]*bool{'r': new(true), 'n': new(false)}[letter]},
+			Addresses:  []string{fmt.Sprint("203.0.113.", i+1)},
+			Conditions: conditions[letter],
 		})
 	}
 	return slice

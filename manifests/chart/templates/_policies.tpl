@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}f32c893939b3{{ end }}
-{{- define "policy.revision.classic" }}3c5e8cf30745{{ end }}
+{{- define "policy.revision.cel" }}f9c740a53de0{{ end }}
+{{- define "policy.revision.classic" }}98daa623d0e2{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -50,33 +50,32 @@
             service.metadata.name))
 {{- end }}
 
-{{- define "policy.cel.bridges.candidates" }}
+{{- define "policy.cel.bridges.usable" }}
     # A bridge needs an address or an external name, and a port's number.
-    - name: candidates{{ .Source }}
+    - name: usable
       expression: >-
-        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting{{ .Source }}[query.key], {string(query.key):
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting[query.key], {string(query.key):
           !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
 {{- end }}
 
 {{- define "policy.cel.bridges.best" }}
     # A bridge can carry only one external name.
-    - name: best{{ .Source }}
+    - name: best
       expression: >-
-        variables.pools{{ .Source }}.transformMap(key, pool,
+        variables.pools.transformMap(key, pool,
           pool.query.strategy == 'round-robin' && size(pool.services) > 1 && pool.services.all(service, service.external) ?
-            dyn([]) : dyn(variables.single{{ .Source }}[key]))
+            dyn([]) : dyn(variables.single[key]))
 {{- end }}
 
 {{- define "policy.cel.bridges.choices" }}
-    - name: choices{{ .Source }}
+    - name: choices
       expression: >-
-        variables.chosen{{ .Source }}.transformMap(i, chosen, !(i in variables.bridges) || size(chosen) == 0 ? dyn(chosen) :
+        variables.chosen.transformMap(i, chosen, !(i in variables.bridges) || size(chosen) == 0 ? dyn(chosen) :
           variables.bridges[i] in variables.taken ? dyn([]) : dyn([{{ template "policy.cel.backend" (list "variables.bridges[i]" "request.namespace") }}]))
 {{- end }}
 
+{{- /* A slot never goes on naming a foreign Service that has its bridge's name. */ -}}
 {{- define "policy.cel.bridges.patches" }}
-        # A slot never goes on naming a foreign Service that has its bridge's name.
-        expression: >-
           variables.valid.map(i, cel.bind(wanted, (size(variables.wants[i]) > 0 ? variables.wants[i] : variables.written[i])[0].name,
             cel.bind(name, i in variables.bridges && !(i in variables.pins) && wanted == variables.bridges[i] && wanted in variables.taken ?
                 wanted + '-taken' : string(wanted),
@@ -101,167 +100,110 @@
             ' needs the bridge %s, and another Service has that name: delete it, or rename the Ingress'.format([variables.bridges[i]]) :
           found > 1 && query.strategy == 'round-robin' ?
             ' matches %d ExternalName Services, and a bridge can carry only one: narrow the selector'.format([found]) :
-          found == 0 && variables.fitting[query.key].exists(service, service.headless) ?
+          size(variables.usable[query.key]) == 0 && variables.fitting[query.key].exists(service, service.headless) ?
             ' matches only headless Services, which cannot be bridged: give one a cluster IP' : ''))
 {{- end }}
-{{- /*
-Cached lookups. Kyverno does not say how old a cache is, and stops filling it for
-good after a watch error. So it serves only the binary's stamps, whose
-result is checked, and only when it has news.
-*/ -}}
-
-{{- define "policy.cache" }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: ingress-reconciler-cache-kyverno-admission
-  labels:
-    app.kubernetes.io/name: ingress-reconciler
-    rbac.kyverno.io/aggregate-to-admission-controller: "true"
-rules:
-  - apiGroups: [""]
-    resources: [services]
-    verbs: [list, watch]
-{{- range .Cached }}
----
-apiVersion: kyverno.io/v2beta1
-kind: GlobalContextEntry
-metadata:
-  name: ingress-reconciler-{{ . }}
-{{- template "policy.labels" }}
-spec:
-  kubernetesResource: {group: "", version: v1, resource: services, namespace: "{{ . }}"}
-  projections:
-    - name: services
-      jmesPath: >-
-        [?!(metadata.deletionTimestamp)].{
-          metadata: {name: metadata.name, creationTimestamp: metadata.creationTimestamp, labels: metadata.labels || `{}`},
-          spec: {type: spec.type, clusterIP: spec.clusterIP || '', ports: spec.ports || `[]`}
-        }
-{{- end }}
-{{- end }}
-
-{{- define "policy.cel.cached" }}
-    # A cache that is not there is a miss, and so is one that would cost more to
-    # search than Kyverno allows.
-    - name: listsCached
-      expression: >-
-        variables.distinctLookups.map(lookup, !(lookup.from in ['{{ join "', '" .Cached }}']) ? dyn([]) :
-          cel.bind(items, globalContext.Get('ingress-reconciler-' + lookup.from, 'services'),
-            type(items) != list || size(items) * size(variables.lookups) > 5000 ? dyn([]) : dyn(items.map(s, {{ template "policy.cel.fields" }}))))
-{{- template "policy.cel.candidates" . }}
-{{- template "policy.cel.plainPools" . }}
-{{- template "policy.cel.choice" . }}
-    # A stamp is sent because something changed. A cache that would change
-    # nothing, or knows no Service made since the last stamp, has missed it. It
-    # knows nothing of readiness.
-    - name: hit
-      expression: >-
-        {{ template "policy.timestampAdvanced" "variables.prefix" }} &&
-        dyn(request).?options.?fieldManager.orValue('') == 'ingress-reconciler' && !variables.distinctQueries.exists(query, query.ready) &&
-        cel.bind(since, oldObject.metadata.?annotations[?variables.prefix + '/reconcile-timestamp'].orValue(oldObject.metadata.creationTimestamp),
-        cel.bind(changed, variables.wanted.filter(i, variables.choicesCached[i] != variables.written[i]),
-          size(changed) > 0 && changed.all(i, size(variables.choicesCached[i]) > 0 &&
-            variables.candidatesCached[variables.queries[i].key].exists(service, service.created >= since))))
-    - name: found
-      expression: "variables.hit ? variables.choicesCached : variables.choices"
-{{- end }}
-{{- /*
-From lists of Services to each query's candidates. A policy that has a cache holds
-these variables and those of cel-choice.tmpl twice: .Source ends the names of the
-second set.
-*/ -}}
+{{- /* From lists of Services to each query's candidates. */ -}}
 
 {{- define "policy.cel.candidates" }}
-{{- $s := .Source }}
-    - name: matches{{ $s }}
+    - name: matches
       expression: >-
         variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :
           cel.bind(required, variables.required[search], cel.bind(forbidden, variables.forbidden[search],
-            dyn(variables.lists{{ $s }}[variables.distinctLookups.indexOf(lookup)].filter(service, cel.bind(labels, service.labels,
-              required.all(term, {{ template "policy.cel.present" }}) &&
-              (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
-              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
-    # Only TCP ports count. An ExternalName Service without any ports exposes all.
-    - name: services{{ $s }}
+            dyn(variables.lists[variables.distinctLookups.indexOf(lookup)].filter(service, {{ template "policy.cel.matchesSearch" }})))))
+    - name: services
       expression: >-
-        variables.matches{{ $s }}.transformMap(_, matches, matches.map(service, {
-          'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
-          'anyPort': dyn(service.external && size(service.ports) == 0),
-          'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
-        }))
-    - name: fitting{{ $s }}
+        variables.matches.transformMap(_, matches, matches.map(service, {{ template "policy.cel.service" }}))
+    - name: byName
+      expression: >-
+        variables.services.transformMap(_, services, dyn(services.transformMapEntry(_, service, {string(service.name): service})))
+    - name: fitting
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, {string(query.key): cel.bind(port, query.port,
-          cel.bind(exposing, variables.services{{ $s }}[query.search].filter(service, port in service.ports || service.anyPort),
+          cel.bind(exposing, variables.services[query.search].filter(service, port in service.ports || service.anyPort),
             query.name == '' ? exposing :
             cel.bind(regex, '^' + query.name.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))})
-{{- include (print "policy.cel." .Variant ".candidates") . }}
+{{- include (print "policy.cel." .Variant ".usable") . }}
+    # The tenant cluster of each match that has one.
+    - name: clusters
+      expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
+    # The cluster that each search belongs to: the recorded one, else that of a Service
+    # which the route names, else the only one among the matches. It is '' if there are several.
+    - name: tenancy
+      expression: >-
+        variables.clusters.transformMap(search, clusters, size(clusters) > 0 && search in variables.firstBound,
+          cel.bind(first, variables.firstBound[search], cel.bind(id, variables.selectorIDs[first], cel.bind(byName, variables.byName[search],
+            id in variables.recordedClusters ? string(variables.recordedClusters[id]) :
+            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id),
+            cel.bind(stored, slots.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
+            size(stored) > 0 ? string(byName[stored[0]].cluster) :
+            cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
+                backend.namespace == variables.options[first].from && backend.name in byName &&
+                ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
+                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+            cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
+              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
+    # A Service without the label belongs to no other cluster.
+    - name: candidates
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.usable[query.key], {string(query.key):
+          !query.bound || size(variables.clusters[query.search]) == 0 ? found :
+          cel.bind(own, variables.tenancy[query.search], found.filter(service, service.cluster == '' || service.cluster == own))}))
+{{- end }}
+
+{{- /*
+What a choice needs of a Service. Only TCP ports count, and each stands as its number and
+then its name. An ExternalName Service without any ports exposes all.
+*/ -}}
+{{- define "policy.cel.service" -}}
+{
+          'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
+          'anyPort': dyn(service.external && size(service.ports) == 0),
+          'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
+        }
+{{- end }}
+
+{{- /* New slots that name a Service of their own, as a canary tool's do. Rewriting one in silence would take its traffic away. */ -}}
+{{- define "policy.cel.strays" }}
+    - name: suspects
+      expression: >-
+        variables.wanted.transformMapEntry(_, i, i in variables.newAndNamed && size(variables.choices[i]) > 0, cel.bind(query, variables.queries[i],
+          {i: variables.written[i].map(backend,
+            backend.namespace == request.namespace && backend.name != 'placeholder' && backend.name.matches(r'{{ template "policy.re.serviceName" }}') &&
+            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')),
+            string(backend.name))}))
+    # A name past the first 16 counts as existing.
+    - name: missing
+      expression: >-
+        variables.wanted.map(i, i in variables.suspects, variables.suspects[i]).flatten().distinct()
+          .transformList(n, name, n < 16 && dyn(resource.Get('v1', 'services', request.namespace, name)) == null, name)
+    - name: strays
+      expression: >-
+        variables.suspects.transformMap(_, names, names.filter(name, !(name in variables.missing))).transformMap(_, names, size(names) > 0, names[0])
 {{- end }}
 {{- /*
 From candidates to each slot's choice. A pool is some of a query's candidates, over
 which its strategy runs. The pool of all of them has the query's key.
+selector/admit_choice.go takes the same steps.
 */ -}}
 
 {{- define "policy.cel.fullPools" }}
-    # A query that asks for readiness has no match among more than 16.
-    - name: fullPools{{ .Source }}
+    - name: fullPools
       expression: >-
-        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.candidates{{ .Source }}[query.key],
-          {string(query.key): {'query': dyn(query), 'services': query.ready && size(found) > 16 ? dyn([]) : dyn(found)}}))
+        variables.distinctQueries.transformMapEntry(_, query,
+          {string(query.key): {'query': dyn(query), 'services': dyn(variables.candidates[query.key])}})
+    - name: names
+      expression: >-
+        variables.candidates.transformMap(_, found, dyn(found.transformMapEntry(_, service, {string(service.name): true})))
 {{- end }}
 
-{{- define "policy.cel.plainPools" }}
-{{- template "policy.cel.fullPools" . }}
-    - name: pools{{ .Source }}
-      expression: variables.fullPools{{ .Source }}
-{{- end }}
-
-{{- define "policy.cel.readyPools" }}
-{{- template "policy.cel.fullPools" . }}
-    # The queries whose choice readiness can change.
-    - name: contested
-      expression: >-
-        variables.distinctQueries.filter(query, query.ready && query.strategy != 'unique' && size(variables.fullPools[query.key].services) > 1)
-    # One list for each Service or, where that would be more than 16, for each namespace.
-    - name: sliceLookups
-      expression: >-
-        cel.bind(each, variables.contested.map(query, variables.candidates[query.key].map(service, !service.external,
-            {'from': query.from, 'filter': dyn({'kubernetes.io/service-name': string(service.name)})})).flatten(),
-          size(each) <= 256 && size(each.distinct()) <= 16 ? dyn(each.distinct()) :
-            dyn(variables.contested.map(query, {'from': query.from, 'filter': dyn({})}).distinct()))
-    # The Services that have a ready endpoint, as NAMESPACE/NAME.
-    - name: ready
-      expression: >-
-        variables.sliceLookups.map(lookup, cel.bind(list, dyn(resource.List('discovery.k8s.io/v1', 'endpointslices', lookup.from, lookup.filter)),
-          size(list) == 0 ? [] : list.items.map(slice,
-            slice.?endpoints.orValue(null) != null && slice.endpoints.exists(endpoint, endpoint.?conditions.?ready.orValue(true)),
-            lookup.from + '/' + slice.metadata.?labels[?'kubernetes.io/service-name'].orValue('')))).flatten()
-    - name: pools
-      expression: >-
-        [dyn(variables.fullPools),
-          dyn(variables.contested.transformMapEntry(_, query, {'ready|' + query.key: {'query': dyn(query), 'services':
-            dyn(variables.candidates[query.key].filter(service, service.external || query.from + '/' + service.name in variables.ready))}})),
-          dyn(variables.queries.transformMapEntry(i, query, query.ready, {'stored|' + string(i): {'query': dyn(query), 'services':
-            dyn(variables.fullPools[query.key].services.filter(service,
-              variables.stored[i].exists(backend, backend.name == service.name && backend.namespace == query.from)))}}))
-        ].transformMapEntry(_, pools, pools)
-{{- end }}
-
-{{- define "policy.cel.names" }}
-    - name: names{{ .Source }}
-      expression: variables.pools{{ .Source }}.transformMap(_, pool, dyn(pool.services.map(service, string(service.name))))
-{{- end }}
-
-{{- define "policy.cel.choice" }}
-{{- $s := .Source }}
-{{- template "policy.cel.names" . }}
+{{- define "policy.cel.strategies" }}
     # What a strategy that chooses one Service makes of each pool. It takes min and
     # max, because sorting a long list costs more than Kyverno allows.
-    - name: single{{ $s }}
+    - name: single
       expression: >-
-        variables.pools{{ $s }}.transformMap(_, pool, cel.bind(found, pool.services, cel.bind(strategy, pool.query.strategy,
+        variables.pools.transformMap(_, pool, cel.bind(found, pool.services, cel.bind(strategy, pool.query.strategy,
           size(found) == 0 || strategy == 'unique' && size(found) > 1 ? dyn([]) : cel.bind(name,
             strategy in ['newest', 'oldest'] ?
               cel.bind(times, found.map(service, string(service.created)),
@@ -270,14 +212,65 @@ which its strategy runs. The pool of all of them has the query's key.
             found.map(service, string(service.name)).min(),
             dyn([{{ template "policy.cel.backend" (list "name" "pool.query.from") }}])))))
 {{- include (print "policy.cel." .Variant ".best") . }}
-    # The ready Services come first, then the stored ones, then all. Readiness never
-    # makes a match or takes one away.
-    - name: chosen{{ $s }}
+{{- end }}
+
+{{- /* For the policies that only ask whether there is a choice. */ -}}
+{{- define "policy.cel.plainChoice" }}
+{{- template "policy.cel.fullPools" . }}
+    - name: pools
+      expression: variables.fullPools
+{{- template "policy.cel.strategies" . }}
+    - name: chosen
+      expression: variables.queries.transformMap(_, query, dyn(variables.best[query.key]))
+{{- include (print "policy.cel." .Variant ".choices") . }}
+{{- end }}
+
+{{- /* A slot gets the proposal, else its stored Service if that will do, else the strategy's choice among the ready candidates. */ -}}
+{{- define "policy.cel.choice" }}
+{{- template "policy.cel.fullPools" . }}
+    - name: proposed
+      expression: variables.offers.transformMap(i, names, names.all(name, name in variables.names[variables.queries[i].key]), names)
+    # The candidates that each slot is on.
+    - name: current
+      expression: variables.queries.transformMap(i, query, variables.inUse[i].filter(name, name in variables.names[query.key]))
+    # With a stamp that has no proposal, an older binary or a person asks for the strategy to run again.
+    - name: mayStay
+      expression: variables.queries.transformMap(_, query, !variables.stamped || variables.proposing || query.strategy == '')
+{{- template "policy.cel.readiness" . }}
+    - name: pools
       expression: >-
-        variables.queries.transformMap(i, query, cel.bind(best, variables.best{{ $s }}, size(best[query.key]) == 0 ? dyn([]) :
-          cel.bind(pool, ['ready|' + query.key, 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0],
-            query.strategy == 'sticky' && variables.stored[i].exists(backend, backend.namespace == query.from && backend.name in variables.names{{ $s }}[pool]) ?
-              dyn(variables.stored[i]) : dyn(best[pool]))))
+        [dyn(variables.fullPools),
+          dyn(variables.searched.transformMapEntry(_, query, query.strategy != 'round-robin' && query.strategy != 'weighted', {'ready|' + query.key:
+            {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service,
+              {{ template "policy.cel.isReady" (list "variables.read" .Variant) }}))}})),
+          dyn(variables.proposed.transformMapEntry(i, names, variables.spreads[i], cel.bind(query, variables.queries[i], {'proposed|' + string(i):
+            {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service, service.name in names))}}))),
+          dyn(variables.contested.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], {
+            'ready|' + string(i): {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service,
+              service.external || query.from + '/' + service.name in variables.read ?
+                ({{ template "policy.cel.isReady" (list "variables.read" .Variant) }}) : service.name in variables.current[i]))},
+            'stored|' + string(i): {'query': dyn(query), 'services':
+              dyn(variables.candidates[query.key].filter(service, service.name in variables.current[i]))}})))
+        ].transformMapEntry(_, pools, pools)
+{{- template "policy.cel.strategies" . }}
+    # Readiness never makes a match or takes one away. Under sticky, or in a tie of
+    # creation times, the strategy itself keeps the Service in use.
+    - name: chosen
+      expression: >-
+        variables.queries.transformMap(i, query, cel.bind(best, variables.best, cel.bind(byName, variables.byName[query.search],
+          size(best[query.key]) == 0 || query.bridged ? dyn(best[query.key]) :
+          variables.spreads[i] ?
+            dyn(best[['proposed|' + string(i), 'ready|' + string(i), 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0]]) :
+          cel.bind(own, string(variables.current[i][?0].orValue('')), cel.bind(ready, 'ready|' + query.key,
+          cel.bind(narrowed, i in variables.searching && ready in best && size(best[ready]) > 0,
+          cel.bind(first, string(best[narrowed ? ready : query.key][0].name),
+          cel.bind(name,
+            i in variables.proposed ? string(variables.proposed[i][0]) :
+            own == '' ? first :
+            !narrowed && variables.mayStay[i] ? own :
+            narrowed && !variables.pools[ready].services.exists(service, service.name == own) ? first :
+            query.strategy == 'sticky' || query.strategy in ['newest', 'oldest'] && byName[own].created == byName[first].created ? own : first,
+            dyn([{{ template "policy.cel.backend" (list "name" "query.from") }}])))))))))
 {{- include (print "policy.cel." .Variant ".choices") . }}
 {{- end }}
 {{- /* What is wrong with the annotations, in the words and the order of package selector. */ -}}
@@ -386,6 +379,12 @@ which its strategy runs. The pool of all of them has the query's key.
       expression: "size(variables.faults) == 0 ? variables.governed : []"
     - name: selected
       expression: variables.valid.filter(i, !(i in variables.pins))
+    # The slots with no stored name that have only the plain selector, and name something other than the placeholder.
+    - name: newAndNamed
+      expression: >-
+        variables.selected.filter(i, cel.bind(slot, variables.newSlots[i], size(variables.stored[i]) == 0 &&
+          variables.written[i].exists(backend, backend.name != 'placeholder') &&
+          !('match-labels-' + slot.id in variables.newAnnotations) && !slot.keys.exists(key, key in variables.newSelectorByKey)))
 {{- end }}
 
 {{- /* What is wrong with the selector in text, or ''. */ -}}
@@ -404,7 +403,7 @@ which its strategy runs. The pool of all of them has the query's key.
 {{- end }}
 {{- /* The parts for Gateway routes of every kind. cel-ingress.tmpl describes each. */ -}}
 
-{{- define "policy.cel.gateway.candidates" }}{{ template "policy.cel.ingress.candidates" . }}{{ end }}
+{{- define "policy.cel.gateway.usable" }}{{ template "policy.cel.ingress.usable" . }}{{ end }}
 {{- define "policy.cel.gateway.choices" }}{{ template "policy.cel.ingress.choices" . }}{{ end }}
 {{- define "policy.cel.gateway.unchecked" }}{{ template "policy.cel.ingress.unchecked" . }}{{ end }}
 {{- define "policy.cel.gateway.mostLookups" }}{{ template "policy.cel.mostLookups" }}{{ end }}
@@ -493,9 +492,9 @@ which its strategy runs. The pool of all of them has the query's key.
 
 {{- define "policy.cel.entries" }}
     # For each Service that takes part in a pool's spread, the first of the weights that it satisfies.
-    - name: entries{{ .Source }}
+    - name: entries
       expression: >-
-        variables.pools{{ .Source }}.transformMap(_, pool, pool.query.strategy in ['round-robin', 'weighted'],
+        variables.pools.transformMap(_, pool, pool.query.strategy in ['round-robin', 'weighted'],
           cel.bind(equal, pool.query.strategy == 'round-robin', cel.bind(weights, variables.weights[pool.query.weights],
             dyn(pool.services.transformMapEntry(_, service, cel.bind(labels, service.labels, cel.bind(n, equal ? 0 :
               weights.map(weight, cel.bind(term, weight.term, ({{ template "policy.cel.present" }}) != term.negated)).indexOf(true),
@@ -503,33 +502,31 @@ which its strategy runs. The pool of all of them has the query's key.
 {{- end }}
 
 {{- define "policy.cel.gateway.best" }}
-{{- $s := .Source }}
 {{- template "policy.cel.entries" . }}
     # The API server sorts its lists, and sorting a long one costs more than Kyverno allows.
-    - name: listed{{ $s }}
+    - name: listed
       expression: >-
-        variables.entries{{ $s }}.transformMap(key, entries,
-          cel.bind(names, variables.names{{ $s }}[key].map(name, name in entries, string(name)),
+        variables.entries.transformMap(key, entries,
+          cel.bind(names, variables.pools[key].services.map(service, service.name in entries, string(service.name)),
             (names.isSorted() ? names : names.sort()).transformList(n, name, n < 16, name)))
     # Where a division would leave a remainder, all weights are scaled up first.
-    - name: shares{{ $s }}
+    - name: shares
       expression: >-
-        variables.listed{{ $s }}.transformMap(key, names, cel.bind(query, variables.pools{{ $s }}[key].query, query.strategy != 'weighted' ? names.map(name, 1) :
-          cel.bind(entries, names.map(name, variables.entries{{ $s }}[key][name]),
+        variables.listed.transformMap(key, names, cel.bind(query, variables.pools[key].query, query.strategy != 'weighted' ? names.map(name, 1) :
+          cel.bind(entries, names.map(name, variables.entries[key][name]),
           cel.bind(values, entries.map(n, int(variables.weights[query.weights][n].value)),
           cel.bind(counts, entries.map(n, size(entries.filter(other, other == n))),
           cel.bind(scale, values.all(k, value, value % counts[k] == 0) ? 1 : 1000,
             values.transformList(k, value, value * scale / counts[k])))))))
-    - name: best{{ $s }}
+    - name: best
       expression: >-
-        variables.pools{{ $s }}.transformMap(key, pool, !(key in variables.shares{{ $s }}) ? dyn(variables.single{{ $s }}[key]) :
-          cel.bind(shares, variables.shares{{ $s }}[key], !shares.exists(share, share > 0) ? dyn([]) :
-            dyn(variables.listed{{ $s }}[key].transformList(k, name, {'name': dyn(name), 'namespace': dyn(pool.query.from), 'weight': dyn(shares[k])}))))
+        variables.pools.transformMap(key, pool, !(key in variables.shares) ? dyn(variables.single[key]) :
+          cel.bind(shares, variables.shares[key], !shares.exists(share, share > 0) ? dyn([]) :
+            dyn(variables.listed[key].transformList(k, name, {'name': dyn(name), 'namespace': dyn(pool.query.from), 'weight': dyn(shares[k])}))))
 {{- end }}
 
+{{- /* The first reference gives the port and the filters for all that are written. */ -}}
 {{- define "policy.cel.gateway.patches" }}
-        # The first reference gives the port and the filters for all that are written.
-        expression: >-
           variables.valid.map(i, variables.shrinks[i] || size(variables.wants[i]) > 0 && (variables.spreads[i] || variables.wants[i] != variables.written[i]),
             cel.bind(slot, variables.newSlots[i], cel.bind(rest, slot.spec[0].transformMap(key, value, !(key in slot.backends[0]), value),
               JSONPatch{op: 'add', path: slot.pointer, value:
@@ -548,6 +545,9 @@ which its strategy runs. The pool of all of them has the query's key.
 {{- end }}
 
 {{- define "policy.cel.gateway.warnings" }}
+{{- template "policy.cel.fullPools" . }}
+    - name: pools
+      expression: variables.fullPools
 {{- template "policy.cel.entries" . }}
     - name: otherWarnings
       expression: >-
@@ -654,26 +654,25 @@ chooses as they are written and as they are stored, and its bridge if it has one
 {{- define "policy.cel.ingress.mostLookups" }}32{{ end }}
 
 {{- /* For each query, those of the fitting Services that can be used. */ -}}
-{{- define "policy.cel.ingress.candidates" }}
-    - name: candidates{{ .Source }}
-      expression: variables.fitting{{ .Source }}
+{{- define "policy.cel.ingress.usable" }}
+    - name: usable
+      expression: variables.fitting
 {{- end }}
 
 {{- /* For each pool, the backends that its strategy makes of it. */ -}}
 {{- define "policy.cel.ingress.best" }}
-    - name: best{{ .Source }}
-      expression: variables.single{{ .Source }}
+    - name: best
+      expression: variables.single
 {{- end }}
 
 {{- /* For each slot, the backends that lead to the chosen Services. */ -}}
 {{- define "policy.cel.ingress.choices" }}
-    - name: choices{{ .Source }}
-      expression: variables.chosen{{ .Source }}
+    - name: choices
+      expression: variables.chosen
 {{- end }}
 
 {{- /* The JSON patch that gives each slot what it wants. */ -}}
 {{- define "policy.cel.ingress.patches" }}
-        expression: >-
           variables.valid.map(i, size(variables.wants[i]) > 0 && variables.wants[i] != variables.written[i],
             JSONPatch{op: 'add', path: variables.newSlots[i].pointer + '/service/name', value: variables.wants[i][0].name})
 {{- end }}
@@ -772,6 +771,52 @@ cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)),
 
 {{- /* One for each selector, and one more for each namespace annotation. */ -}}
 {{- define "policy.cel.mostLookups" }}64{{ end }}
+{{- /* The binary's proposal, which selector/stamp.go describes. */ -}}
+
+{{- define "policy.cel.proposal" }}
+    - name: stamped
+      expression: >-
+        {{ template "policy.timestampAdvanced" "variables.prefix" }}
+    - name: proposalWords
+      expression: string(object.metadata.annotations[?variables.prefix + '/reconcile-proposal'].orValue('')).split(' ', 258)
+    # A proposal counts only in the write that advances the stamp to the time that it names.
+    - name: proposing
+      expression: variables.stamped && variables.proposalWords[0] == object.metadata.annotations[variables.prefix + '/reconcile-timestamp']
+    # The first entry for each slot.
+    - name: proposal
+      expression: >-
+        !variables.proposing ? dyn({}) : cel.bind(entries, variables.proposalWords.transformList(n, word,
+            n > 0 && n <= 256 && word.matches(r'{{ template "policy.re.proposalEntry" }}'), word.split(':')),
+          cel.bind(ids, entries.map(entry, entry[0]), dyn(variables.selected.transformMapEntry(_, i, cel.bind(n, ids.indexOf(string(variables.newSlots[i].id)),
+            n < 0 ? {} : {i: {'from': entries[n][1], 'to': entries[n][2]}})))))
+    # The names that it offers each slot which takes a proposal, and is still on what the proposal leaves.
+    - name: offers
+      expression: >-
+        variables.proposal.transformMap(i, entry, variables.options[i].strategy != 'unique' && !(i in variables.bridges) &&
+          entry.from == variables.stored[i].map(backend, string(backend.name)).join(',') &&
+          size(entry.to.split(',', 17)) <= (variables.spreads[i] ? 16 : 1), entry.to.split(','))
+    # Where each slot is offered one Service, a Get of each takes the place of all lists. A list
+    # waits for the API server's cache, and a Get does not.
+    - name: offered
+      expression: >-
+        !variables.proposing || !variables.selected.all(i, i in variables.offers && !variables.spreads[i] && variables.options[i].from in variables.open) ? dyn([]) :
+          dyn(variables.selected.map(i, [string(variables.options[i].from), string(variables.offers[i][0])]).distinct())
+    - name: gotten
+      expression: >-
+        size(variables.offered) > 32 ? dyn([]) : dyn(variables.offered.map(place, cel.bind(s, dyn(resource.Get('v1', 'services', place[0], place[1])),
+          s == null ? dyn(null) : dyn({{ template "policy.cel.fields" }}))))
+    # A Service of a tenant cluster passes only if the record names that cluster. Otherwise the lists decide.
+    - name: confirmed
+      expression: >-
+        size(variables.gotten) > 0 && variables.selected.all(i, cel.bind(query, variables.queries[i],
+          cel.bind(service, variables.gotten[variables.offered.indexOf([string(query.from), string(variables.offers[i][0])])],
+          cel.bind(required, variables.required[query.search], cel.bind(forbidden, variables.forbidden[query.search],
+            service != null && {{ template "policy.cel.matchesSearch" }} &&
+            cel.bind(fit, {{ template "policy.cel.service" }},
+              (query.port in fit.ports || fit.anyPort) &&
+              (query.name == '' || fit.name.matches('^' + query.name.replace('*', '.*') + '$')) &&
+              (!query.bound || fit.cluster == '' || fit.cluster == variables.recordedClusters[?variables.selectorIDs[i]].orValue(''))))))))
+{{- end }}
 {{- /*
 From the wanted slots to what has to be looked up. Kyverno limits the cost of
 each variable, so every step is done once per distinct input and kept in a map.
@@ -789,8 +834,13 @@ Their keys join validated text with |, which that text cannot contain.
             'key': dyn([search, string(options.name), string(options.strategy), string(options.weights), string(options.ready), string(port)].join('|')),
             'search': dyn(search), 'from': options.from, 'selector': options.selector, 'name': options.name, 'port': port,
             'strategy': options.strategy, 'weights': options.weights,
-            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges))
+            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges)), 'bound': dyn(i in variables.bound)
           }}))))
+    # The first slot of each search that keeps to one tenant cluster.
+    - name: firstBound
+      expression: >-
+        cel.bind(slots, variables.wanted.filter(i, i in variables.bound), cel.bind(searches, slots.map(i, string(variables.queries[i].search)),
+          slots.transformMapEntry(n, i, searches.indexOf(searches[n]) == n, {searches[n]: i})))
     # These keep the order of the slots, which decides where the limit on lookups falls.
     - name: distinctQueries
       expression: variables.wanted.map(i, variables.queries[i]).distinct()
@@ -809,7 +859,7 @@ Their keys join validated text with |, which that text cannot contain.
     - name: terms
       expression: >-
         variables.words.transformMap(_, words, words.map(word, {{ template "policy.cel.term" }}))
-    # Equalities are among these, because a cache and the Kyverno CLI do not filter.
+    # Equalities are among these, because a Get and the Kyverno CLI do not filter.
     - name: required
       expression: >-
         variables.terms.transformMap(_, terms, terms.filter(term, !term.negated))
@@ -849,13 +899,159 @@ Their keys join validated text with |, which that text cannot contain.
         }
 {{- end }}
 
+{{- /* Whether a Service satisfies the terms in required and forbidden, and may be selected at all. */ -}}
+{{- define "policy.cel.matchesSearch" -}}
+cel.bind(labels, service.labels,
+              required.all(term, {{ template "policy.cel.present" }}) &&
+              (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-'))
+{{- end }}
+
 {{- define "policy.cel.present" -}}
 term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)
+{{- end }}
+{{- /*
+Which Services are ready. One request reads the EndpointSlices of 16 Services at most, each
+by its label, so that Kyverno never holds a whole namespace's. They are known as NAMESPACE/NAME.
+*/ -}}
+
+{{- define "policy.cel.readiness" }}
+    # The slots whose choice readiness can change.
+    - name: contested
+      expression: >-
+        variables.wanted.filter(i, cel.bind(query, variables.queries[i],
+          query.ready && query.strategy != 'unique' && size(variables.candidates[query.key]) > 1 && !(i in variables.proposed)))
+    # The Services in use are read first.
+    - name: readFirst
+      expression: >-
+        variables.contested.map(i, variables.current[i].map(name, string(variables.queries[i].from + '/' + name))).flatten().distinct()
+          .transformMapEntry(n, place, n < 16, {{ template "policy.cel.readyPorts" }})
+    # The slots that may have to move. A Service in use that could not be read is not left.
+    - name: searching
+      expression: >-
+        variables.contested.filter(i, variables.spreads[i] || size(variables.current[i]) == 0 || !variables.mayStay[i] ||
+          cel.bind(query, variables.queries[i], cel.bind(service, variables.byName[query.search][variables.current[i][0]],
+            (service.external || query.from + '/' + service.name in variables.readFirst) &&
+            !({{ template "policy.cel.isReady" (list "variables.readFirst" .Variant) }}))))
+    - name: searched
+      expression: variables.searching.map(i, variables.queries[i]).distinct().transformList(n, query, n < 16, query)
+    # Their first candidates in the strategy's order. Sorting more than 128 costs too much, so then only the first is read.
+    - name: ranked
+      expression: >-
+        variables.searched.map(query, cel.bind(keys, variables.candidates[query.key].map(service,
+            (query.strategy == 'oldest' ? string(service.created) :
+              query.strategy == 'newest' ? string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) : '') + ' ' + string(service.name)),
+          (size(keys) > 128 ? [keys.min()] : keys.sort()).transformList(n, key, n < 16, string(query.from + '/' + key.split(' ')[1]))))
+    - name: read
+      expression: >-
+        [dyn(variables.readFirst), dyn(variables.ranked.flatten().distinct().filter(place, !(place in variables.readFirst))
+          .transformMapEntry(n, place, n + size(variables.readFirst) < 16, {{ template "policy.cel.readyPorts" }}))
+        ].transformMapEntry(_, read, read)
+{{- end }}
+
+{{- /* Maps a place to the names of the ports for which its Service has an endpoint that is ready and serving. */ -}}
+{{- define "policy.cel.readyPorts" -}}
+{place:
+            cel.bind(list, dyn(resource.List('discovery.k8s.io/v1', 'endpointslices', place.split('/')[0], {'kubernetes.io/service-name': string(place.split('/')[1])})),
+              size(list) == 0 ? dyn([]) : dyn(list.items.map(slice,
+                slice.metadata.?labels[?'kubernetes.io/service-name'].orValue('') == place.split('/')[1] &&
+                slice.?ports.orValue(null) != null && slice.?endpoints.orValue(null) != null &&
+                slice.endpoints.exists(endpoint, endpoint.?conditions.?ready.orValue(true) && endpoint.?conditions.?serving.orValue(true)),
+                slice.ports.map(port, ':' + port.?name.orValue(''))).flatten()))}
+{{- end }}
+
+{{- /*
+Whether a service is ready for a query, given a list of the variable that holds what was
+read, and the variant. Gateways need not follow an external name, so there it is not.
+*/ -}}
+{{- define "policy.cel.isReady" -}}
+service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from + '/' + service.name, place in {{ index . 0 }} &&
+                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in {{ index . 0 }}[place])
+{{- end }}
+{{- /* The record, which selector/record.go and selector/state.go describe. */ -}}
+
+{{- define "policy.cel.record" }}
+    # A route that is created brings its own record, as one from a backup does.
+    - name: recorded
+      expression: "dyn((request.operation == 'UPDATE' ? oldObject : object).metadata.?annotations.orValue({}))"
+    - name: stateLines
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-state'].orValue('')), size(bytes(text)) > 65536 ? [] :
+          text.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'{{ template "policy.re.stateLine" }}'), line))
+    - name: recordedClusters
+      expression: >-
+        cel.bind(lines, variables.stateLines.map(line, line.split(' ', 4)).filter(words, words[2] != '-'), cel.bind(ids, lines.map(words, words[0]),
+          lines.transformMapEntry(n, words, ids.indexOf(words[0]) == n, {words[0]: words[2]})))
+    # The slots whose selector is to give one Service.
+    - name: takesOne
+      expression: variables.valid.filter(i, variables.options[i].selector != '-' && !(variables.options[i].strategy in ['round-robin', 'weighted']))
+    - name: selectorIDs
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i],
+          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
+    # Those of them that keep to one tenant cluster.
+    - name: bound
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(selector, string(variables.options[i].selector),
+          !selector.contains('cluster-name') || !selector.matches(r'{{ template "policy.re.mentionsCluster" }}')), {i: true})
+{{- end }}
+
+{{- define "policy.cel.nextRecord" }}
+    # The record that comes with a proposal is true only if every slot ends up as proposed.
+    - name: accepted
+      expression: >-
+        variables.proposing && size(variables.faults) == 0 && variables.selected.all(i, !(i in variables.proposal) ||
+          size(variables.found[i]) > 0 && !(i in variables.leftAsWritten) &&
+          variables.found[i].map(backend, string(backend.name)).join(',') == variables.proposal[i].to)
+    - name: groupKeys
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i], {i: variables.selectorIDs[i] + ' ' +
+          hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)}))
+    # The slots that start a line: those that change, and are the first of a group that has none.
+    - name: starters
+      expression: >-
+        cel.bind(known, variables.stateLines.map(line, line.substring(0, 17)),
+        cel.bind(slots, variables.takesOne.filter(i, !(i in variables.bridges) && !(variables.groupKeys[i] in known) &&
+            (i in variables.pins || size(variables.found[i]) > 0 && !(i in variables.leftAsWritten)) && variables.wants[i] != variables.stored[i]),
+        cel.bind(keys, slots.map(i, variables.groupKeys[i]), slots.transformList(n, i, keys.indexOf(keys[n]) == n, i))))
+    # A line names the Service that the slot leaves, so that the binary can record the move.
+    # Otherwise it describes the chosen one, so that its successors are known once it is gone.
+    - name: startedLines
+      expression: >-
+        variables.starters.map(i, cel.bind(name, string(variables.wants[i][0].name), cel.bind(left, string(variables.stored[i][?0].?name.orValue('')),
+          cel.bind(service, i in variables.pins ? dyn(null) : variables.byName[variables.queries[i].search][name], [
+            variables.groupKeys[i],
+            service != null && i in variables.bound && service.cluster != '' ? string(service.cluster) : '-',
+            left != 'placeholder' && left.matches(r'{{ template "policy.re.serviceName" }}') ? left + ' - -' :
+            service == null || service.created == '' || size(service.labels) > 32 ? name + ' - -' :
+            cel.bind(labels, service.labels,
+            cel.bind(tenant, ['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(key, 'cluster.x-k8s.io/' + key).filter(key, key in labels),
+              name + ' ' + string(service.created) + ' ' + (size(tenant) == 3 ? 't' : service.headless ? 'h' : 'l') +
+              hash.sha256((size(tenant) == 3 ? tenant : labels.map(key, string(key)).sort()).map(key, key + '=' + string(labels[key])).join(',')).substring(0, 12)))
+          ].join(' ')))))
+    # Any other write gets the stored record, so neither an apply nor a replace loses it.
+    - name: nextRecord
+      expression: >-
+        variables.accepted ? dyn({}) : dyn({
+          'reconcile-state': cel.bind(ids, variables.takesOne.map(i, variables.selectorIDs[i]),
+            (variables.stateLines.filter(line, size(variables.faults) > 0 || line.substring(0, 10) in ids) + variables.startedLines).join('\n')),
+          'reconcile-history': cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
+            size(text) <= 32768 && text.matches(r'{{ template "policy.re.history" }}') ? text : '')
+        })
+    - name: recordChanges
+      expression: >-
+        ['reconcile-state', 'reconcile-history'].filter(key, key in variables.nextRecord &&
+          variables.nextRecord[key] != object.metadata.annotations[?variables.prefix + '/' + key].orValue(''))
+{{- end }}
+
+{{- define "policy.cel.recordPatches" -}}
+          variables.recordChanges.map(key, cel.bind(path, '/metadata/annotations/' + variables.prefix + '~1' + key,
+            variables.nextRecord[key] == '' ? JSONPatch{op: 'remove', path: path} : JSONPatch{op: 'add', path: path, value: variables.nextRecord[key]}))
 {{- end }}
 {{- /* Slots and their options, in the request ("new") and in what is stored ("old"). */ -}}
 
 {{- /* The options that take a slot suffix, in the order of package selector. */ -}}
-{{- define "policy.cel.options" }}{{ template "policy.classic.options" }}|match-endpoints|match-pin{{ end }}
+{{- define "policy.cel.options" }}{{ template "policy.classic.options" }}|match-pin{{ end }}
 
 {{- define "policy.cel.slots" }}
 {{- $options := splitList "|" (include "policy.cel.options" .) }}
@@ -910,7 +1106,8 @@ term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
           'weights': dyn(settings[?'weights'].orValue('')),
-          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() == 'ready'),
+          'ready': dyn('match-endpoints' in settings ? settings['match-endpoints'].trim().lowerAscii() == 'ready' :
+            settings[?'strategy'].orValue('').trim().lowerAscii() != 'weighted'),
           'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
@@ -936,6 +1133,11 @@ term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values
           slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
           slot.where in variables.oldPlaces ? variables.oldPlaces.indexOf(slot.where) : -1)
 {{- include (print "policy.cel." .Variant ".backends") . }}
+    # The names of the Services in use. For a new slot, those that the request names count.
+    - name: inUse
+      expression: >-
+        variables.stored.transformList(i, stored, dyn(size(stored) > 0 ? stored : variables.written[i])
+          .map(backend, backend.namespace == variables.options[i].from, string(backend.name)))
     # What each slot names if nothing matches.
     - name: kept
       expression: >-
@@ -953,8 +1155,8 @@ The cel flavour: three policies over the variables of the cel-*.tmpl files.
 Kyverno evaluates a variable when it is first read, so a policy pays only for
 what it uses. Each policy says which slots it wants looked up.
 
-The variables come in this order: slots, faults, queries, lists, candidates,
-choice. What differs between plain Ingresses, bridges and Gateway routes is in
+The variables come in this order: slots, faults, record, queries, proposal, lists,
+candidates, readiness, choice. What differs between plain Ingresses, bridges and Gateway routes is in
 cel-ingress, cel-bridges and cel-gateway, which .Variant chooses from. Each defines
 the same parts, and cel-ingress.tmpl says what a part has to provide.
 */ -}}
@@ -977,26 +1179,35 @@ spec:
   variables:
 {{- template "policy.cel.slots" . }}
 {{- template "policy.cel.faults" . }}
+{{- template "policy.cel.record" . }}
     - name: wanted
       expression: variables.selected
 {{- template "policy.cel.queries" . }}
+{{- template "policy.cel.proposal" . }}
 {{- template "policy.cel.limitedLists" . }}
 {{- template "policy.cel.candidates" . }}
-{{- template "policy.cel.readyPools" . }}
 {{- template "policy.cel.choice" . }}
-{{- if .Cached }}{{ template "policy.cel.cached" .FromCache }}{{ else }}
+{{- template "policy.cel.strays" . }}
     - name: found
-      expression: variables.choices
-{{- end }}
+      expression: >-
+        !variables.confirmed ? dyn(variables.choices) :
+          dyn(variables.offers.transformMap(i, names, dyn([{{ template "policy.cel.backend" (list "names[0]" "variables.options[i].from") }}])))
+    # The validating policy refuses these.
+    - name: leftAsWritten
+      expression: "size(variables.newAndNamed) == 0 ? dyn({}) : dyn(variables.strays)"
     # What each slot is to name, or nothing if it stays as written.
     - name: wants
       expression: >-
         variables.valid.transformMapEntry(_, i, {i: dyn(
           i in variables.pins ? variables.pins[i] :
+          i in variables.leftAsWritten ? dyn([]) :
           size(variables.found[i]) > 0 || variables.kept[i] == variables.written[i] ? variables.found[i] : variables.kept[i])})
+{{- template "policy.cel.nextRecord" . }}
   mutations:
     - patchType: JSONPatch
       jsonPatch:
+        expression: >-
+          {{ template "policy.cel.recordPatches" }} +
 {{- include (print "policy.cel." .Variant ".patches") . }}
 ---
 apiVersion: policies.kyverno.io/v1
@@ -1019,15 +1230,17 @@ spec:
     - name: wanted
       expression: >-
         variables.selected.filter(i, !(i in variables.unchecked) &&
-          (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait))
+          (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait || i in variables.newAndNamed))
 {{- template "policy.cel.lookUp" . }}
-{{- template "policy.cel.choice" . }}
+{{- template "policy.cel.plainChoice" . }}
+{{- template "policy.cel.strays" . }}
     # The resulting name is checked, and not just that there is a match: a Service
     # may have appeared since mutation found none. Any candidate will do, so
     # readiness is not read again.
     - name: refused
       expression: >-
-        variables.wanted.filter(i, cel.bind(query, variables.queries[i], size(variables.choices[i]) == 0 || (
+        variables.wanted.filter(i, cel.bind(query, variables.queries[i],
+          variables.options[i].wait && i in variables.newAndNamed ? i in variables.strays : size(variables.choices[i]) == 0 || (
           query.bridged ? variables.written[i] != variables.choices[i] :
           !variables.written[i].all(backend, backend.namespace == query.from && backend.name in variables.names[query.key]))))
     - name: unpinned
@@ -1049,6 +1262,9 @@ spec:
         cel.bind(i, variables.refused[0], cel.bind(query, variables.queries[i],
         cel.bind(found, size(variables.candidates[query.key]), cel.bind(port, query.port.replace(':', ''),
           {{ template "policy.cel.subject" }} + string(
+          i in variables.strays ?
+            (' does not match Service %s, which the backend names: write placeholder to have a Service chosen, or set ' +
+              variables.prefix + '/backend-match-labels-%s to "-" to keep this one').format([variables.strays[i], variables.newSlots[i].id]) :
           size(variables.choices[i]) > 0 ?
             ' does not match the Service that the backend names' + variables.notMutated :
           variables.causes[i] != '' ? variables.causes[i] :
@@ -1056,8 +1272,11 @@ spec:
             ' has no consent: ask for %s to be listed in that namespace\'s annotation %s/allow-backends-from'.format([request.namespace, variables.prefix]) :
           found > 0 && query.strategy == 'unique' ?
             ' matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services'.format([found]) :
-          found > 0 ?
-            ' matches %d Services, and readiness is checked for at most 16: narrow the selector'.format([found]) :
+          size(variables.usable[query.key]) > 0 ? cel.bind(clusters, variables.clusters[query.search], variables.tenancy[query.search] == '' ?
+            ' matches Services of several tenant clusters (%s): add cluster.x-k8s.io/cluster-name to the selector'.format([
+              (size(clusters) > 256 ? [clusters.min(), clusters.max()] : clusters.distinct().sort()).transformList(n, name, n < 8, name).join(', ')]) :
+            (' matches only Services of other tenant clusters than %s, which it belongs to: to move between clusters, ' +
+              'name them in the selector, as in cluster.x-k8s.io/cluster-name in (blue, green)').format([variables.tenancy[query.search]])) :
           size(variables.matches[query.search]) == 0 ?
             ' matches no Service: create the Service, correct the selector, or set ' + variables.prefix + '/backend-on-no-match: wait' :
           query.name != '' ?
@@ -1090,7 +1309,7 @@ spec:
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
           query.strategy == '' && found > 1 ?
-            ' matches %d Services, so the lowest name is used: set %s/backend-strategy to choose'.format([found, variables.prefix]) :
+            ' matches %d Services: unless one replaces the others, narrow the selector, or set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
       expression: variables.wanted.filter(i, variables.warnings[i] != '')
@@ -1102,10 +1321,10 @@ spec:
 {{- end }}
 
 {{- define "policy.cel.lookUp" }}
+{{- template "policy.cel.record" . }}
 {{- template "policy.cel.queries" . }}
 {{- template "policy.cel.lists" . }}
 {{- template "policy.cel.candidates" . }}
-{{- template "policy.cel.plainPools" . }}
 {{- end }}
 
 {{- define "policy.cel.match" }}
@@ -1125,6 +1344,129 @@ spec:
           '%s: selector "%s" in namespace %s'.format([variables.newSlots[i].id,
             variables.options[i].selector.findAll(r'\S+').join(' '), variables.options[i].from])
 {{- end }}
+{{- /* From lookups to each slot's choice. classic-context.tmpl says how values are pasted. */ -}}
+
+{{- define "policy.classic.candidates" }}
+        - name: searches
+          variable:
+            jmesPath: sort(keys(object_from_lists(wanted[].search, wanted[].search)))
+        - name: queries
+          variable:
+            jmesPath: searches[].lookup(`{{ "{{" }} selectors.query }}`, @)
+        # There is an entry for each selector that an Ingress may have, because a
+        # foreach counts the whole context against Kyverno's limit on every turn.
+        # Each order of the Services is one string, of a ";name,@cluster,port,port," for
+        # each, with its TCP ports. An ExternalName Service without ports has the port *.
+        # "facts" holds each one's creation time and likeness, as the record has them.
+{{- range $n := until 32 }}
+        - name: list{{ $n }}
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ "{{" }} request.namespace }}/services?labelSelector={{ "{{" }} queries[{{ $n }}] || '{{ $.Prefix }}/bridge' }},!{{ $.Prefix }}/bridge
+{{- if $n }}
+            jmesPath: *orders
+{{- else }}
+            jmesPath: &orders >-
+              sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
+                name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
+                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
+                  join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
+              }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
+                regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                clusters: object_from_lists([?cluster].name, [?cluster].cluster),
+                facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
+                  join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
+                    truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
+                first: join('', [].entry),
+                oldest: join('', sort_by([*], &created)[].entry),
+                newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
+              }
+{{- end }}
+{{- end }}
+        # Kyverno loads an entry only when an expression names it, so only the
+        # lookups that are named here are made.
+        - name: listNames
+          variable:
+            jmesPath: join(', ', items(searches, 'n', 'search')[].join('', ['list', to_string(n)])) || 'searches'
+        - name: lists
+          variable:
+            jmesPath: object_from_lists(searches, [{{ "{{" }} listNames }}])
+        - name: clusters
+          variable:
+            jmesPath: object_from_lists(searches, [{{ "{{" }} listNames }}][].{of: clusters || `{}`})
+        # The cluster that each selector belongs to: the recorded one, else that of a Service which
+        # the route names. They are listed from the least telling, as the last of a repeated key wins.
+        - name: tenancies
+          variable:
+            jmesPath: >-
+              [
+                reverse(governed[?!stored]),
+                reverse(oldSettings[?rewritable].{inUse: name, search: lookup(`{{ "{{" }} selectors.search }}`, settings[0] || ''),
+                  selectorID: lookup(`{{ "{{" }} selectors.id }}`, settings[0] || '')}),
+                reverse(governed[?stored])
+              ][] | [?search].{id: selectorID, cluster: lookup(lookup(`{{ "{{" }} clusters }}`, search).of || `{}`, inUse)} | [?cluster] |
+              merge(object_from_lists([].id, [].cluster), `{{ "{{" }} recordedClusters }}`)
+        # Failing that, it is the only one among the matches. A regular expression keeps the names
+        # of the entries that have the slot's name, cluster and port, best first.
+        - name: found
+          variable:
+            jmesPath: >-
+              wanted[].{slot: @, list: lookup(`{{ "{{" }} lists }}`, search)}[].merge(@, {
+                order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
+                among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
+              })[].merge(@, {
+                cluster: lookup(`{{ "{{" }} tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
+                tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
+              })[].merge(@, {
+                candidates: split(regex_replace_all(
+                  join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
+              })[].merge(slot, {
+                labelled: order != '', found: length(candidates), first: candidates[0] || '',
+                firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
+                named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
+                offered: slot.offer && contains(candidates, slot.offer),
+                offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                cluster: cluster,
+                inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
+                rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
+              })
+        # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
+        # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
+        - name: resolved
+          variable:
+            jmesPath: >-
+              found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
+                offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
+                current && (!rerun || strategy == 'sticky' ||
+                    contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
+                  {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
+                {choice: first, choiceCluster: firstCluster, facts: firstFacts})
+{{- end }}
+
+{{- /* New slots that name a Service of their own, as a canary tool's do. Rewriting one in silence would take its traffic away. */ -}}
+{{- define "policy.classic.strays" }}
+        - name: suspects
+          variable:
+            jmesPath: resolved[?newAndNamed && choice && !named].name | sort(keys(object_from_lists(@, @)))
+{{- range $n := until 16 }}
+        - name: named{{ $n }}
+          apiCall:
+            urlPath: /api/v1/namespaces/{{ "{{" }} request.namespace }}/services?fieldSelector=metadata.name={{ "{{" }} suspects[{{ $n }}] || 'placeholder' }}
+            jmesPath: items[].metadata.name
+{{- end }}
+        - name: namedNames
+          variable:
+            jmesPath: join(', ', items(suspects[:16], 'n', 'name')[].join('', ['named', to_string(n)])) || 'suspects'
+        # A name past the first 16 counts as existing.
+        - name: strays
+          variable:
+            jmesPath: "[{{ "{{" }} namedNames }}, suspects[16:]][]"
+        - name: judged
+          variable:
+            jmesPath: "resolved[].merge(@, {stray: newAndNamed && choice != '' && !named && contains(`{{ "{{" }} strays }}`, name)})"
+{{- end }}
 {{- /*
 The context of the classic flavour, in the words of the cel one.
 
@@ -1135,8 +1477,8 @@ variable only as a digest, in base64, or with every character outside an allow-l
 replaced by "?", which no valid value contains.
 */ -}}
 
-{{- /* The flavour is frozen: an option that cel adds is refused here, by name. */ -}}
-{{- define "policy.classic.options" }}match-labels|match-name|strategy|on-no-match|namespace|weights{{ end }}
+{{- /* The options that only cel has are refused here, by name. */ -}}
+{{- define "policy.classic.options" }}match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints{{ end }}
 
 {{- define "policy.classic.slots" }}
 {{- range $o := list "new" "old" }}
@@ -1211,10 +1553,10 @@ replaced by "?", which no valid value contains.
                 slot: trim(regex_replace_all('^({{ template "policy.classic.options" }})', key, ''), '-'),
                 word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
               }) | [?known || starts_with(key, 'match')].{key: key, why:
-                regex_match('^(match-endpoints|match-pin){{ template "policy.re.suffix" }}|^match-by-(path|rule)$', key) &&
+                regex_match('^match-pin{{ template "policy.re.suffix" }}|^match-by-(path|rule)$', key) &&
                   'the classic policies do not have this annotation: move to the cel policies' ||
                 !known &&
-                  'unknown annotation: write backend-match-labels or backend-match-name, alone or followed by -path-N or -default' ||
+                  'unknown annotation: write backend-match-labels, -name or -endpoints, alone or followed by -path-N or -default' ||
                 slot && !contains(`{{ "{{" }} rewritableIDs }}`, slot) &&
                   join('', [slot, ' is not a slot with a Service backend: slots are numbered from 0, in document order']) ||
                 length(text) > `1024` &&
@@ -1226,6 +1568,8 @@ replaced by "?", which no valid value contains.
                   'the value is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*' ||
                 starts_with(key, 'on-no-match') && !contains(['reject', 'wait'], word) &&
                   'the value is not a way to treat no match: write reject or wait' ||
+                starts_with(key, 'match-endpoints') && !contains(['any', 'ready'], word) &&
+                  'the value is not a way to treat endpoints: write any or ready' ||
                 (starts_with(key, 'weights') || starts_with(key, 'strategy') && word == 'weighted') &&
                   'weighted needs weights, which an Ingress does not have: use an HTTPRoute and the cel policies' ||
                 starts_with(key, 'namespace') &&
@@ -1270,6 +1614,8 @@ replaced by "?", which no valid value contains.
               {
                 text: object_from_lists([].digest, [].text),
                 search: object_from_lists([].digest, [].sha256(query)),
+                id: object_from_lists([].digest, [].truncate(sha256(join('|', ['{{ "{{" }} request.namespace }}', replace_all(text, ' ', '')])), `10`)),
+                bound: object_from_lists([].digest, [].not_null(regex_match('{{ template "policy.re.mentionsCluster" }}', text) && 'no' || 'yes')),
                 query: object_from_lists([].sha256(query), [].query)
               }
         # "kept" is what the slot names if nothing matches.
@@ -1286,66 +1632,89 @@ replaced by "?", which no valid value contains.
               }) | [?search].{
                 id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
                 pattern: pattern, strategy: strategy, wait: wait,
-                stored: before.name || '',
+                selectorID: lookup(`{{ "{{" }} selectors.id }}`, settings[0]), bound: lookup(`{{ "{{" }} selectors.bound }}`, settings[0]) == 'yes',
+                stored: before.name || '', inUse: before.name || name,
+                newAndNamed: !(before.name) && name != 'placeholder' && regex_match('{{ template "policy.re.serviceName" }}', name) &&
+                  !contains(`{{ "{{" }} newGiven[].key }}`, join('-', ['match-labels', id])),
                 kept: (wait || before.settings == settings) && before.name || ''
               }
 {{- end }}
+{{- /* The proposal and the record in the classic flavour. cel-proposal.tmpl and cel-record.tmpl say more. */ -}}
 
-{{- define "policy.classic.candidates" }}
-        - name: searches
-          variable:
-            jmesPath: sort(keys(object_from_lists(wanted[].search, wanted[].search)))
-        - name: queries
-          variable:
-            jmesPath: searches[].lookup(`{{ "{{" }} selectors.query }}`, @)
-        # There is an entry for each selector that an Ingress may have, because a
-        # foreach counts the whole context against Kyverno's limit on every turn.
-        # Each order of the Services is one string, of a ";name,port,port," for
-        # each, with its TCP ports. An ExternalName Service without ports has the port *.
-{{- range $n := until 32 }}
-        - name: list{{ $n }}
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ "{{" }} request.namespace }}/services?labelSelector={{ "{{" }} queries[{{ $n }}] || '{{ $.Prefix }}/bridge' }},!{{ $.Prefix }}/bridge
-{{- if $n }}
-            jmesPath: *orders
-{{- else }}
-            jmesPath: &orders >-
-              sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
-                name: metadata.name, created: metadata.creationTimestamp,
-                entry: join('', [';', metadata.name, ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
-                  join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
-              }, &name) | {
-                first: join('', [].entry),
-                oldest: join('', sort_by([*], &created)[].entry),
-                newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
-              }
-{{- end }}
-{{- end }}
-        # Kyverno loads an entry only when an expression names it, so only the
-        # lookups that are named here are made.
-        - name: listNames
-          variable:
-            jmesPath: join(', ', items(searches, 'n', 'search')[].join('', ['list', to_string(n)])) || 'searches'
-        - name: lists
-          variable:
-            jmesPath: object_from_lists(searches, [{{ "{{" }} listNames }}])
-        # A regular expression keeps the names of the entries that have the slot's
-        # name and port, best first.
-        - name: resolved
+{{- define "policy.classic.record" }}
+        - name: stateLines
           variable:
             jmesPath: >-
-              wanted[].{slot: @, orders: lookup(`{{ "{{" }} lists }}`, search)}[].{slot: slot, labelled: orders.first != '', candidates:
-                split(regex_replace_all(
-                  join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*']),
-                  lookup(orders, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'), '$1 '), ' ')[?@]
-              }[].merge(slot, {
-                labelled: labelled, found: length(candidates), named: contains(candidates, slot.name),
-                choice: slot.strategy == 'sticky' && contains(candidates, slot.stored) && slot.stored ||
-                  (slot.strategy != 'unique' || length(candidates) == `1`) && candidates[0] || ''
-              })
+              [{{ template "policy.classic.recorded" (list .Prefix "reconcile-state") }}] | [?length(@) <= `65536`] |
+              split(@[0] || '', `"\n"`)[:512] | [?regex_match('{{ template "policy.re.stateLine" }}', @)]
+        - name: recordedClusters
+          variable:
+            jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
+{{- end }}
+
+{{- /* An annotation of the record, given a list of the prefix and its name. A route that is created brings its own. */ -}}
+{{- define "policy.classic.recorded" -}}
+(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."{{ index . 0 }}/{{ index . 1 }}" || ''
+{{- end }}
+
+{{- define "policy.classic.proposal" }}
+        - name: stamp
+          variable:
+            jmesPath: >-
+              {
+                update: request.operation == 'UPDATE',
+                new: request.object.metadata.annotations."{{ .Prefix }}/reconcile-timestamp" || '',
+                old: request.oldObject.metadata.annotations."{{ .Prefix }}/reconcile-timestamp" || '',
+                words: split(request.object.metadata.annotations."{{ .Prefix }}/reconcile-proposal" || '', ' ')
+              } | {advanced: update && compare(new, old) > `0`, named: words[0] == new, words: words} | {
+                proposing: advanced && named,
+                byOthers: advanced && !named,
+                entries: (advanced && named && reverse(words[1:257]) || `[]`) |
+                  [?regex_match('{{ template "policy.re.proposalEntry" }}', @)].split(@, ':') | object_from_lists([*][0], [*].{from: @[1], to: @[2]})
+              }
+{{- end }}
+
+{{- define "policy.classic.nextRecord" }}
+        - name: accepted
+          variable:
+            jmesPath: stamp.proposing && fault == '' && !(judged[?entry && (stray || entry.to != choice)])
+        - name: knownGroups
+          variable:
+            jmesPath: stateLines[].truncate(@, `17`)
+        - name: startedLines
+          variable:
+            jmesPath: >-
+              judged[?choice && !stray && choice != stored].{
+                key: join(' ', [selectorID, truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
+                rest: join(' ', [bound && choiceCluster || '-',
+                  stored != 'placeholder' && regex_match('{{ template "policy.re.serviceName" }}', stored) && join('', [stored, ' - -']) ||
+                  contains(facts, ' -') && join('', [choice, ' - -']) || join(' ', [choice, facts])])
+              } | [?!contains(`{{ "{{" }} knownGroups }}`, key)]
+        - name: firstOfGroup
+          variable:
+            jmesPath: reverse(items(startedLines, 'n', 'line')) | object_from_lists([].line.key, [].n)
+        - name: nextRecord
+          variable:
+            jmesPath: >-
+              [
+                {
+                  key: 'reconcile-state',
+                  sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-state" || '',
+                  text: join(`"\n"`, [
+                    fault && stateLines || stateLines[?contains(`{{ "{{" }} governed[].selectorID }}`, truncate(@, `10`))],
+                    items(startedLines, 'n', 'line')[?n == lookup(`{{ "{{" }} firstOfGroup }}`, line.key)].join(' ', [line.key, line.rest])
+                  ][])
+                },
+                {
+                  key: 'reconcile-history',
+                  sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-history" || '',
+                  text: ([{{ template "policy.classic.recorded" (list .Prefix "reconcile-history") }}] |
+                    [?length(@) <= `32768` && regex_match('{{ template "policy.re.history" }}', @)] | @[0] || '')
+                }
+              ] | [?text != sent].{path: join('', ['/metadata/annotations/{{ .Prefix }}~1', key]), text: text}
 {{- end }}
 {{- /*
-The classic flavour: three ClusterPolicies over the context of classic-context.tmpl.
+The classic flavour: three ClusterPolicies over the context of the classic-*.tmpl files.
 */ -}}
 
 {{- define "policy.classic" }}
@@ -1362,16 +1731,24 @@ metadata:
   rules:
     - name: resolve
 {{- template "policy.classic.rule" . }}
+{{- template "policy.classic.proposal" . }}
         # Invalid annotations are left to the validating policy: an error here
         # would hide its message.
         - name: wanted
           variable:
-            jmesPath: "fault == '' && governed || `[]`"
+            jmesPath: >-
+              (fault == '' && governed || `[]`)[].merge(@, {entry: lookup(`{{ "{{" }} stamp.entries }}`, id), rerun: `{{ "{{" }} stamp.byOthers }}` && strategy != ''})[]
+                .merge(@, {offer: strategy != 'unique' && entry && entry.from == stored && entry.to || ''})
 {{- template "policy.classic.candidates" . }}
+{{- template "policy.classic.strays" . }}
+{{- template "policy.classic.nextRecord" . }}
         - name: patches
           variable:
             jmesPath: >-
-              resolved[?(choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept}
+              [
+                judged[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
+                (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
+              ][]
       mutate:
         # Only inside a foreach may the whole patch be a variable.
         foreach:
@@ -1394,8 +1771,9 @@ metadata:
         # A slot that kept its stored name, or is waiting for its first, needs no lookup.
         - name: wanted
           variable:
-            jmesPath: "fault == '' && governed[?(kept && kept != name) || (!kept && !wait)] || `[]`"
+            jmesPath: "fault == '' && governed[?(kept && kept != name) || (!kept && (!wait || newAndNamed))] || `[]`"
 {{- template "policy.classic.candidates" . }}
+{{- template "policy.classic.strays" . }}
         - name: unchanged
           variable:
             jmesPath: >-
@@ -1406,8 +1784,14 @@ metadata:
         - name: refusal
           variable:
             jmesPath: >-
-              !unchanged && fault || join('', resolved[?!named || !choice] | [:1].join('', [
+              !unchanged && fault || join('', judged[?stray || (!named || !choice) && !(wait && newAndNamed)] | [:1].join('', [
                 {{ template "policy.classic.subject" }},
+                stray && join('', [' does not match Service ', name, ', which the backend names: write placeholder to have a Service chosen, ',
+                  'or set {{ .Prefix }}/backend-match-labels-', id, ' to "-" to keep this one']) ||
+                inOtherCluster && !cluster &&
+                  join('', [' matches Services of several tenant clusters (', rivals, '): add cluster.x-k8s.io/cluster-name to the selector']) ||
+                inOtherCluster && join('', [' matches only Services of other tenant clusters than ', cluster, ', which it belongs to: ',
+                  'to move between clusters, name them in the selector, as in cluster.x-k8s.io/cluster-name in (blue, green)']) ||
                 found > `0` && !choice && join('', [' matches ', to_string(found),
                   ' Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services']) ||
                 found > `0` &&
@@ -1447,7 +1831,7 @@ metadata:
             jmesPath: >-
               join('', resolved[?found > `1`] | [:1].join('', [
                 {{ template "policy.classic.subject" }}, ' matches ', to_string(found),
-                ' Services, so the lowest name is used: set {{ .Prefix }}/backend-strategy to choose'
+                ' Services: unless one replaces the others, narrow the selector, or set {{ .Prefix }}/backend-strategy to choose'
               ]))
       validate:
         failureAction: Audit
@@ -1474,6 +1858,7 @@ spec:
 {{- template "policy.classic.slots" . }}
 {{- template "policy.classic.fault" . }}
 {{- template "policy.classic.kept" . }}
+{{- template "policy.classic.record" . }}
 {{- end }}
 
 {{- define "policy.classic.subject" -}}
@@ -1508,9 +1893,6 @@ chart is generated from them.
     ingress-reconciler/revision: "{{ .Revision }}"
 {{- if .Bridges }}
     ingress-reconciler/bridges: "true"
-{{- end }}
-{{- if .Cached }}
-    ingress-reconciler/cached: "{{ join "," .Cached }}"
 {{- end }}
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: {{ if .Gateway }}Gateway API routes{{ else }}Ingress{{ end }}
@@ -1581,6 +1963,12 @@ apiGroups: [{{ if .Gateway }}gateway.{{ end }}networking.k8s.io], resources: [{{
 {{- define "policy.re.notSelector" }}^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/{{ end }}
 {{- define "policy.re.namePattern" }}^\s*[a-z0-9*-]+\s*${{ end }}
 {{- define "policy.re.label" }}^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*${{ end }}
+{{- define "policy.re.serviceName" }}^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?${{ end }}
+{{- define "policy.re.mentionsCluster" }}(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-]){{ end }}
+{{- /* The formats of the proposal and the record, which package selector describes. */ -}}
+{{- define "policy.re.proposalEntry" }}^[a-z0-9-]+:[a-z0-9,-]+:[a-z0-9][a-z0-9,-]*${{ end }}
+{{- define "policy.re.stateLine" }}^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?${{ end }}
+{{- define "policy.re.history" }}^[\w ,:/>.\n-]*${{ end }}
 {{- define "policy.re.suffix" }}(-default|-(path|rule)-(0|[1-9][0-9]*))?${{ end }}
 {{- /*
 A native policy for the time when Kyverno restarts or is gone, and an apply from
@@ -1644,6 +2032,9 @@ rules:
     resources: [services{{ if or .Bridges .Gateway }}, namespaces{{ end }}]
     verbs: [list]
 {{- if eq .Flavor "cel" }}
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]

@@ -1,22 +1,18 @@
 {{- /* This builds the data that policy.Render gives the same templates. */ -}}
 {{- $policy := .Values.policy }}
 {{- $gateway := include "reconciler.gatewayResources" . | splitList "," | compact }}
-{{- if and (eq $policy.flavor "classic") (or .Values.bridges $gateway $policy.cacheNamespaces) }}
-{{- fail "bridges, gatewayRoutes, httproutes and policy.cacheNamespaces need policy.flavor cel" }}
+{{- if and (eq $policy.flavor "classic") (or .Values.bridges $gateway) }}
+{{- fail "bridges, gatewayRoutes and httproutes need policy.flavor cel" }}
 {{- end }}
-{{- $shared := dict "Revision" (include (print "policy.revision." $policy.flavor) .) "Flavor" $policy.flavor "Prefix" .Values.annotationPrefix "Source" ""
-  "Namespaces" .Values.namespaces "Excluded" .Values.excludeNamespaces "Cached" (sortAlpha $policy.cacheNamespaces) }}
+{{- $shared := dict "Revision" (include (print "policy.revision." $policy.flavor) .) "Flavor" $policy.flavor "Prefix" .Values.annotationPrefix
+  "Namespaces" .Values.namespaces "Excluded" .Values.excludeNamespaces }}
 {{- $ingress := dict "Name" "ingress-reconciler" "Resources" (list "ingresses") "Bridges" .Values.bridges "Variant" (ternary "bridges" "ingress" .Values.bridges) }}
 {{- $targets := list (merge $ingress $shared) }}
 {{- if $gateway }}
 {{- $targets = append $targets (merge (dict "Name" "ingress-reconciler-httproute" "Resources" $gateway "Gateway" true "Variant" "gateway") $shared) }}
 {{- end }}
 {{- $text := "" }}
-{{- if and $policy.install $policy.cacheNamespaces }}
-{{- $text = include "policy.cache" $shared }}
-{{- end }}
 {{- range $target := $targets }}
-{{- $_ := set $target "FromCache" (merge (dict "Source" "Cached") $target) }}
 {{- if $policy.install }}
 {{- $text = print $text (include "policy.rbac" $target) (include (print "policy." $policy.flavor) $target) }}
 {{- end }}

@@ -29,7 +29,7 @@ rules:
     verbs: [list, patch{{ $watch }}]
   - apiGroups: [""]
     resources: [services]
-    verbs: [list{{ $watch }}{{ if $.Values.bridges }}, create, patch, delete{{ end }}]
+    verbs: [get, list{{ $watch }}{{ if $.Values.bridges }}, create, patch, delete{{ end }}]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list{{ $watch }}{{ if $.Values.bridges }}, create, patch, delete{{ end }}]

@@ -34,7 +34,6 @@ var (
 	MutatingPolicies     = Resource{"/apis/policies.kyverno.io/v1", "mutatingpolicies"}
 	ValidatingPolicies   = Resource{"/apis/policies.kyverno.io/v1", "validatingpolicies"}
 	ClusterPolicies      = Resource{"/apis/kyverno.io/v1", "clusterpolicies"}
-	Caches               = Resource{"/apis/kyverno.io/v2beta1", "globalcontextentries"}
 )
 
 // GroupVersion returns the resource's API. The core group's name is empty.

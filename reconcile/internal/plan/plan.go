@@ -10,6 +10,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/bridge"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -22,8 +23,8 @@ type Plan struct {
 	// Unselected are the slots that are left on the placeholder, and WhyUnselected the reason.
 	Unselected    []*selector.Slot
 	WhyUnselected string
-	// Incomplete is whether the snapshot lacks a namespace that the route looks into,
-	// or endpoints that it asks for. Nothing has been decided then.
+	// Incomplete is whether the snapshot lacks a namespace that the route looks into.
+	// Nothing has been decided then.
 	Incomplete bool
 	// BridgesWritten is whether the bridges have been made right since the snapshot.
 	BridgesWritten bool
@@ -39,7 +40,7 @@ func New(scope *config.Scope, route *snapshot.Route, s snapshot.Snapshot) Plan {
 		return p
 	}
 	if !route.Deleting {
-		p.Decision = scope.Decide(&route.Route, s.Catalog)
+		p.Decision = scope.Decide(&route.Route, s.Catalog, s.Seen)
 		p.Unselected, p.WhyUnselected = scope.Unselected(&route.Route, p.Decision, s.Catalog)
 	}
 	if scope.Bridges && route.Kind == selector.Ingress {
@@ -55,16 +56,38 @@ func New(scope *config.Scope, route *snapshot.Route, s snapshot.Snapshot) Plan {
 
 // FromCache is New for a snapshot that holds only what is in scope.
 func FromCache(scope *config.Scope, route *snapshot.Route, s snapshot.Snapshot) Plan {
-	lacksEndpoints := !s.HasEndpoints && route.AsksReadiness()
-	incomplete := lacksEndpoints || route.LooksOutside(scope)
-	if incomplete && !scope.Skips(route.Namespace) {
+	if route.LooksOutside(scope) && !scope.Skips(route.Namespace) {
 		return Plan{Route: route, Incomplete: true}
 	}
 	return New(scope, route, s)
 }
 
-// NeedsStamp reports whether admission would change the route, and may be asked to.
-func (p *Plan) NeedsStamp() bool { return p.Decision.Stale() && p.Decision.OverLimit == "" }
+// NeedsStamp reports whether a slot or the record has to change, and admission may be asked to.
+func (p *Plan) NeedsStamp() bool { return p.MovesSlot() || p.needsRecord() }
+
+// MovesSlot reports whether a slot has to change, and admission may be asked to.
+func (p *Plan) MovesSlot() bool { return p.Decision.Stale() && p.Decision.OverLimit == "" }
+
+// needsRecord is false while a namespace cannot be read, since what is known of it is then not true.
+func (p *Plan) needsRecord() bool {
+	return p.Decision.Record != nil && p.Decision.OverLimit == "" && p.Snapshot.Forbidden == nil
+}
+
+// Moves reports whether traffic has to go elsewhere. A write that only updates the record moves none.
+func (p *Plan) Moves() bool { return p.MovesSlot() || p.NeedsBridgeWrites() }
+
+// Leaves lists the Services that the plan takes traffic from because they cannot serve it.
+func (p *Plan) Leaves() (left []types.NamespacedName) {
+	for i := range p.Decision.Slots {
+		d := &p.Decision.Slots[i]
+		for _, name := range d.Abandons() {
+			if service := (types.NamespacedName{Namespace: d.From, Name: name}); !slices.Contains(left, service) {
+				left = append(left, service)
+			}
+		}
+	}
+	return left
+}
 
 // NeedsBridgeWrites reports whether a bridge of the route is wrong.
 func (p *Plan) NeedsBridgeWrites() bool { return len(p.Bridges.Writes) > 0 && !p.BridgesWritten }
@@ -72,18 +95,22 @@ func (p *Plan) NeedsBridgeWrites() bool { return len(p.Bridges.Writes) > 0 && !p
 // NeedsWrite reports whether the route needs a stamp, or its bridges a write.
 func (p *Plan) NeedsWrite() bool { return p.NeedsStamp() || p.NeedsBridgeWrites() }
 
-// NeedsRefresh reports whether the plan may be wrong in a way that no reply to a
-// stamp would show. That is so for a problem that it finds, because the route may
-// have been read after the Services.
+// NeedsRefresh reports whether the plan should come from a fresh read before it is believed.
+// That is so for a problem that it finds, because the route may have been read after the
+// Services, and for every write that is in no hurry. A rescue confirms only what it leaves.
 func (p *Plan) NeedsRefresh() bool {
-	if p.Incomplete || p.NeedsBridgeWrites() {
+	switch {
+	case p.Incomplete, p.NeedsBridgeWrites():
+		return true
+	case p.Decision.OverLimit != "":
+		return false
+	case p.MovesSlot():
+		return !slices.ContainsFunc(p.Decision.Slots, func(d selector.SlotDecision) bool { return d.Stale() && !d.Why.Planned() })
+	case p.needsRecord():
 		return true
 	}
-	if p.NeedsStamp() || p.Decision.OverLimit != "" {
-		return false
-	}
-	hasProblem := func(d selector.SlotDecision) bool { return d.NoMatch != "" || d.Unready != "" }
-	return len(p.Unselected) > 0 || slices.ContainsFunc(p.Decision.Slots, hasProblem)
+	worst, _ := p.worstSlot()
+	return worst.Problem() || worst == report.Waiting
 }
 
 // StampNeedsMissingBridge reports whether a stamp would move traffic to a bridge that does not exist.

@@ -3,20 +3,21 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// Result describes the route as the plan finds it. One that needs a write is Stale.
+// Result describes the route as the plan finds it. One whose traffic has to move is Stale.
 func (p *Plan) Result() report.Result {
 	switch {
 	case p.skipped:
 		return p.Route.Result(report.Skipped, "Kyverno skips this namespace by default: name it with -n if yours does not")
 	case p.Incomplete:
 		return p.Route.Result(report.Stale, "what it depends on has yet to be read")
-	case p.NeedsWrite():
+	case p.Moves():
 		return p.ResultAs(report.Stale, p.Changes())
 	case p.Route.Deleting:
 		return p.ResultAs(report.Skipped, "it is being deleted")
@@ -42,7 +43,7 @@ func (p *Plan) worstSlot() (worst report.Outcome, reason string) {
 	}
 	for i := range p.Decision.Slots {
 		outcome, why := p.SlotOutcome(&p.Decision.Slots[i])
-		if outcome.Precedes(worst) {
+		if outcome.Precedes(worst) || (outcome == worst && reason == "") {
 			worst = outcome
 			reason = why
 		}
@@ -50,32 +51,39 @@ func (p *Plan) worstSlot() (worst report.Outcome, reason string) {
 	return worst, reason
 }
 
-// SlotOutcome is the outcome of a slot that admission would not change, and its reason.
+// SlotOutcome is the one verdict on a slot that is not to move now, and its reason.
 func (p *Plan) SlotOutcome(d *selector.SlotDecision) (report.Outcome, string) {
+	health := p.health(d)
 	switch {
-	case d.Waiting() && p.dangles(d):
+	case d.Waiting() && health.Dead():
 		return report.Waiting, fmt.Sprintf("%s, and has lost its backend %s", d.NoMatch, d.Owned(d.Slot.Backends))
 	case d.Waiting():
 		return report.Waiting, d.NoMatch
 	case d.NoMatch != "":
 		return report.Unresolved, d.NoMatch
+	case health.Condition == selector.Broken:
+		return report.Unresolved, d.Slot.ID + ": " + health.Reason
 	case d.Unready != "":
 		return report.Unready, d.Unready
+	case health.Condition == selector.Unready && d.Bridge == "":
+		return report.Unready, d.Slot.ID + ": " + health.Reason
 	case d.Pinned():
 		return report.Pinned, d.Slot.ID + ": pinned to " + d.Options.Pin
+	case d.Held():
+		return report.Held, d.Hold.Reason
+	case d.Ambiguous():
+		return report.Current, d.Slot.ID + ": ambiguous: a look-alike matches too, so narrow the selector, or set a strategy"
 	default:
 		return report.Current, ""
 	}
 }
 
-// dangles is the one rule by which a run differs from the status command. Both ask
-// for the slot's Health. Status shows every condition. A run counts only Lost, and
-// leaves readiness to the decision, which looks at it only if the slot asks.
-func (p *Plan) dangles(d *selector.SlotDecision) bool {
+// health knows of a bridge that has been written since the snapshot.
+func (p *Plan) health(d *selector.SlotDecision) selector.Health {
 	if p.wroteBridge(d) && d.Slot.Backends[0].Name == d.Bridge {
-		return false
+		return selector.Health{}
 	}
-	return p.Snapshot.Catalog.Health(&p.Route.Route, d.Slot, d).Condition == selector.Lost
+	return p.Snapshot.Catalog.Health(&p.Route.Route, d.Slot, d)
 }
 
 // ResultAs describes the route's slots as the plan finds them, under the given outcome.
@@ -83,17 +91,18 @@ func (p *Plan) ResultAs(outcome report.Outcome, reason string) report.Result {
 	result := p.Route.Result(outcome, reason)
 	result.Backends = report.Backends(p.Decision)
 	result.Dangling = len(p.Unselected)
+	result.RecordDue = p.needsRecord()
+	result.Paused = p.Route.Paused(p.Snapshot.Seen.Now) != nil
 	for i := range p.Decision.Slots {
 		d := &p.Decision.Slots[i]
-		if p.dangles(d) {
+		if p.health(d).Dead() && !slices.Contains(p.Unselected, d.Slot) {
 			result.Dangling++
 		}
 		if d.Ambiguous() {
 			result.Ambiguous++
 		}
-		if d.Pinned() {
-			result.Pinned = true
-		}
+		result.Pinned = result.Pinned || d.Pinned()
+		result.Held = result.Held || d.Held()
 	}
 	return result
 }

@@ -76,7 +76,7 @@ func New(ctx context.Context, options Options) *Queue {
 		ctx:         ctx,
 		options:     options,
 		entries:     map[Key]*entry{},
-		workers:     [laneCount]workers{newWorkers(), newWorkers()},
+		workers:     [laneCount]workers{newWorkers(), newWorkers(), newWorkers()},
 		concurrency: newConcurrency(options.Concurrency),
 		cap:         repairCap{limit: options.MaxRepairs, usedBy: map[string]bool{}},
 	}

@@ -16,6 +16,8 @@ const (
 	Check Lane = iota
 	// Repair is for the writes that the cap counts.
 	Repair
+	// Upkeep is for writes that can wait. It gets what the repairs leave of the pace.
+	Upkeep
 	laneCount
 )
 

@@ -12,28 +12,29 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// timestamp has milliseconds, so that each stamp differs from the last. That is
-// how the policies know it for a stamp.
-func timestamp() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
+func timestamp() string { return selector.Timestamp(time.Now()) }
 
 // errOvertaken means that someone else, such as an overlapping Job, wrote the route first.
 var errOvertaken = errors.New("the route was written since it was read")
 
-// stamp has admission run again on a route. It returns the route as admission left
+// stamp proposes a plan to admission. It returns the route as admission left
 // it, or nil if that is gone or no longer ours. A real stamp applies only to the
 // version that was read, so of two runs only one makes a repair. The other gets
 // errOvertaken, with the route as it is now.
-func (t *task) stamp(ctx context.Context, route *snapshot.Route, dryRun bool) (*snapshot.Route, error) {
+func (t *task) stamp(ctx context.Context, p *plan.Plan, dryRun bool) (*snapshot.Route, error) {
 	type metadata struct {
 		Annotations     map[string]string `json:"annotations"`
 		ResourceVersion string            `json:"resourceVersion,omitempty"`
 	}
+	route := p.Route
 	stamp := timestamp()
-	change := metadata{Annotations: map[string]string{t.Scope.TimestampKey(): stamp}}
+	change := metadata{Annotations: t.Scope.Stamp(p.Decision, stamp)}
 	if !dryRun {
 		change.ResourceVersion = route.Version
 	}

@@ -26,6 +26,8 @@ type Repairer struct {
 	Client    *kube.Client
 	Refresher *source.Refresher
 	Recorder  Recorder
+	// Observe returns the time, and what probes have found in a namespace.
+	Observe func(namespace string) selector.Observation
 	// TurnTimeout bounds each turn of a watch. A pass has one deadline for all.
 	TurnTimeout time.Duration
 }
@@ -43,6 +45,8 @@ type Attempt struct {
 	OutOfTime bool
 	// Untried is whether the result is that of another route's turn, in an outage.
 	Untried bool
+	// Noticed is what admission had moved by itself, and this task has put into the record.
+	Noticed []selector.Change
 }
 
 // task carries out the plan for one route, over one or more turns in the queue.
@@ -61,6 +65,7 @@ type task struct {
 	// policy is what the last turn showed about the policy.
 	policy  queue.Policy
 	stamped bool
+	noticed []selector.Change
 	// result is that of the last turn, and err what went wrong in it.
 	result report.Result
 	err    error
@@ -89,16 +94,20 @@ func (t *task) Turn(ctx context.Context, dryRunFirst bool) queue.Ending {
 	ctx, cancel := deadline.WithTimeout(ctx, t.TurnTimeout)
 	defer cancel()
 	t.policy = queue.PolicyUnknown
-	if t.lane == queue.Repair {
+	if t.lane != queue.Check {
 		t.result, t.err = t.repair(ctx, dryRunFirst)
 		return t.end(ctx)
 	}
 	t.err = t.check(ctx)
-	confirmed := t.err == nil && t.plan.NeedsWrite()
+	confirmed := t.err == nil && t.plan.Moves()
 	// A bridge that cannot be written must not keep the other slots from their repair.
-	onlyBridgeFailed := t.plan.NeedsStamp() && lastingWriteError(ctx, t.err)
+	onlyBridgeFailed := t.plan.MovesSlot() && lastingWriteError(ctx, t.err)
 	if confirmed || onlyBridgeFailed {
 		t.lane = queue.Repair
+		return queue.Ending{Next: new(t.need())}
+	}
+	if t.err == nil && t.plan.NeedsStamp() && t.DryRun == config.DryRunNone {
+		t.lane = queue.Upkeep
 		return queue.Ending{Next: new(t.need())}
 	}
 	t.result = t.plan.Result()
@@ -125,10 +134,12 @@ func (t *task) repair(ctx context.Context, dryRunFirst bool) (report.Result, err
 		bridgeErr = t.writeBridges(ctx)
 	}
 	lacksBridge := writes && t.plan.StampNeedsMissingBridge()
-	if !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient || lacksBridge {
+	// The record would say that a bridge has moved, when it has not.
+	onlyRecords := !t.plan.MovesSlot() && (!writes || bridgeErr != nil)
+	if !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient || lacksBridge || onlyRecords {
 		return t.plan.Result(), bridgeErr
 	}
-	if dryRunFirst || !writes {
+	if t.plan.MovesSlot() && (dryRunFirst || !writes) {
 		result, err := t.stampAndVerify(ctx, true)
 		wouldWork := err == nil && t.plan.NeedsStamp() && result.Outcome == report.Stale
 		if !wouldWork || !writes {
@@ -153,8 +164,14 @@ func (t *task) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.plan = plan.New(t.Scope, route, fresh)
+	t.plan = plan.New(t.Scope, route, t.observe(fresh))
 	return nil
+}
+
+// observe completes a snapshot that has just been read.
+func (t *task) observe(fresh snapshot.Snapshot) snapshot.Snapshot {
+	fresh.Seen = t.Observe(t.plan.Route.Namespace)
+	return fresh
 }
 
 // end completes the result of a turn, and says what should follow.
@@ -185,7 +202,9 @@ func (t *task) addBridgeRepair() {
 
 // Report implements queue.Task.
 func (t *task) Report() {
-	t.Recorder.Finish(t.plan.Route, t.result, Attempt{Stamped: t.stamped, OutOfTime: errors.Is(t.err, deadline.ErrOutOfTime)})
+	attempt := Attempt{Stamped: t.stamped, OutOfTime: errors.Is(t.err, deadline.ErrOutOfTime), Noticed: t.noticed}
+	t.noticed = nil
+	t.Recorder.Finish(t.plan.Route, t.result, attempt)
 }
 
 // Capped implements queue.Task.
@@ -199,15 +218,28 @@ func (t *task) Capped() {
 
 // Blocked implements queue.Task.
 func (t *task) Blocked(cause error) {
+	if t.lane == queue.Upkeep {
+		t.reportWithoutRecord()
+		return
+	}
 	t.result = t.plan.ResultAs(report.Failed, kube.Brief(cause))
 	t.Recorder.Finish(t.plan.Route, t.result, Attempt{Untried: true})
 }
 
 // Stopped implements queue.Task.
 func (t *task) Stopped(ctx context.Context) {
+	if t.lane == queue.Upkeep {
+		t.reportWithoutRecord()
+		return
+	}
 	if !kube.TimedOut(t.err) {
 		t.err = kube.Stopped(ctx, t.err)
 	}
 	t.result = withFailure(ctx, t.plan.ResultAs(report.Stale, ""), t.err, false)
 	t.Report()
+}
+
+// reportWithoutRecord is for a route that needs no repair. A later run can write its record.
+func (t *task) reportWithoutRecord() {
+	t.Recorder.Finish(t.plan.Route, t.plan.Result(), Attempt{})
 }

@@ -21,8 +21,14 @@ const maxAttempts = 3
 func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, error) {
 	first := t.plan
 	for attempt := 1; attempt <= maxAttempts; attempt++ {
+		if err := t.confirm(ctx); err != nil {
+			return t.plan.Result(), err
+		}
 		before := t.plan
-		reply, err := t.stamp(ctx, before.Route, dryRun)
+		if !before.NeedsStamp() {
+			return repairedResult(first, before), nil
+		}
+		reply, err := t.stamp(ctx, &before, dryRun)
 		overtaken := errors.Is(err, errOvertaken)
 		if err != nil && !overtaken {
 			return before.Result(), err
@@ -31,7 +37,7 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 			return before.Route.Result(report.Skipped, "it was deleted or lost its annotations during the run"), nil
 		}
 		if !dryRun && !overtaken {
-			t.stamped = true
+			t.noteStamp(before, reply)
 		}
 		after, err := t.planReply(ctx, before, reply)
 		if err != nil {
@@ -55,15 +61,12 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 		if rewritten {
 			t.policy = queue.PolicyInForce
 		}
-		// A cached lookup that is behind gives every dry run the same wrong name. A
-		// real stamp gets past it.
-		dryRunsStayWrong := dryRun && rewritten && attempt == maxAttempts
 		switch {
-		case !after.NeedsStamp() && !dryRun:
-			return repairedResult(first, after), nil
-		case !after.NeedsStamp(), !t.plan.NeedsStamp(), dryRunsStayWrong:
+		case dryRun && (!after.MovesSlot() || !t.plan.MovesSlot()):
 			return t.plan.Result(), nil
-		case rewritten:
+		case !after.NeedsStamp():
+			return repairedResult(first, after), nil
+		case rewritten, !after.MovesSlot():
 			continue
 		}
 		cause, err := t.whyNotMutated(ctx, before, after)
@@ -75,7 +78,18 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 			return t.plan.ResultAs(report.NotMutated, "the stamp was accepted but did not bring "+t.plan.Changes()+"; "+cause), nil
 		}
 	}
+	if !t.plan.MovesSlot() {
+		return repairedResult(first, t.plan), nil
+	}
 	return t.plan.Result(), errUnsteady
+}
+
+// noteStamp is for a real stamp that was stored.
+func (t *task) noteStamp(sent plan.Plan, reply *snapshot.Route) {
+	t.stamped = true
+	if record := sent.Decision.Record; record != nil && record.State == reply.Record().State {
+		t.noticed = append(t.noticed, sent.Decision.Noticed...)
+	}
 }
 
 // planReply plans the route that came back. Unless that is as expected, it does
@@ -86,7 +100,7 @@ func (t *task) planReply(ctx context.Context, before plan.Plan, reply *snapshot.
 		return after, nil
 	}
 	fresh, err := t.Refresher.Refresh(ctx, reply, t.Refresher.Now())
-	return t.replan(before, reply, fresh), err
+	return t.replan(before, reply, t.observe(fresh)), err
 }
 
 // replan does not plan again the bridges that the task has written.
@@ -95,6 +109,10 @@ func (t *task) replan(before plan.Plan, route *snapshot.Route, s snapshot.Snapsh
 	p.BridgesWritten = before.BridgesWritten
 	if !before.NeedsBridgeWrites() {
 		p.Bridges.Writes = nil
+	}
+	// A snapshot from before a bridge was written would have the record say that it moved back.
+	if before.BridgesWritten && route != before.Route && !p.MovesSlot() {
+		p.Decision.Record = nil
 	}
 	return p
 }
@@ -121,11 +139,7 @@ func repairedResult(before, after plan.Plan) report.Result {
 		result.Backends[i].From = was.Slot.Backends.String()
 		change := result.Backends[i].Change()
 		repair.Changes = append(repair.Changes, change)
-		repair.WentWrong = append(repair.WentWrong, after.Snapshot.Catalog.DueSince(d))
-		wasLeft := func(s *selector.Service) bool { return s.Name == was.Slot.Backends[0].Name }
-		if d.Ambiguous() && slices.ContainsFunc(d.Candidates, wasLeft) {
-			repair.Ambiguous = append(repair.Ambiguous, change)
-		}
+		repair.WentWrong = append(repair.WentWrong, d.DueSince())
 	}
 	return result.WithRepair(repair)
 }

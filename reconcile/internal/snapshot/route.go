@@ -35,6 +35,7 @@ func NewRoute(resolver selector.Resolver, object metav1.Object) *Route {
 		Generation: object.GetGeneration(),
 		Deleting:   object.GetDeletionTimestamp() != nil,
 	}
+	route.ForgetProposal()
 	route.Foreign = resolver.Foreign(&route.Route)
 	if route.Annotated() || route.Deleting {
 		return route

@@ -21,8 +21,8 @@ type Snapshot struct {
 	Catalog selector.Catalog
 	// Bridges are keyed by the name of their Ingress.
 	Bridges map[string]bridge.Parts
-	// HasEndpoints is whether the EndpointSlices were read.
-	HasEndpoints bool
+	// Seen is the time, and what probes have found.
+	Seen selector.Observation
 	// Forbidden is set if a namespace that a route looks into may not be read. Any
 	// tenant can bring that about, so the namespace just counts as not consenting.
 	Forbidden error
@@ -35,7 +35,8 @@ type Contents struct {
 	BridgeSlices []*discoveryv1.EndpointSlice
 	Consents     []*selector.Consent
 	Endpoints    []selector.Endpoints
-	HasEndpoints bool
+	// LacksEndpoints is for a person who may not read EndpointSlices.
+	LacksEndpoints bool
 }
 
 // Snapshot sorts and indexes the contents, which must not be changed afterwards.
@@ -43,14 +44,13 @@ func (c *Contents) Snapshot(namespace string) Snapshot {
 	slices.SortFunc(c.Routes, compareRoutes)
 	slices.SortFunc(c.BridgeSlices, func(a, b *discoveryv1.EndpointSlice) int { return cmp.Compare(a.Name, b.Name) })
 	catalog := selector.NewCatalog(c.Services, c.Consents...)
-	if c.HasEndpoints {
+	if !c.LacksEndpoints {
 		catalog.SetEndpoints(namespace, c.Endpoints)
 	}
 	return Snapshot{
-		Routes:       c.Routes,
-		Catalog:      catalog,
-		Bridges:      bridge.ByOwner(c.Services, c.BridgeSlices, sync.OnceValue(c.bridgeOwners)),
-		HasEndpoints: c.HasEndpoints,
+		Routes:  c.Routes,
+		Catalog: catalog,
+		Bridges: bridge.ByOwner(c.Services, c.BridgeSlices, sync.OnceValue(c.bridgeOwners)),
 	}
 }
 

@@ -165,7 +165,7 @@ func (c *Cache) lookInto(namespace, dependent string) *selector.Namespace {
 }
 
 func (c *Cache) build(namespace string) snapshot.Snapshot {
-	contents := snapshot.Contents{HasEndpoints: c.listed(c.inputs.Endpoints, namespace)}
+	var contents snapshot.Contents
 	for _, items := range c.items {
 		for _, kept := range items[namespace] {
 			kept.addTo(&contents)

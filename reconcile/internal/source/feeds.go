@@ -10,7 +10,6 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
@@ -27,25 +26,18 @@ const (
 // Feeds fill a cache: they list each input and, in a watch, follow it from
 // there. A feed that fails holds up no other.
 type Feeds struct {
-	client   *kube.Client
-	cache    *Cache
-	log      *slog.Logger
-	watching bool
+	client *kube.Client
+	cache  *Cache
+	log    *slog.Logger
 
 	// Down holds the feeds that cannot be read.
 	Down      Down
 	following sync.WaitGroup
-	// endpoints starts the feed of EndpointSlices, for each list.
-	endpoints map[string]*sync.Once
 }
 
-// NewFeeds returns the feeds of the given lists. It makes no request.
-func NewFeeds(client *kube.Client, cache *Cache, lists []string, watching bool, log *slog.Logger) *Feeds {
-	endpoints := map[string]*sync.Once{}
-	for _, list := range lists {
-		endpoints[list] = &sync.Once{}
-	}
-	return &Feeds{client: client, cache: cache, log: log, watching: watching, endpoints: endpoints}
+// NewFeeds makes no request.
+func NewFeeds(client *kube.Client, cache *Cache, log *slog.Logger) *Feeds {
+	return &Feeds{client: client, cache: cache, log: log}
 }
 
 // Listing is how the list of one feed ended.
@@ -79,21 +71,6 @@ func (f *Feeds) list(ctx context.Context, from feed) Listing {
 		f.Down.set(from, err)
 	}
 	return Listing{feed: from, err: err}
-}
-
-// RequireEndpoints returns once the EndpointSlices of a namespace have been
-// listed, or that has failed.
-func (f *Feeds) RequireEndpoints(ctx context.Context, namespace string) {
-	list := namespace
-	if f.endpoints[list] == nil {
-		list = metav1.NamespaceAll
-	}
-	f.endpoints[list].Do(func() {
-		listing := f.list(ctx, feed{f.cache.inputs.Endpoints, list})
-		if f.watching {
-			f.following.Go(func() { f.follow(ctx, listing, func(error) {}) })
-		}
-	})
 }
 
 // Follow keeps the feeds up to date until ctx ends. It returns once each has been

@@ -37,8 +37,7 @@ type Inputs struct {
 	Services     *Input
 	BridgeSlices *Input
 	Consents     *Input
-	// Endpoints is read only once a route asks for readiness.
-	Endpoints *Input
+	Endpoints    *Input
 }
 
 // NewInputs declares what a scope's routes depend on.
@@ -77,7 +76,7 @@ func NewInputs(scope *config.Scope) Inputs {
 // required lists the inputs without which no route of a namespace can be planned.
 func (in Inputs) required() []*Input {
 	var required []*Input
-	for _, input := range []*Input{in.Services, in.BridgeSlices, in.Consents} {
+	for _, input := range []*Input{in.Services, in.Endpoints, in.BridgeSlices, in.Consents} {
 		if input != nil {
 			required = append(required, input)
 		}

@@ -30,14 +30,11 @@ func (i endpointsItem) addTo(c *snapshot.Contents) {
 	c.Endpoints = append(c.Endpoints, selector.Endpoints(i))
 }
 
-// sameReadiness reports whether both are EndpointSlices that make their Service
-// equally ready, so that pods which come and go cause no new plan.
+// sameReadiness reports whether both are EndpointSlices with the same counts, so that a
+// pod which only takes another's place causes no new plan, and does not count as growth.
 func sameReadiness(a, b item) bool {
 	before, wasSlice := a.(endpointsItem)
 	after, isSlice := b.(endpointsItem)
-	if !wasSlice || !isSlice {
-		return false
-	}
-	sameService := before.Service == after.Service && before.Family == after.Family
-	return sameService && (before.Ready > 0) == (after.Ready > 0)
+	after.Changed = before.Changed
+	return wasSlice && isSlice && before == after
 }

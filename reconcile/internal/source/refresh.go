@@ -39,14 +39,13 @@ type Moment int64
 // Now returns a moment that is after all earlier ones.
 func (r *Refresher) Now() Moment { return Moment(r.moments.Add(1)) }
 
-// readKey says what to read of a namespace beside its Services.
+// readKey says what to read of a namespace beside its Services and their EndpointSlices.
 type readKey struct {
 	namespace string
 	// onBehalfOf is the other namespace whose routes look into this one, if any.
 	onBehalfOf string
 	// withIngresses is for writes to bridges, which no admission reply checks.
 	withIngresses bool
-	withEndpoints bool
 }
 
 type sharedRead struct {
@@ -71,7 +70,7 @@ func IsReadError(err error) bool {
 
 // Refresh returns a route's snapshot from reads that started after the given moment.
 func (r *Refresher) Refresh(ctx context.Context, route *snapshot.Route, after Moment) (snapshot.Snapshot, error) {
-	own, err := r.shared(ctx, readKey{namespace: route.Namespace, withEndpoints: route.AsksReadiness()}, after)
+	own, err := r.shared(ctx, readKey{namespace: route.Namespace}, after)
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}
@@ -82,7 +81,7 @@ func (r *Refresher) Refresh(ctx context.Context, route *snapshot.Route, after Mo
 func (r *Refresher) RefreshWithIngress(
 	ctx context.Context, ingress *snapshot.Route, after Moment,
 ) (*snapshot.Route, snapshot.Snapshot, error) {
-	key := readKey{namespace: ingress.Namespace, withIngresses: true, withEndpoints: ingress.AsksReadiness()}
+	key := readKey{namespace: ingress.Namespace, withIngresses: true}
 	own, err := r.shared(ctx, key, after)
 	if err != nil {
 		return nil, snapshot.Snapshot{}, err
@@ -95,9 +94,6 @@ func (r *Refresher) RefreshWithIngress(
 			return latest, snapshot.Snapshot{}, nil
 		}
 	}
-	if latest.AsksReadiness() && !own.HasEndpoints {
-		return r.RefreshWithIngress(ctx, latest, after)
-	}
 	own, err = r.addForeign(ctx, latest, own, after)
 	return latest, own, err
 }
@@ -105,7 +101,7 @@ func (r *Refresher) RefreshWithIngress(
 func (r *Refresher) addForeign(ctx context.Context, route *snapshot.Route, own snapshot.Snapshot, after Moment) (snapshot.Snapshot, error) {
 	others := selector.Catalog{}
 	for _, namespace := range route.Foreign {
-		key := readKey{namespace: namespace, onBehalfOf: route.Namespace, withEndpoints: route.AsksReadiness()}
+		key := readKey{namespace: namespace, onBehalfOf: route.Namespace}
 		other, err := r.shared(ctx, key, after)
 		switch {
 		case apierrors.IsForbidden(err) && route.LooksOutside(r.scope):
@@ -183,14 +179,10 @@ func (r *Refresher) read(ctx context.Context, key readKey, contents *snapshot.Co
 	} else if r.inputs.BridgeSlices != nil {
 		inputs = append(inputs, r.inputs.BridgeSlices)
 	}
-	if key.withEndpoints {
-		inputs = append(inputs, r.inputs.Endpoints)
-	}
-	for _, input := range append(inputs, r.inputs.Services) {
+	for _, input := range append(inputs, r.inputs.Endpoints, r.inputs.Services) {
 		if err := input.ReadInto(ctx, r.client, key.namespace, contents); err != nil {
 			return err
 		}
 	}
-	contents.HasEndpoints = key.withEndpoints
 	return nil
 }

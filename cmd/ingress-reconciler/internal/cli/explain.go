@@ -90,7 +90,7 @@ func explainStored(resolver selector.Resolver, found inspect.Inspection) explana
 		explained.Reason = found.Unknown.Error()
 		return explained
 	}
-	explained.Slots = resolver.Explain(found.Route, found.Catalog)
+	explained.Slots = resolver.Explain(found.Route, found.Decision, found.Catalog)
 	explained.needsAttention = found.Result.NeedsAttention()
 	// An outcome says only whether the names are right. A slot may still lose its traffic.
 	broken := slices.IndexFunc(found.Slots, func(slot inspect.SlotStatus) bool { return slot.State.Problem() })

@@ -134,7 +134,7 @@ func explainRequest(resolver selector.Resolver, object metav1.Object, stored *se
 	result := check.Request(resolver, object, stored, catalog)
 	return explanation{
 		Result:         result,
-		Slots:          resolver.ExplainRequest(&route, stored, catalog),
+		Slots:          resolver.Explain(&route, resolver.Admit(&route, stored, catalog).Decision, catalog),
 		fromFile:       true,
 		needsAttention: result.NeedsAttention(),
 	}

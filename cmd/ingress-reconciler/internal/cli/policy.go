@@ -37,8 +37,6 @@ func (p *policyFlags) define(f *pflag.FlagSet) {
 	flavorFlag(f, &p.options.Flavor, "cel needs Kyverno 1.18, classic 1.13")
 	namespaceFlags(f, &p.options.Settings)
 	settingFlags(f, &p.options.Settings)
-	f.Var(namespaceList(&p.options.Cached), "cache-namespace",
-		"have Kyverno keep this namespace's Services in memory, for stamps (repeatable)")
 	f.BoolVar(&p.options.PlaceholderGuard, "placeholder-guard", true,
 		"keep resolved names while Kyverno restarts or is gone; =false leaves that policy out")
 }

@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f32c893939b3"
+    ingress-reconciler/revision: "f9c740a53de0"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -177,7 +177,8 @@ spec:
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
           'weights': dyn(settings[?'weights'].orValue('')),
-          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() == 'ready'),
+          'ready': dyn('match-endpoints' in settings ? settings['match-endpoints'].trim().lowerAscii() == 'ready' :
+            settings[?'strategy'].orValue('').trim().lowerAscii() != 'weighted'),
           'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
@@ -216,6 +217,11 @@ spec:
         variables.governed.transformMapEntry(_, i, cel.bind(options, variables.options[i],
             options.selector != '-' && (options.from != request.namespace || options.strategy == 'round-robin')),
           {i: 'bridge-' + hash.sha256(string(object.metadata.?name.orValue('') + ' ' + variables.newSlots[i].where)).substring(0, 20)})
+    # The names of the Services in use. For a new slot, those that the request names count.
+    - name: inUse
+      expression: >-
+        variables.stored.transformList(i, stored, dyn(size(stored) > 0 ? stored : variables.written[i])
+          .map(backend, backend.namespace == variables.options[i].from, string(backend.name)))
     # What each slot names if nothing matches.
     - name: kept
       expression: >-
@@ -359,6 +365,35 @@ spec:
       expression: "size(variables.faults) == 0 ? variables.governed : []"
     - name: selected
       expression: variables.valid.filter(i, !(i in variables.pins))
+    # The slots with no stored name that have only the plain selector, and name something other than the placeholder.
+    - name: newAndNamed
+      expression: >-
+        variables.selected.filter(i, cel.bind(slot, variables.newSlots[i], size(variables.stored[i]) == 0 &&
+          variables.written[i].exists(backend, backend.name != 'placeholder') &&
+          !('match-labels-' + slot.id in variables.newAnnotations) && !slot.keys.exists(key, key in variables.newSelectorByKey)))
+    # A route that is created brings its own record, as one from a backup does.
+    - name: recorded
+      expression: "dyn((request.operation == 'UPDATE' ? oldObject : object).metadata.?annotations.orValue({}))"
+    - name: stateLines
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-state'].orValue('')), size(bytes(text)) > 65536 ? [] :
+          text.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$'), line))
+    - name: recordedClusters
+      expression: >-
+        cel.bind(lines, variables.stateLines.map(line, line.split(' ', 4)).filter(words, words[2] != '-'), cel.bind(ids, lines.map(words, words[0]),
+          lines.transformMapEntry(n, words, ids.indexOf(words[0]) == n, {words[0]: words[2]})))
+    # The slots whose selector is to give one Service.
+    - name: takesOne
+      expression: variables.valid.filter(i, variables.options[i].selector != '-' && !(variables.options[i].strategy in ['round-robin', 'weighted']))
+    - name: selectorIDs
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i],
+          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
+    # Those of them that keep to one tenant cluster.
+    - name: bound
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(selector, string(variables.options[i].selector),
+          !selector.contains('cluster-name') || !selector.matches(r'(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-])')), {i: true})
     - name: wanted
       expression: variables.selected
     # The port comes last in the key, because the API server has not validated it yet.
@@ -370,8 +405,13 @@ spec:
             'key': dyn([search, string(options.name), string(options.strategy), string(options.weights), string(options.ready), string(port)].join('|')),
             'search': dyn(search), 'from': options.from, 'selector': options.selector, 'name': options.name, 'port': port,
             'strategy': options.strategy, 'weights': options.weights,
-            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges))
+            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges)), 'bound': dyn(i in variables.bound)
           }}))))
+    # The first slot of each search that keeps to one tenant cluster.
+    - name: firstBound
+      expression: >-
+        cel.bind(slots, variables.wanted.filter(i, i in variables.bound), cel.bind(searches, slots.map(i, string(variables.queries[i].search)),
+          slots.transformMapEntry(n, i, searches.indexOf(searches[n]) == n, {searches[n]: i})))
     # These keep the order of the slots, which decides where the limit on lookups falls.
     - name: distinctQueries
       expression: variables.wanted.map(i, variables.queries[i]).distinct()
@@ -397,7 +437,7 @@ spec:
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
             [word[1].replace('!', '').replace('=', '').trim()])
         }))
-    # Equalities are among these, because a cache and the Kyverno CLI do not filter.
+    # Equalities are among these, because a Get and the Kyverno CLI do not filter.
     - name: required
       expression: >-
         variables.terms.transformMap(_, terms, terms.filter(term, !term.negated))
@@ -439,6 +479,58 @@ spec:
             service.metadata.name))
     - name: distinctLookups
       expression: variables.searches.map(search, search.from in variables.open, variables.lookups[search.key]).distinct()
+    - name: stamped
+      expression: >-
+        request.operation == 'UPDATE' &&
+          object.metadata.?annotations[?variables.prefix + '/reconcile-timestamp'].orValue('') >
+          oldObject.metadata.?annotations[?variables.prefix + '/reconcile-timestamp'].orValue('')
+    - name: proposalWords
+      expression: string(object.metadata.annotations[?variables.prefix + '/reconcile-proposal'].orValue('')).split(' ', 258)
+    # A proposal counts only in the write that advances the stamp to the time that it names.
+    - name: proposing
+      expression: variables.stamped && variables.proposalWords[0] == object.metadata.annotations[variables.prefix + '/reconcile-timestamp']
+    # The first entry for each slot.
+    - name: proposal
+      expression: >-
+        !variables.proposing ? dyn({}) : cel.bind(entries, variables.proposalWords.transformList(n, word,
+            n > 0 && n <= 256 && word.matches(r'^[a-z0-9-]+:[a-z0-9,-]+:[a-z0-9][a-z0-9,-]*$'), word.split(':')),
+          cel.bind(ids, entries.map(entry, entry[0]), dyn(variables.selected.transformMapEntry(_, i, cel.bind(n, ids.indexOf(string(variables.newSlots[i].id)),
+            n < 0 ? {} : {i: {'from': entries[n][1], 'to': entries[n][2]}})))))
+    # The names that it offers each slot which takes a proposal, and is still on what the proposal leaves.
+    - name: offers
+      expression: >-
+        variables.proposal.transformMap(i, entry, variables.options[i].strategy != 'unique' && !(i in variables.bridges) &&
+          entry.from == variables.stored[i].map(backend, string(backend.name)).join(',') &&
+          size(entry.to.split(',', 17)) <= (variables.spreads[i] ? 16 : 1), entry.to.split(','))
+    # Where each slot is offered one Service, a Get of each takes the place of all lists. A list
+    # waits for the API server's cache, and a Get does not.
+    - name: offered
+      expression: >-
+        !variables.proposing || !variables.selected.all(i, i in variables.offers && !variables.spreads[i] && variables.options[i].from in variables.open) ? dyn([]) :
+          dyn(variables.selected.map(i, [string(variables.options[i].from), string(variables.offers[i][0])]).distinct())
+    - name: gotten
+      expression: >-
+        size(variables.offered) > 32 ? dyn([]) : dyn(variables.offered.map(place, cel.bind(s, dyn(resource.Get('v1', 'services', place[0], place[1])),
+          s == null ? dyn(null) : dyn({'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))}))))
+    # A Service of a tenant cluster passes only if the record names that cluster. Otherwise the lists decide.
+    - name: confirmed
+      expression: >-
+        size(variables.gotten) > 0 && variables.selected.all(i, cel.bind(query, variables.queries[i],
+          cel.bind(service, variables.gotten[variables.offered.indexOf([string(query.from), string(variables.offers[i][0])])],
+          cel.bind(required, variables.required[query.search], cel.bind(forbidden, variables.forbidden[query.search],
+            service != null && cel.bind(labels, service.labels,
+              required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
+              (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
+              !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')) &&
+            cel.bind(fit, {
+          'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
+          'anyPort': dyn(service.external && size(service.ports) == 0),
+          'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
+        },
+              (query.port in fit.ports || fit.anyPort) &&
+              (query.name == '' || fit.name.matches('^' + query.name.replace('*', '.*') + '$')) &&
+              (!query.bound || fit.cluster == '' || fit.cluster == variables.recordedClusters[?variables.selectorIDs[i]].orValue(''))))))))
     # No lookup is made once 5,000 Services have been fetched. CEL has no loop that
     # keeps a total, so there is a variable for each lookup that a route can have:
     # listsButN holds the lists of all lookups but the last N.
@@ -586,14 +678,17 @@ spec:
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
               !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
-    # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
           'anyPort': dyn(service.external && size(service.ports) == 0),
           'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
+    - name: byName
+      expression: >-
+        variables.services.transformMap(_, services, dyn(services.transformMapEntry(_, service, {string(service.name): service})))
     - name: fitting
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, {string(query.key): cel.bind(port, query.port,
@@ -601,44 +696,111 @@ spec:
             query.name == '' ? exposing :
             cel.bind(regex, '^' + query.name.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))})
     # A bridge needs an address or an external name, and a port's number.
-    - name: candidates
+    - name: usable
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting[query.key], {string(query.key):
           !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
-    # A query that asks for readiness has no match among more than 16.
+    # The tenant cluster of each match that has one.
+    - name: clusters
+      expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
+    # The cluster that each search belongs to: the recorded one, else that of a Service
+    # which the route names, else the only one among the matches. It is '' if there are several.
+    - name: tenancy
+      expression: >-
+        variables.clusters.transformMap(search, clusters, size(clusters) > 0 && search in variables.firstBound,
+          cel.bind(first, variables.firstBound[search], cel.bind(id, variables.selectorIDs[first], cel.bind(byName, variables.byName[search],
+            id in variables.recordedClusters ? string(variables.recordedClusters[id]) :
+            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id),
+            cel.bind(stored, slots.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
+            size(stored) > 0 ? string(byName[stored[0]].cluster) :
+            cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
+                backend.namespace == variables.options[first].from && backend.name in byName &&
+                ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
+                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+            cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
+              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
+    # A Service without the label belongs to no other cluster.
+    - name: candidates
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.usable[query.key], {string(query.key):
+          !query.bound || size(variables.clusters[query.search]) == 0 ? found :
+          cel.bind(own, variables.tenancy[query.search], found.filter(service, service.cluster == '' || service.cluster == own))}))
     - name: fullPools
       expression: >-
-        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.candidates[query.key],
-          {string(query.key): {'query': dyn(query), 'services': query.ready && size(found) > 16 ? dyn([]) : dyn(found)}}))
-    # The queries whose choice readiness can change.
+        variables.distinctQueries.transformMapEntry(_, query,
+          {string(query.key): {'query': dyn(query), 'services': dyn(variables.candidates[query.key])}})
+    - name: names
+      expression: >-
+        variables.candidates.transformMap(_, found, dyn(found.transformMapEntry(_, service, {string(service.name): true})))
+    - name: proposed
+      expression: variables.offers.transformMap(i, names, names.all(name, name in variables.names[variables.queries[i].key]), names)
+    # The candidates that each slot is on.
+    - name: current
+      expression: variables.queries.transformMap(i, query, variables.inUse[i].filter(name, name in variables.names[query.key]))
+    # With a stamp that has no proposal, an older binary or a person asks for the strategy to run again.
+    - name: mayStay
+      expression: variables.queries.transformMap(_, query, !variables.stamped || variables.proposing || query.strategy == '')
+    # The slots whose choice readiness can change.
     - name: contested
       expression: >-
-        variables.distinctQueries.filter(query, query.ready && query.strategy != 'unique' && size(variables.fullPools[query.key].services) > 1)
-    # One list for each Service or, where that would be more than 16, for each namespace.
-    - name: sliceLookups
+        variables.wanted.filter(i, cel.bind(query, variables.queries[i],
+          query.ready && query.strategy != 'unique' && size(variables.candidates[query.key]) > 1 && !(i in variables.proposed)))
+    # The Services in use are read first.
+    - name: readFirst
       expression: >-
-        cel.bind(each, variables.contested.map(query, variables.candidates[query.key].map(service, !service.external,
-            {'from': query.from, 'filter': dyn({'kubernetes.io/service-name': string(service.name)})})).flatten(),
-          size(each) <= 256 && size(each.distinct()) <= 16 ? dyn(each.distinct()) :
-            dyn(variables.contested.map(query, {'from': query.from, 'filter': dyn({})}).distinct()))
-    # The Services that have a ready endpoint, as NAMESPACE/NAME.
-    - name: ready
+        variables.contested.map(i, variables.current[i].map(name, string(variables.queries[i].from + '/' + name))).flatten().distinct()
+          .transformMapEntry(n, place, n < 16, {place:
+            cel.bind(list, dyn(resource.List('discovery.k8s.io/v1', 'endpointslices', place.split('/')[0], {'kubernetes.io/service-name': string(place.split('/')[1])})),
+              size(list) == 0 ? dyn([]) : dyn(list.items.map(slice,
+                slice.metadata.?labels[?'kubernetes.io/service-name'].orValue('') == place.split('/')[1] &&
+                slice.?ports.orValue(null) != null && slice.?endpoints.orValue(null) != null &&
+                slice.endpoints.exists(endpoint, endpoint.?conditions.?ready.orValue(true) && endpoint.?conditions.?serving.orValue(true)),
+                slice.ports.map(port, ':' + port.?name.orValue(''))).flatten()))})
+    # The slots that may have to move. A Service in use that could not be read is not left.
+    - name: searching
       expression: >-
-        variables.sliceLookups.map(lookup, cel.bind(list, dyn(resource.List('discovery.k8s.io/v1', 'endpointslices', lookup.from, lookup.filter)),
-          size(list) == 0 ? [] : list.items.map(slice,
-            slice.?endpoints.orValue(null) != null && slice.endpoints.exists(endpoint, endpoint.?conditions.?ready.orValue(true)),
-            lookup.from + '/' + slice.metadata.?labels[?'kubernetes.io/service-name'].orValue('')))).flatten()
+        variables.contested.filter(i, variables.spreads[i] || size(variables.current[i]) == 0 || !variables.mayStay[i] ||
+          cel.bind(query, variables.queries[i], cel.bind(service, variables.byName[query.search][variables.current[i][0]],
+            (service.external || query.from + '/' + service.name in variables.readFirst) &&
+            !(service.external ? true : cel.bind(place, query.from + '/' + service.name, place in variables.readFirst &&
+                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.readFirst[place])))))
+    - name: searched
+      expression: variables.searching.map(i, variables.queries[i]).distinct().transformList(n, query, n < 16, query)
+    # Their first candidates in the strategy's order. Sorting more than 128 costs too much, so then only the first is read.
+    - name: ranked
+      expression: >-
+        variables.searched.map(query, cel.bind(keys, variables.candidates[query.key].map(service,
+            (query.strategy == 'oldest' ? string(service.created) :
+              query.strategy == 'newest' ? string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) : '') + ' ' + string(service.name)),
+          (size(keys) > 128 ? [keys.min()] : keys.sort()).transformList(n, key, n < 16, string(query.from + '/' + key.split(' ')[1]))))
+    - name: read
+      expression: >-
+        [dyn(variables.readFirst), dyn(variables.ranked.flatten().distinct().filter(place, !(place in variables.readFirst))
+          .transformMapEntry(n, place, n + size(variables.readFirst) < 16, {place:
+            cel.bind(list, dyn(resource.List('discovery.k8s.io/v1', 'endpointslices', place.split('/')[0], {'kubernetes.io/service-name': string(place.split('/')[1])})),
+              size(list) == 0 ? dyn([]) : dyn(list.items.map(slice,
+                slice.metadata.?labels[?'kubernetes.io/service-name'].orValue('') == place.split('/')[1] &&
+                slice.?ports.orValue(null) != null && slice.?endpoints.orValue(null) != null &&
+                slice.endpoints.exists(endpoint, endpoint.?conditions.?ready.orValue(true) && endpoint.?conditions.?serving.orValue(true)),
+                slice.ports.map(port, ':' + port.?name.orValue(''))).flatten()))}))
+        ].transformMapEntry(_, read, read)
     - name: pools
       expression: >-
         [dyn(variables.fullPools),
-          dyn(variables.contested.transformMapEntry(_, query, {'ready|' + query.key: {'query': dyn(query), 'services':
-            dyn(variables.candidates[query.key].filter(service, service.external || query.from + '/' + service.name in variables.ready))}})),
-          dyn(variables.queries.transformMapEntry(i, query, query.ready, {'stored|' + string(i): {'query': dyn(query), 'services':
-            dyn(variables.fullPools[query.key].services.filter(service,
-              variables.stored[i].exists(backend, backend.name == service.name && backend.namespace == query.from)))}}))
+          dyn(variables.searched.transformMapEntry(_, query, query.strategy != 'round-robin' && query.strategy != 'weighted', {'ready|' + query.key:
+            {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service,
+              service.external ? true : cel.bind(place, query.from + '/' + service.name, place in variables.read &&
+                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])))}})),
+          dyn(variables.proposed.transformMapEntry(i, names, variables.spreads[i], cel.bind(query, variables.queries[i], {'proposed|' + string(i):
+            {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service, service.name in names))}}))),
+          dyn(variables.contested.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], {
+            'ready|' + string(i): {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service,
+              service.external || query.from + '/' + service.name in variables.read ?
+                (service.external ? true : cel.bind(place, query.from + '/' + service.name, place in variables.read &&
+                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])) : service.name in variables.current[i]))},
+            'stored|' + string(i): {'query': dyn(query), 'services':
+              dyn(variables.candidates[query.key].filter(service, service.name in variables.current[i]))}})))
         ].transformMapEntry(_, pools, pools)
-    - name: names
-      expression: variables.pools.transformMap(_, pool, dyn(pool.services.map(service, string(service.name))))
     # What a strategy that chooses one Service makes of each pool. It takes min and
     # max, because sorting a long list costs more than Kyverno allows.
     - name: single
@@ -657,31 +819,108 @@ spec:
         variables.pools.transformMap(key, pool,
           pool.query.strategy == 'round-robin' && size(pool.services) > 1 && pool.services.all(service, service.external) ?
             dyn([]) : dyn(variables.single[key]))
-    # The ready Services come first, then the stored ones, then all. Readiness never
-    # makes a match or takes one away.
+    # Readiness never makes a match or takes one away. Under sticky, or in a tie of
+    # creation times, the strategy itself keeps the Service in use.
     - name: chosen
       expression: >-
-        variables.queries.transformMap(i, query, cel.bind(best, variables.best, size(best[query.key]) == 0 ? dyn([]) :
-          cel.bind(pool, ['ready|' + query.key, 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0],
-            query.strategy == 'sticky' && variables.stored[i].exists(backend, backend.namespace == query.from && backend.name in variables.names[pool]) ?
-              dyn(variables.stored[i]) : dyn(best[pool]))))
+        variables.queries.transformMap(i, query, cel.bind(best, variables.best, cel.bind(byName, variables.byName[query.search],
+          size(best[query.key]) == 0 || query.bridged ? dyn(best[query.key]) :
+          variables.spreads[i] ?
+            dyn(best[['proposed|' + string(i), 'ready|' + string(i), 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0]]) :
+          cel.bind(own, string(variables.current[i][?0].orValue('')), cel.bind(ready, 'ready|' + query.key,
+          cel.bind(narrowed, i in variables.searching && ready in best && size(best[ready]) > 0,
+          cel.bind(first, string(best[narrowed ? ready : query.key][0].name),
+          cel.bind(name,
+            i in variables.proposed ? string(variables.proposed[i][0]) :
+            own == '' ? first :
+            !narrowed && variables.mayStay[i] ? own :
+            narrowed && !variables.pools[ready].services.exists(service, service.name == own) ? first :
+            query.strategy == 'sticky' || query.strategy in ['newest', 'oldest'] && byName[own].created == byName[first].created ? own : first,
+            dyn([{'name': dyn(name), 'namespace': dyn(query.from), 'weight': dyn(0)}])))))))))
     - name: choices
       expression: >-
         variables.chosen.transformMap(i, chosen, !(i in variables.bridges) || size(chosen) == 0 ? dyn(chosen) :
           variables.bridges[i] in variables.taken ? dyn([]) : dyn([{'name': dyn(variables.bridges[i]), 'namespace': dyn(request.namespace), 'weight': dyn(0)}]))
+    - name: suspects
+      expression: >-
+        variables.wanted.transformMapEntry(_, i, i in variables.newAndNamed && size(variables.choices[i]) > 0, cel.bind(query, variables.queries[i],
+          {i: variables.written[i].map(backend,
+            backend.namespace == request.namespace && backend.name != 'placeholder' && backend.name.matches(r'^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$') &&
+            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')),
+            string(backend.name))}))
+    # A name past the first 16 counts as existing.
+    - name: missing
+      expression: >-
+        variables.wanted.map(i, i in variables.suspects, variables.suspects[i]).flatten().distinct()
+          .transformList(n, name, n < 16 && dyn(resource.Get('v1', 'services', request.namespace, name)) == null, name)
+    - name: strays
+      expression: >-
+        variables.suspects.transformMap(_, names, names.filter(name, !(name in variables.missing))).transformMap(_, names, size(names) > 0, names[0])
     - name: found
-      expression: variables.choices
+      expression: >-
+        !variables.confirmed ? dyn(variables.choices) :
+          dyn(variables.offers.transformMap(i, names, dyn([{'name': dyn(names[0]), 'namespace': dyn(variables.options[i].from), 'weight': dyn(0)}])))
+    # The validating policy refuses these.
+    - name: leftAsWritten
+      expression: "size(variables.newAndNamed) == 0 ? dyn({}) : dyn(variables.strays)"
     # What each slot is to name, or nothing if it stays as written.
     - name: wants
       expression: >-
         variables.valid.transformMapEntry(_, i, {i: dyn(
           i in variables.pins ? variables.pins[i] :
+          i in variables.leftAsWritten ? dyn([]) :
           size(variables.found[i]) > 0 || variables.kept[i] == variables.written[i] ? variables.found[i] : variables.kept[i])})
+    # The record that comes with a proposal is true only if every slot ends up as proposed.
+    - name: accepted
+      expression: >-
+        variables.proposing && size(variables.faults) == 0 && variables.selected.all(i, !(i in variables.proposal) ||
+          size(variables.found[i]) > 0 && !(i in variables.leftAsWritten) &&
+          variables.found[i].map(backend, string(backend.name)).join(',') == variables.proposal[i].to)
+    - name: groupKeys
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i], {i: variables.selectorIDs[i] + ' ' +
+          hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)}))
+    # The slots that start a line: those that change, and are the first of a group that has none.
+    - name: starters
+      expression: >-
+        cel.bind(known, variables.stateLines.map(line, line.substring(0, 17)),
+        cel.bind(slots, variables.takesOne.filter(i, !(i in variables.bridges) && !(variables.groupKeys[i] in known) &&
+            (i in variables.pins || size(variables.found[i]) > 0 && !(i in variables.leftAsWritten)) && variables.wants[i] != variables.stored[i]),
+        cel.bind(keys, slots.map(i, variables.groupKeys[i]), slots.transformList(n, i, keys.indexOf(keys[n]) == n, i))))
+    # A line names the Service that the slot leaves, so that the binary can record the move.
+    # Otherwise it describes the chosen one, so that its successors are known once it is gone.
+    - name: startedLines
+      expression: >-
+        variables.starters.map(i, cel.bind(name, string(variables.wants[i][0].name), cel.bind(left, string(variables.stored[i][?0].?name.orValue('')),
+          cel.bind(service, i in variables.pins ? dyn(null) : variables.byName[variables.queries[i].search][name], [
+            variables.groupKeys[i],
+            service != null && i in variables.bound && service.cluster != '' ? string(service.cluster) : '-',
+            left != 'placeholder' && left.matches(r'^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$') ? left + ' - -' :
+            service == null || service.created == '' || size(service.labels) > 32 ? name + ' - -' :
+            cel.bind(labels, service.labels,
+            cel.bind(tenant, ['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(key, 'cluster.x-k8s.io/' + key).filter(key, key in labels),
+              name + ' ' + string(service.created) + ' ' + (size(tenant) == 3 ? 't' : service.headless ? 'h' : 'l') +
+              hash.sha256((size(tenant) == 3 ? tenant : labels.map(key, string(key)).sort()).map(key, key + '=' + string(labels[key])).join(',')).substring(0, 12)))
+          ].join(' ')))))
+    # Any other write gets the stored record, so neither an apply nor a replace loses it.
+    - name: nextRecord
+      expression: >-
+        variables.accepted ? dyn({}) : dyn({
+          'reconcile-state': cel.bind(ids, variables.takesOne.map(i, variables.selectorIDs[i]),
+            (variables.stateLines.filter(line, size(variables.faults) > 0 || line.substring(0, 10) in ids) + variables.startedLines).join('\n')),
+          'reconcile-history': cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
+            size(text) <= 32768 && text.matches(r'^[\w ,:/>.\n-]*$') ? text : '')
+        })
+    - name: recordChanges
+      expression: >-
+        ['reconcile-state', 'reconcile-history'].filter(key, key in variables.nextRecord &&
+          variables.nextRecord[key] != object.metadata.annotations[?variables.prefix + '/' + key].orValue(''))
   mutations:
     - patchType: JSONPatch
       jsonPatch:
-        # A slot never goes on naming a foreign Service that has its bridge's name.
         expression: >-
+          variables.recordChanges.map(key, cel.bind(path, '/metadata/annotations/' + variables.prefix + '~1' + key,
+            variables.nextRecord[key] == '' ? JSONPatch{op: 'remove', path: path} : JSONPatch{op: 'add', path: path, value: variables.nextRecord[key]})) +
           variables.valid.map(i, cel.bind(wanted, (size(variables.wants[i]) > 0 ? variables.wants[i] : variables.written[i])[0].name,
             cel.bind(name, i in variables.bridges && !(i in variables.pins) && wanted == variables.bridges[i] && wanted in variables.taken ?
                 wanted + '-taken' : string(wanted),
@@ -697,7 +936,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f32c893939b3"
+    ingress-reconciler/revision: "f9c740a53de0"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -881,7 +1120,8 @@ spec:
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
           'weights': dyn(settings[?'weights'].orValue('')),
-          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() == 'ready'),
+          'ready': dyn('match-endpoints' in settings ? settings['match-endpoints'].trim().lowerAscii() == 'ready' :
+            settings[?'strategy'].orValue('').trim().lowerAscii() != 'weighted'),
           'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
@@ -920,6 +1160,11 @@ spec:
         variables.governed.transformMapEntry(_, i, cel.bind(options, variables.options[i],
             options.selector != '-' && (options.from != request.namespace || options.strategy == 'round-robin')),
           {i: 'bridge-' + hash.sha256(string(object.metadata.?name.orValue('') + ' ' + variables.newSlots[i].where)).substring(0, 20)})
+    # The names of the Services in use. For a new slot, those that the request names count.
+    - name: inUse
+      expression: >-
+        variables.stored.transformList(i, stored, dyn(size(stored) > 0 ? stored : variables.written[i])
+          .map(backend, backend.namespace == variables.options[i].from, string(backend.name)))
     # What each slot names if nothing matches.
     - name: kept
       expression: >-
@@ -1063,6 +1308,12 @@ spec:
       expression: "size(variables.faults) == 0 ? variables.governed : []"
     - name: selected
       expression: variables.valid.filter(i, !(i in variables.pins))
+    # The slots with no stored name that have only the plain selector, and name something other than the placeholder.
+    - name: newAndNamed
+      expression: >-
+        variables.selected.filter(i, cel.bind(slot, variables.newSlots[i], size(variables.stored[i]) == 0 &&
+          variables.written[i].exists(backend, backend.name != 'placeholder') &&
+          !('match-labels-' + slot.id in variables.newAnnotations) && !slot.keys.exists(key, key in variables.newSelectorByKey)))
     # Mutation has taken these off a foreign Service.
     - name: unchecked
       expression: >-
@@ -1072,7 +1323,30 @@ spec:
     - name: wanted
       expression: >-
         variables.selected.filter(i, !(i in variables.unchecked) &&
-          (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait))
+          (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait || i in variables.newAndNamed))
+    # A route that is created brings its own record, as one from a backup does.
+    - name: recorded
+      expression: "dyn((request.operation == 'UPDATE' ? oldObject : object).metadata.?annotations.orValue({}))"
+    - name: stateLines
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-state'].orValue('')), size(bytes(text)) > 65536 ? [] :
+          text.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$'), line))
+    - name: recordedClusters
+      expression: >-
+        cel.bind(lines, variables.stateLines.map(line, line.split(' ', 4)).filter(words, words[2] != '-'), cel.bind(ids, lines.map(words, words[0]),
+          lines.transformMapEntry(n, words, ids.indexOf(words[0]) == n, {words[0]: words[2]})))
+    # The slots whose selector is to give one Service.
+    - name: takesOne
+      expression: variables.valid.filter(i, variables.options[i].selector != '-' && !(variables.options[i].strategy in ['round-robin', 'weighted']))
+    - name: selectorIDs
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i],
+          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
+    # Those of them that keep to one tenant cluster.
+    - name: bound
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(selector, string(variables.options[i].selector),
+          !selector.contains('cluster-name') || !selector.matches(r'(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-])')), {i: true})
     # The port comes last in the key, because the API server has not validated it yet.
     # Behind a bridge it is the binary that looks at readiness.
     - name: queries
@@ -1082,8 +1356,13 @@ spec:
             'key': dyn([search, string(options.name), string(options.strategy), string(options.weights), string(options.ready), string(port)].join('|')),
             'search': dyn(search), 'from': options.from, 'selector': options.selector, 'name': options.name, 'port': port,
             'strategy': options.strategy, 'weights': options.weights,
-            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges))
+            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges)), 'bound': dyn(i in variables.bound)
           }}))))
+    # The first slot of each search that keeps to one tenant cluster.
+    - name: firstBound
+      expression: >-
+        cel.bind(slots, variables.wanted.filter(i, i in variables.bound), cel.bind(searches, slots.map(i, string(variables.queries[i].search)),
+          slots.transformMapEntry(n, i, searches.indexOf(searches[n]) == n, {searches[n]: i})))
     # These keep the order of the slots, which decides where the limit on lookups falls.
     - name: distinctQueries
       expression: variables.wanted.map(i, variables.queries[i]).distinct()
@@ -1109,7 +1388,7 @@ spec:
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
             [word[1].replace('!', '').replace('=', '').trim()])
         }))
-    # Equalities are among these, because a cache and the Kyverno CLI do not filter.
+    # Equalities are among these, because a Get and the Kyverno CLI do not filter.
     - name: required
       expression: >-
         variables.terms.transformMap(_, terms, terms.filter(term, !term.negated))
@@ -1162,14 +1441,17 @@ spec:
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
               !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
-    # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
           'anyPort': dyn(service.external && size(service.ports) == 0),
           'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
+    - name: byName
+      expression: >-
+        variables.services.transformMap(_, services, dyn(services.transformMapEntry(_, service, {string(service.name): service})))
     - name: fitting
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, {string(query.key): cel.bind(port, query.port,
@@ -1177,19 +1459,44 @@ spec:
             query.name == '' ? exposing :
             cel.bind(regex, '^' + query.name.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))})
     # A bridge needs an address or an external name, and a port's number.
-    - name: candidates
+    - name: usable
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting[query.key], {string(query.key):
           !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
-    # A query that asks for readiness has no match among more than 16.
+    # The tenant cluster of each match that has one.
+    - name: clusters
+      expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
+    # The cluster that each search belongs to: the recorded one, else that of a Service
+    # which the route names, else the only one among the matches. It is '' if there are several.
+    - name: tenancy
+      expression: >-
+        variables.clusters.transformMap(search, clusters, size(clusters) > 0 && search in variables.firstBound,
+          cel.bind(first, variables.firstBound[search], cel.bind(id, variables.selectorIDs[first], cel.bind(byName, variables.byName[search],
+            id in variables.recordedClusters ? string(variables.recordedClusters[id]) :
+            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id),
+            cel.bind(stored, slots.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
+            size(stored) > 0 ? string(byName[stored[0]].cluster) :
+            cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
+                backend.namespace == variables.options[first].from && backend.name in byName &&
+                ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
+                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+            cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
+              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
+    # A Service without the label belongs to no other cluster.
+    - name: candidates
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.usable[query.key], {string(query.key):
+          !query.bound || size(variables.clusters[query.search]) == 0 ? found :
+          cel.bind(own, variables.tenancy[query.search], found.filter(service, service.cluster == '' || service.cluster == own))}))
     - name: fullPools
       expression: >-
-        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.candidates[query.key],
-          {string(query.key): {'query': dyn(query), 'services': query.ready && size(found) > 16 ? dyn([]) : dyn(found)}}))
+        variables.distinctQueries.transformMapEntry(_, query,
+          {string(query.key): {'query': dyn(query), 'services': dyn(variables.candidates[query.key])}})
+    - name: names
+      expression: >-
+        variables.candidates.transformMap(_, found, dyn(found.transformMapEntry(_, service, {string(service.name): true})))
     - name: pools
       expression: variables.fullPools
-    - name: names
-      expression: variables.pools.transformMap(_, pool, dyn(pool.services.map(service, string(service.name))))
     # What a strategy that chooses one Service makes of each pool. It takes min and
     # max, because sorting a long list costs more than Kyverno allows.
     - name: single
@@ -1208,24 +1515,34 @@ spec:
         variables.pools.transformMap(key, pool,
           pool.query.strategy == 'round-robin' && size(pool.services) > 1 && pool.services.all(service, service.external) ?
             dyn([]) : dyn(variables.single[key]))
-    # The ready Services come first, then the stored ones, then all. Readiness never
-    # makes a match or takes one away.
     - name: chosen
-      expression: >-
-        variables.queries.transformMap(i, query, cel.bind(best, variables.best, size(best[query.key]) == 0 ? dyn([]) :
-          cel.bind(pool, ['ready|' + query.key, 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0],
-            query.strategy == 'sticky' && variables.stored[i].exists(backend, backend.namespace == query.from && backend.name in variables.names[pool]) ?
-              dyn(variables.stored[i]) : dyn(best[pool]))))
+      expression: variables.queries.transformMap(_, query, dyn(variables.best[query.key]))
     - name: choices
       expression: >-
         variables.chosen.transformMap(i, chosen, !(i in variables.bridges) || size(chosen) == 0 ? dyn(chosen) :
           variables.bridges[i] in variables.taken ? dyn([]) : dyn([{'name': dyn(variables.bridges[i]), 'namespace': dyn(request.namespace), 'weight': dyn(0)}]))
+    - name: suspects
+      expression: >-
+        variables.wanted.transformMapEntry(_, i, i in variables.newAndNamed && size(variables.choices[i]) > 0, cel.bind(query, variables.queries[i],
+          {i: variables.written[i].map(backend,
+            backend.namespace == request.namespace && backend.name != 'placeholder' && backend.name.matches(r'^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$') &&
+            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')),
+            string(backend.name))}))
+    # A name past the first 16 counts as existing.
+    - name: missing
+      expression: >-
+        variables.wanted.map(i, i in variables.suspects, variables.suspects[i]).flatten().distinct()
+          .transformList(n, name, n < 16 && dyn(resource.Get('v1', 'services', request.namespace, name)) == null, name)
+    - name: strays
+      expression: >-
+        variables.suspects.transformMap(_, names, names.filter(name, !(name in variables.missing))).transformMap(_, names, size(names) > 0, names[0])
     # The resulting name is checked, and not just that there is a match: a Service
     # may have appeared since mutation found none. Any candidate will do, so
     # readiness is not read again.
     - name: refused
       expression: >-
-        variables.wanted.filter(i, cel.bind(query, variables.queries[i], size(variables.choices[i]) == 0 || (
+        variables.wanted.filter(i, cel.bind(query, variables.queries[i],
+          variables.options[i].wait && i in variables.newAndNamed ? i in variables.strays : size(variables.choices[i]) == 0 || (
           query.bridged ? variables.written[i] != variables.choices[i] :
           !variables.written[i].all(backend, backend.namespace == query.from && backend.name in variables.names[query.key]))))
     - name: unpinned
@@ -1238,7 +1555,7 @@ spec:
             ' needs the bridge %s, and another Service has that name: delete it, or rename the Ingress'.format([variables.bridges[i]]) :
           found > 1 && query.strategy == 'round-robin' ?
             ' matches %d ExternalName Services, and a bridge can carry only one: narrow the selector'.format([found]) :
-          found == 0 && variables.fitting[query.key].exists(service, service.headless) ?
+          size(variables.usable[query.key]) == 0 && variables.fitting[query.key].exists(service, service.headless) ?
             ' matches only headless Services, which cannot be bridged: give one a cluster IP' : ''))
     - name: notMutated
       expression: >-
@@ -1257,6 +1574,9 @@ spec:
         cel.bind(found, size(variables.candidates[query.key]), cel.bind(port, query.port.replace(':', ''),
           '%s: selector "%s" in namespace %s'.format([variables.newSlots[i].id,
             variables.options[i].selector.findAll(r'\S+').join(' '), variables.options[i].from]) + string(
+          i in variables.strays ?
+            (' does not match Service %s, which the backend names: write placeholder to have a Service chosen, or set ' +
+              variables.prefix + '/backend-match-labels-%s to "-" to keep this one').format([variables.strays[i], variables.newSlots[i].id]) :
           size(variables.choices[i]) > 0 ?
             ' does not match the Service that the backend names' + variables.notMutated :
           variables.causes[i] != '' ? variables.causes[i] :
@@ -1264,8 +1584,11 @@ spec:
             ' has no consent: ask for %s to be listed in that namespace\'s annotation %s/allow-backends-from'.format([request.namespace, variables.prefix]) :
           found > 0 && query.strategy == 'unique' ?
             ' matches %d Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services'.format([found]) :
-          found > 0 ?
-            ' matches %d Services, and readiness is checked for at most 16: narrow the selector'.format([found]) :
+          size(variables.usable[query.key]) > 0 ? cel.bind(clusters, variables.clusters[query.search], variables.tenancy[query.search] == '' ?
+            ' matches Services of several tenant clusters (%s): add cluster.x-k8s.io/cluster-name to the selector'.format([
+              (size(clusters) > 256 ? [clusters.min(), clusters.max()] : clusters.distinct().sort()).transformList(n, name, n < 8, name).join(', ')]) :
+            (' matches only Services of other tenant clusters than %s, which it belongs to: to move between clusters, ' +
+              'name them in the selector, as in cluster.x-k8s.io/cluster-name in (blue, green)').format([variables.tenancy[query.search]])) :
           size(variables.matches[query.search]) == 0 ?
             ' matches no Service: create the Service, correct the selector, or set ' + variables.prefix + '/backend-on-no-match: wait' :
           query.name != '' ?
@@ -1284,7 +1607,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f32c893939b3"
+    ingress-reconciler/revision: "f9c740a53de0"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1468,7 +1791,8 @@ spec:
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
           'weights': dyn(settings[?'weights'].orValue('')),
-          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() == 'ready'),
+          'ready': dyn('match-endpoints' in settings ? settings['match-endpoints'].trim().lowerAscii() == 'ready' :
+            settings[?'strategy'].orValue('').trim().lowerAscii() != 'weighted'),
           'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
@@ -1507,6 +1831,11 @@ spec:
         variables.governed.transformMapEntry(_, i, cel.bind(options, variables.options[i],
             options.selector != '-' && (options.from != request.namespace || options.strategy == 'round-robin')),
           {i: 'bridge-' + hash.sha256(string(object.metadata.?name.orValue('') + ' ' + variables.newSlots[i].where)).substring(0, 20)})
+    # The names of the Services in use. For a new slot, those that the request names count.
+    - name: inUse
+      expression: >-
+        variables.stored.transformList(i, stored, dyn(size(stored) > 0 ? stored : variables.written[i])
+          .map(backend, backend.namespace == variables.options[i].from, string(backend.name)))
     # What each slot names if nothing matches.
     - name: kept
       expression: >-
@@ -1650,8 +1979,37 @@ spec:
       expression: "size(variables.faults) == 0 ? variables.governed : []"
     - name: selected
       expression: variables.valid.filter(i, !(i in variables.pins))
+    # The slots with no stored name that have only the plain selector, and name something other than the placeholder.
+    - name: newAndNamed
+      expression: >-
+        variables.selected.filter(i, cel.bind(slot, variables.newSlots[i], size(variables.stored[i]) == 0 &&
+          variables.written[i].exists(backend, backend.name != 'placeholder') &&
+          !('match-labels-' + slot.id in variables.newAnnotations) && !slot.keys.exists(key, key in variables.newSelectorByKey)))
     - name: wanted
       expression: variables.selected.filter(i, variables.options[i].strategy == '' || variables.spreads[i])
+    # A route that is created brings its own record, as one from a backup does.
+    - name: recorded
+      expression: "dyn((request.operation == 'UPDATE' ? oldObject : object).metadata.?annotations.orValue({}))"
+    - name: stateLines
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-state'].orValue('')), size(bytes(text)) > 65536 ? [] :
+          text.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$'), line))
+    - name: recordedClusters
+      expression: >-
+        cel.bind(lines, variables.stateLines.map(line, line.split(' ', 4)).filter(words, words[2] != '-'), cel.bind(ids, lines.map(words, words[0]),
+          lines.transformMapEntry(n, words, ids.indexOf(words[0]) == n, {words[0]: words[2]})))
+    # The slots whose selector is to give one Service.
+    - name: takesOne
+      expression: variables.valid.filter(i, variables.options[i].selector != '-' && !(variables.options[i].strategy in ['round-robin', 'weighted']))
+    - name: selectorIDs
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i],
+          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
+    # Those of them that keep to one tenant cluster.
+    - name: bound
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(selector, string(variables.options[i].selector),
+          !selector.contains('cluster-name') || !selector.matches(r'(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-])')), {i: true})
     # The port comes last in the key, because the API server has not validated it yet.
     # Behind a bridge it is the binary that looks at readiness.
     - name: queries
@@ -1661,8 +2019,13 @@ spec:
             'key': dyn([search, string(options.name), string(options.strategy), string(options.weights), string(options.ready), string(port)].join('|')),
             'search': dyn(search), 'from': options.from, 'selector': options.selector, 'name': options.name, 'port': port,
             'strategy': options.strategy, 'weights': options.weights,
-            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges))
+            'bridged': dyn(i in variables.bridges), 'ready': dyn(options.ready && !(i in variables.bridges)), 'bound': dyn(i in variables.bound)
           }}))))
+    # The first slot of each search that keeps to one tenant cluster.
+    - name: firstBound
+      expression: >-
+        cel.bind(slots, variables.wanted.filter(i, i in variables.bound), cel.bind(searches, slots.map(i, string(variables.queries[i].search)),
+          slots.transformMapEntry(n, i, searches.indexOf(searches[n]) == n, {searches[n]: i})))
     # These keep the order of the slots, which decides where the limit on lookups falls.
     - name: distinctQueries
       expression: variables.wanted.map(i, variables.queries[i]).distinct()
@@ -1688,7 +2051,7 @@ spec:
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
             [word[1].replace('!', '').replace('=', '').trim()])
         }))
-    # Equalities are among these, because a cache and the Kyverno CLI do not filter.
+    # Equalities are among these, because a Get and the Kyverno CLI do not filter.
     - name: required
       expression: >-
         variables.terms.transformMap(_, terms, terms.filter(term, !term.negated))
@@ -1741,14 +2104,17 @@ spec:
               required.all(term, term.key in labels && (size(term.values) == 0 || labels[term.key] in term.values)) &&
               (size(forbidden) == 0 || !labels.exists(key, value, key in forbidden || key + '=' + value in forbidden)) &&
               !((variables.prefix + '/bridge') in labels) && !service.deleting && !service.name.startsWith('cm-acme-http-solver-')))))))
-    # Only TCP ports count. An ExternalName Service without any ports exposes all.
     - name: services
       expression: >-
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
+          'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
           'anyPort': dyn(service.external && size(service.ports) == 0),
           'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
+    - name: byName
+      expression: >-
+        variables.services.transformMap(_, services, dyn(services.transformMapEntry(_, service, {string(service.name): service})))
     - name: fitting
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, {string(query.key): cel.bind(port, query.port,
@@ -1756,24 +2122,42 @@ spec:
             query.name == '' ? exposing :
             cel.bind(regex, '^' + query.name.replace('*', '.*') + '$', exposing.filter(service, service.name.matches(regex)))))})
     # A bridge needs an address or an external name, and a port's number.
-    - name: candidates
+    - name: usable
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting[query.key], {string(query.key):
           !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
-    # A query that asks for readiness has no match among more than 16.
-    - name: fullPools
+    # The tenant cluster of each match that has one.
+    - name: clusters
+      expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
+    # The cluster that each search belongs to: the recorded one, else that of a Service
+    # which the route names, else the only one among the matches. It is '' if there are several.
+    - name: tenancy
       expression: >-
-        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.candidates[query.key],
-          {string(query.key): {'query': dyn(query), 'services': query.ready && size(found) > 16 ? dyn([]) : dyn(found)}}))
-    - name: pools
-      expression: variables.fullPools
+        variables.clusters.transformMap(search, clusters, size(clusters) > 0 && search in variables.firstBound,
+          cel.bind(first, variables.firstBound[search], cel.bind(id, variables.selectorIDs[first], cel.bind(byName, variables.byName[search],
+            id in variables.recordedClusters ? string(variables.recordedClusters[id]) :
+            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id),
+            cel.bind(stored, slots.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
+            size(stored) > 0 ? string(byName[stored[0]].cluster) :
+            cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
+                backend.namespace == variables.options[first].from && backend.name in byName &&
+                ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
+                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+            cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
+              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
+    # A Service without the label belongs to no other cluster.
+    - name: candidates
+      expression: >-
+        variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.usable[query.key], {string(query.key):
+          !query.bound || size(variables.clusters[query.search]) == 0 ? found :
+          cel.bind(own, variables.tenancy[query.search], found.filter(service, service.cluster == '' || service.cluster == own))}))
     - name: otherWarnings
       expression: dyn({})
     - name: warnings
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
           query.strategy == '' && found > 1 ?
-            ' matches %d Services, so the lowest name is used: set %s/backend-strategy to choose'.format([found, variables.prefix]) :
+            ' matches %d Services: unless one replaces the others, narrow the selector, or set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
       expression: variables.wanted.filter(i, variables.warnings[i] != '')
