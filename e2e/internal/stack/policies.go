@@ -139,7 +139,7 @@ func (s *Stack) AwaitPolicies(ctx context.Context, options policy.Options) error
 		return err
 	}
 	for _, name := range []string{"probe-a", "probe-b"} {
-		_, err := s.Client.CoreV1().Services(namespace).Create(ctx, Service(name, "probe=true"), metav1.CreateOptions{})
+		err := s.CreateService(ctx, namespace, Service(name, "probe=true"))
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}

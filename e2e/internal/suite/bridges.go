@@ -56,13 +56,6 @@ func (n Namespace) Service(name string) *corev1.Service {
 	return service
 }
 
-// PutService creates the Service.
-func (n Namespace) PutService(service *corev1.Service) {
-	n.T.Helper()
-	_, err := Cluster().Client.CoreV1().Services(n.Name).Create(n.T.Context(), service, metav1.CreateOptions{})
-	require.NoError(n.T, err)
-}
-
 // AddExternal creates an ExternalName Service.
 func (n Namespace) AddExternal(name, labels, externalName string) {
 	service := stack.Service(name, labels)

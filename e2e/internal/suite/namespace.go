@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,17 +56,35 @@ func UseNamespace(t *testing.T, name string) Namespace {
 	return Namespace{T: t, Name: name}
 }
 
-// AddService creates a Service with labels such as "app=web,track=stable".
+// AddService creates a ready Service with labels such as "app=web,track=stable".
 func (n Namespace) AddService(name, labels string) {
 	n.T.Helper()
-	_, err := Cluster().Client.CoreV1().Services(n.Name).Create(n.T.Context(), stack.Service(name, labels), metav1.CreateOptions{})
+	n.PutService(stack.Service(name, labels))
+}
+
+// PutService creates the Service, with an EndpointSlice of the same name that makes it ready.
+func (n Namespace) PutService(service *corev1.Service) {
+	n.T.Helper()
+	require.NoError(n.T, Cluster().CreateService(n.T.Context(), n.Name, service))
+}
+
+// AddUnready is AddService without the EndpointSlice.
+func (n Namespace) AddUnready(name, labels string) {
+	n.T.Helper()
+	n.PutUnready(stack.Service(name, labels))
+}
+
+// PutUnready is PutService without the EndpointSlice.
+func (n Namespace) PutUnready(service *corev1.Service) {
+	n.T.Helper()
+	_, err := Cluster().Client.CoreV1().Services(n.Name).Create(n.T.Context(), service, metav1.CreateOptions{})
 	require.NoError(n.T, err)
 }
 
-// DeleteService deletes a Service that must exist.
+// DeleteService deletes a Service that must exist, and its EndpointSlice.
 func (n Namespace) DeleteService(name string) {
 	n.T.Helper()
-	require.NoError(n.T, Cluster().Client.CoreV1().Services(n.Name).Delete(n.T.Context(), name, metav1.DeleteOptions{}))
+	require.NoError(n.T, Cluster().DeleteService(n.T.Context(), n.Name, name))
 }
 
 // ReplaceService deletes one Service, and then creates another.
