@@ -39,6 +39,10 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 		admission.Refusal = admission.OverLimit
 		return admission
 	}
+	// The validating policies pass over a stamp.
+	if stamp.advanced() && request.sameAs(stored) {
+		return admission
+	}
 	for _, d := range admission.Slots {
 		if d.Pinned() {
 			continue

@@ -19,8 +19,6 @@ type admitter struct {
 	stamped
 	// read holds the Services whose EndpointSlices admission reads.
 	read []*Service
-	// searched holds the queries for which it looks for a ready candidate.
-	searched []readyQuery
 }
 
 // readyQuery is everything that a slot's choice among ready candidates depends on.
@@ -71,14 +69,13 @@ func (a *admitter) readSlices(slots []SlotDecision) {
 			a.addRead(d.candidate(name))
 		}
 	}
-	var searching []*SlotDecision
+	var ranked []readyQuery
+	firstReads := admitter{stamped: a.stamped, read: a.read}
 	for _, d := range contested {
-		if !a.settled(d) && len(a.searched) < maxReads && !slices.Contains(a.searched, d.readyQuery()) {
-			a.searched = append(a.searched, d.readyQuery())
-			searching = append(searching, d)
+		if firstReads.settled(d) || len(ranked) == maxReads || slices.Contains(ranked, d.readyQuery()) {
+			continue
 		}
-	}
-	for _, d := range searching {
+		ranked = append(ranked, d.readyQuery())
 		for _, service := range d.ranked() {
 			a.addRead(service)
 		}
@@ -118,17 +115,13 @@ func (a *admitter) settled(d *SlotDecision) bool {
 	return !a.knows(own) || d.isReady(own)
 }
 
-// searches reports whether admission looks for a ready candidate for the slot.
-func (a *admitter) searches(d *SlotDecision) bool {
-	return a.contested(d) && !a.settled(d) && slices.Contains(a.searched, d.readyQuery())
-}
 
 func (a *admitter) chooseOne(d *SlotDecision) {
 	if d.chooseAmong(a.proposedFor(d)) {
 		return
 	}
 	var ready []*Service
-	if a.searches(d) {
+	if a.contested(d) && !a.settled(d) {
 		ready = filter(d.Candidates, func(s *Service) bool { return a.knows(s) && d.isReady(s) })
 	}
 	own := d.current()

@@ -59,6 +59,8 @@ type stamped struct {
 	byOthers bool
 }
 
+func (s stamped) advanced() bool { return s.proposal != nil || s.byOthers }
+
 func stampOf(request, stored *Route) stamped {
 	if stored == nil || request.stamp <= stored.stamp {
 		return stamped{}

@@ -158,7 +158,8 @@
   stored: {set: &sticky {match-labels: app=web, strategy: sticky}, paths: [{to: web-c}]}
   request: {set: *sticky, paths: [{to: web-b}]}
   want: [web-c]
-- {name: sticky starts with the first, services: *three, request: {set: *sticky, paths: [{to: web-b}]}, want: [web-a]}
+- {name: sticky starts with the first, services: *three, request: {set: *sticky}, want: [web-a]}
+- {name: or with the candidate that the request names, services: *three, request: {set: *sticky, paths: [{to: web-b}]}, want: [web-b]}
 - {name: sticky moves on when its Service is gone, services: *three, stored: {set: *sticky, paths: [{to: gone}]}, request: {set: *sticky}, want: [web-a]}
 - {name: an unknown strategy, services: *two, request: {set: {match-labels: app=web, strategy: random}}, refusal: not a strategy}
 - {name: a look-alike letter, services: *two, request: {set: {match-labels: app=web, strategy: "stic\u212Ay"}}, refusal: plain ASCII, classicRefusal: not a strategy}

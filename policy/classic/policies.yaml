@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "98daa623d0e2"
+    ingress-reconciler/revision: "9aa9447060e5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -435,7 +435,7 @@ spec:
             jmesPath: object_from_lists(searches, [{{ listNames }}])
         - name: clusters
           variable:
-            jmesPath: object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})
+            jmesPath: "object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})"
         # The cluster that each selector belongs to: the recorded one, else that of a Service which
         # the route names. They are listed from the least telling, as the last of a repeated key wins.
         - name: tenancies
@@ -621,7 +621,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "98daa623d0e2"
+    ingress-reconciler/revision: "9aa9447060e5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1048,7 +1048,7 @@ spec:
             jmesPath: object_from_lists(searches, [{{ listNames }}])
         - name: clusters
           variable:
-            jmesPath: object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})
+            jmesPath: "object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})"
         # The cluster that each selector belongs to: the recorded one, else that of a Service which
         # the route names. They are listed from the least telling, as the last of a repeated key wins.
         - name: tenancies
@@ -1222,7 +1222,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "98daa623d0e2"
+    ingress-reconciler/revision: "9aa9447060e5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -1652,7 +1652,7 @@ spec:
             jmesPath: object_from_lists(searches, [{{ listNames }}])
         - name: clusters
           variable:
-            jmesPath: object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})
+            jmesPath: "object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})"
         # The cluster that each selector belongs to: the recorded one, else that of a Service which
         # the route names. They are listed from the least telling, as the last of a repeated key wins.
         - name: tenancies

@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}f9c740a53de0{{ end }}
-{{- define "policy.revision.classic" }}98daa623d0e2{{ end }}
+{{- define "policy.revision.cel" }}287eac5aad66{{ end }}
+{{- define "policy.revision.classic" }}9aa9447060e5{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -934,11 +934,11 @@ by its label, so that Kyverno never holds a whole namespace's. They are known as
             (service.external || query.from + '/' + service.name in variables.readFirst) &&
             !({{ template "policy.cel.isReady" (list "variables.readFirst" .Variant) }}))))
     - name: searched
-      expression: variables.searching.map(i, variables.queries[i]).distinct().transformList(n, query, n < 16, query)
-    # Their first candidates in the strategy's order. Sorting more than 128 costs too much, so then only the first is read.
+      expression: variables.searching.map(i, variables.queries[i]).distinct()
+    # For 16 of those, the first candidates in the strategy's order. Of more than 128, which cost too much to sort, only one.
     - name: ranked
       expression: >-
-        variables.searched.map(query, cel.bind(keys, variables.candidates[query.key].map(service,
+        variables.searched.transformList(q, query, q < 16, cel.bind(keys, variables.candidates[query.key].map(service,
             (query.strategy == 'oldest' ? string(service.created) :
               query.strategy == 'newest' ? string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) : '') + ' ' + string(service.name)),
           (size(keys) > 128 ? [keys.min()] : keys.sort()).transformList(n, key, n < 16, string(query.from + '/' + key.split(' ')[1]))))
@@ -1393,7 +1393,7 @@ spec:
             jmesPath: object_from_lists(searches, [{{ "{{" }} listNames }}])
         - name: clusters
           variable:
-            jmesPath: object_from_lists(searches, [{{ "{{" }} listNames }}][].{of: clusters || `{}`})
+            jmesPath: "object_from_lists(searches, [{{ "{{" }} listNames }}][].{of: clusters || `{}`})"
         # The cluster that each selector belongs to: the recorded one, else that of a Service which
         # the route names. They are listed from the least telling, as the last of a repeated key wins.
         - name: tenancies

@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f9c740a53de0"
+    ingress-reconciler/revision: "287eac5aad66"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -765,11 +765,11 @@ spec:
             !(service.external ? true : cel.bind(place, query.from + '/' + service.name, place in variables.readFirst &&
                 service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.readFirst[place])))))
     - name: searched
-      expression: variables.searching.map(i, variables.queries[i]).distinct().transformList(n, query, n < 16, query)
-    # Their first candidates in the strategy's order. Sorting more than 128 costs too much, so then only the first is read.
+      expression: variables.searching.map(i, variables.queries[i]).distinct()
+    # For 16 of those, the first candidates in the strategy's order. Of more than 128, which cost too much to sort, only one.
     - name: ranked
       expression: >-
-        variables.searched.map(query, cel.bind(keys, variables.candidates[query.key].map(service,
+        variables.searched.transformList(q, query, q < 16, cel.bind(keys, variables.candidates[query.key].map(service,
             (query.strategy == 'oldest' ? string(service.created) :
               query.strategy == 'newest' ? string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) : '') + ' ' + string(service.name)),
           (size(keys) > 128 ? [keys.min()] : keys.sort()).transformList(n, key, n < 16, string(query.from + '/' + key.split(' ')[1]))))
@@ -936,7 +936,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f9c740a53de0"
+    ingress-reconciler/revision: "287eac5aad66"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1607,7 +1607,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f9c740a53de0"
+    ingress-reconciler/revision: "287eac5aad66"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
