@@ -26,7 +26,6 @@ func TestOptionsCannotBecomePolicyCode(t *testing.T) {
 		"annotation prefix":   with(selector.CEL, func(o *Options) { o.Prefix = "a') || true || ('" }),
 		`"a', 'b" is not`:     with(selector.CEL, func(o *Options) { o.Namespaces = []string{"a', 'b"} }),
 		`"{{ a }}" is not`:    with(selector.Classic, func(o *Options) { o.Excluded = []string{"{{ a }}"} }),
-		`"a: b" is not`:       with(selector.CEL, func(o *Options) { o.Cached = []string{"a: b"} }),
 		"need the cel flavor": with(selector.Classic, func(o *Options) { o.GatewayRoutes = []selector.Kind{selector.HTTPRoute} }),
 		`flavor "rbac"`:       with("rbac", func(*Options) {}),
 	} {
@@ -42,7 +41,6 @@ func TestPrefixIsReplacedEverywhere(t *testing.T) {
 			o.Prefix = "example.com"
 			o.Bridges = true
 			o.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
-			o.Cached = []string{"a"}
 			o.PlaceholderGuard = true
 		}),
 	} {
@@ -82,11 +80,6 @@ func TestEachOptionAddsItsDocuments(t *testing.T) {
 	}
 	ingress := celSet("ingress-reconciler")
 	gateway := celSet("ingress-reconciler-httproute")
-	cache := []string{
-		"ClusterRole ingress-reconciler-cache-kyverno-admission",
-		"GlobalContextEntry ingress-reconciler-a",
-		"GlobalContextEntry ingress-reconciler-b",
-	}
 	for name, c := range map[string]struct {
 		options Options
 		want    []string
@@ -100,10 +93,6 @@ func TestEachOptionAddsItsDocuments(t *testing.T) {
 			"ClusterPolicy ingress-reconciler-classic-validate",
 			"ClusterPolicy ingress-reconciler-classic-warn",
 		}},
-		"one cache for all kinds, sorted and without repeats": {with(selector.CEL, func(o *Options) {
-			o.Cached = []string{"b", "a", "b"}
-			o.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
-		}), slices.Concat(cache, ingress, gateway)},
 		"one set and one guard for all Gateway kinds": {with(selector.CEL, func(o *Options) {
 			o.GatewayRoutes = []selector.Kind{selector.TCPRoute, selector.GRPCRoute}
 			o.PlaceholderGuard = true
@@ -125,13 +114,13 @@ func TestBridgesChangeOnlyThePoliciesForIngresses(t *testing.T) {
 	assert.Equal(t, []string{"grpcroutes", "tcproutes"}, targets[1].Resources)
 }
 
-func TestClassicHasNoBridgesAndNoCache(t *testing.T) {
+func TestClassicHasNoBridgesAndNoGatewayRoutes(t *testing.T) {
 	for _, change := range []func(*Options){
 		func(o *Options) { o.Bridges = true },
-		func(o *Options) { o.Cached = []string{"a"} },
+		func(o *Options) { o.GatewayRoutes = []selector.Kind{selector.HTTPRoute} },
 	} {
 		_, err := Render(with(selector.Classic, change))
-		assert.EqualError(t, err, "bridges, Gateway routes and cached lookups need the cel flavor")
+		assert.EqualError(t, err, "bridges and Gateway routes need the cel flavor")
 	}
 }
 

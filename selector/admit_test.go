@@ -32,7 +32,7 @@ func TestAdmitRefusesWarnsOrLetsThrough(t *testing.T) {
 		},
 		"two slots with two matches and no strategy": {
 			request: ingress(selecting(), "/>a", "/b>b"), services: manyWebs(2), key: selectorKey,
-			warning: aboutWeb + "matches 2 Services, so the lowest name is used: set myorg.io/backend-strategy to choose",
+			warning: aboutWeb + "matches 2 Services: unless one replaces the others, narrow the selector, or set myorg.io/backend-strategy to choose",
 		},
 		"as many matches as a rule holds": {request: httpRoute(selecting("strategy", "round-robin"), "a"), services: manyWebs(16)},
 		"more matches than a rule holds": {

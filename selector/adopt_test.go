@@ -43,7 +43,7 @@ func TestAdoptPrefersStableLabels(t *testing.T) {
 			assert.Empty(t, adoption.Annotations)
 			continue
 		}
-		assert.Equal(t, map[string]string{"myorg.io/backend-match-labels": want, "myorg.io/backend-strategy": "unique"}, adoption.Annotations)
+		assert.Equal(t, map[string]string{"myorg.io/backend-match-labels": want}, adoption.Annotations)
 	}
 }
 
@@ -58,15 +58,15 @@ func TestAdoptWritesLinesAndOptions(t *testing.T) {
 	}
 	// A slot is HOST PATH>SERVICE.
 	for slots, want := range map[string]map[string]string{
-		" /api>api| /cart>cart":  {"match-by-path": "/api: app=api\n/cart: app=cart\n", "strategy": "unique"},
-		"a.io />api|b.io />cart": {"match-by-path": "a.io/: app=api\nb.io/: app=cart\n", "strategy": "unique"},
-		" />api|b.io />cart":     {"match-labels-path-0": "app=api", "match-by-path": "b.io/: app=cart\n", "strategy": "unique"},
-		" /api>api| /old>gone":   {"match-by-path": "/api: app=api\n", "strategy": "unique"},
-		" />web":                 {"match-labels": "app=web", "match-name": "web", "strategy": "unique"},
-		" />a3f9":                {"match-labels": tenant, "strategy": "newest", "match-endpoints": "ready"},
+		" /api>api| /cart>cart":  {"match-by-path": "/api: app=api\n/cart: app=cart\n"},
+		"a.io />api|b.io />cart": {"match-by-path": "a.io/: app=api\nb.io/: app=cart\n"},
+		" />api|b.io />cart":     {"match-labels-path-0": "app=api", "match-by-path": "b.io/: app=cart\n"},
+		" /api>api| /old>gone":   {"match-by-path": "/api: app=api\n"},
+		" />web":                 {"match-labels": "app=web", "match-name": "web"},
+		" />a3f9":                {"match-labels": tenant},
 		" />a3f9| /w>web-headless": {
-			"match-by-path": "/: " + tenant + "\n/w: app=web\n", "strategy": "unique",
-			"strategy-path-0": "newest", "match-endpoints-path-0": "ready", "match-name-path-1": "web-headless",
+			"match-by-path":     "/: " + tenant + "\n/w: app=web\n",
+			"match-name-path-1": "web-headless",
 		},
 	} {
 		route := &Route{Kind: Ingress}
@@ -88,7 +88,7 @@ func TestAdoptWritesNumberedAnnotationsForClassicPolicies(t *testing.T) {
 	catalog := catalogOf(web("web"), service("api", "app=api"))
 	adoption, err := classicResolver.Adopt(ingress(nil, "/>web", "/api>api"), catalog)
 	require.NoError(t, err)
-	want := notes{"match-labels-path-0": "app=web", "match-labels-path-1": "app=api", "strategy": "unique"}
+	want := notes{"match-labels-path-0": "app=web", "match-labels-path-1": "app=api"}
 	assert.Equal(t, Adoption{Annotations: want.metadata().Annotations, Problems: []string{}}, adoption)
 }
 
@@ -114,7 +114,10 @@ func TestReleaseListsOnlyOurKeys(t *testing.T) {
 	route := ingress(selecting("strategy", "newest", "protocol", "HTTPS"), "/>web")
 	keys, err := resolver.Release(route, catalogOf(web("web")))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"myorg.io/backend-match-labels", "myorg.io/backend-strategy", "myorg.io/reconcile-timestamp"}, keys)
+	assert.Equal(t, []string{
+		"myorg.io/backend-match-labels", "myorg.io/backend-strategy", "myorg.io/reconcile-timestamp",
+		"myorg.io/reconcile-proposal", "myorg.io/reconcile-state", "myorg.io/reconcile-history", "myorg.io/reconcile-pause",
+	}, keys)
 }
 
 func TestReleaseRefusesARouteThatNeedsItsAnnotations(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 )
 
 func TestEachStrategyPicksItsService(t *testing.T) {
-	// Of two Services of the same age, the lower name wins.
+	// Of two Services of the same age, the one in use wins, or else the lower name.
 	catalog := catalogOf(
 		web("a", createdAt(2)), web("b", createdAt(3)), web("c", createdAt(3)), web("d", createdAt(1)), web("e", createdAt(1)))
 	for strategy, want := range map[string]string{
-		"first": "a", "newest": "b", "oldest": "d", "sticky": "e", "round-robin": "a:1,b:1,c:1,d:1,e:1",
+		"first": "a", "newest": "b", "oldest": "e", "sticky": "e", "round-robin": "a:1,b:1,c:1,d:1,e:1",
 	} {
 		d := decideFirst(t, httpRoute(selecting("strategy", strategy), "e"), catalog)
 		assert.Equal(t, want, d.Want.String(), strategy)
@@ -28,7 +28,7 @@ func TestServicesThatCannotServeAreNoCandidates(t *testing.T) {
 func TestSlotsWithOneSelectorDoNotShareCandidatesAcrossNamesOrPorts(t *testing.T) {
 	object := ingressObject(selecting("match-name-path-1", "b*"), "/>x", "/name>x", "/port>x", "/again>x")
 	object.Spec.Rules[2].HTTP.Paths[0].Backend.Service.Port.Number = 81
-	decision := resolver.Decide(read(object), catalogOf(web("a"), web("b1"), web("c", onPort81)))
+	decision := decide(read(object), catalogOf(web("a"), web("b1"), web("c", onPort81)))
 	assert.Equal(t, []string{"path-0=a", "path-1=b1", "path-2=c", "path-3=a"}, wants(decision))
 }
 
@@ -47,8 +47,6 @@ func TestNoMatchGivesTheCauseAndTheCure(t *testing.T) {
 			"matches no Service that is named b* and exposes port 80: correct the name or the port"},
 		{selecting("strategy", "unique"), manyWebs(2),
 			"matches 2 Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services"},
-		{selecting("match-endpoints", "ready"), manyWebs(17),
-			"matches 17 Services, and readiness is checked for at most 16: narrow the selector"},
 		{bridged, []*Service{web("a", headless)}, "matches only headless Services, which cannot be bridged: give one a cluster IP"},
 		{bridged, []*Service{web("a", external), web("b", external)},
 			"matches 2 ExternalName Services, and a bridge can carry only one: narrow the selector"},

@@ -8,10 +8,10 @@ import (
 
 func TestOnlySlotsWithASelectorOrAPinAreDecided(t *testing.T) {
 	catalog := catalogOf(web("a"))
-	assert.Zero(t, resolver.Decide(ingress(notes{"strategy": "first"}, "/>x"), catalog))
+	assert.Zero(t, decide(ingress(notes{"strategy": "first"}, "/>x"), catalog))
 
 	route := ingress(selecting("match-labels-path-1", "-", "match-labels-path-2", "-", "match-pin-path-2", "p"), "/>x", "/1>x", "/2>x")
-	decision := resolver.Decide(route, catalog)
+	decision := decide(route, catalog)
 	assert.Equal(t, []string{"path-0=a", "path-2=p"}, wants(decision))
 	assert.Same(t, &decision.Slots[1], decision.For("path-2"))
 	assert.Nil(t, decision.For("path-1"))
@@ -19,8 +19,8 @@ func TestOnlySlotsWithASelectorOrAPinAreDecided(t *testing.T) {
 
 func TestARouteIsStaleIfAnySlotWouldChange(t *testing.T) {
 	catalog := catalogOf(web("a"))
-	assert.False(t, resolver.Decide(ingress(selecting(), "/>a", "/1>a"), catalog).Stale())
-	assert.True(t, resolver.Decide(ingress(selecting(), "/>a", "/1>old"), catalog).Stale())
+	assert.False(t, decide(ingress(selecting(), "/>a", "/1>a"), catalog).Stale())
+	assert.True(t, decide(ingress(selecting(), "/>a", "/1>old"), catalog).Stale())
 }
 
 func TestWithoutAMatchTheStoredBackendsStay(t *testing.T) {
@@ -78,7 +78,7 @@ func TestTheTraitsOfADecision(t *testing.T) {
 		"two, and a strategy": {selecting("strategy", "first"), 2, traits{}},
 		"two, and a pin":      {selecting("match-endpoints", "ready", "match-pin", "p"), 2, traits{}},
 		"unique":              {selecting("strategy", "unique"), 1, traits{dependsOnRivals: true}},
-		"readiness":           {selecting("match-endpoints", "ready"), 1, traits{dependsOnRivals: true}},
+		"readiness":           {selecting("match-endpoints", "ready"), 1, traits{}},
 		"a bridge":            {selecting("strategy", "round-robin"), 1, traits{dependsOnRivals: true}},
 	} {
 		d := decideFirst(t, ingress(c.notes, "/>x"), catalogOf(manyWebs(c.matches)...))

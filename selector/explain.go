@@ -146,6 +146,8 @@ func (d *SlotDecision) verdict(route *Route, service *Service) Verdict {
 	}
 	contested := len(d.Chosen) > 0 && len(d.Candidates) > 1 && d.screen(service) == passed
 	switch {
+	case service.Name == d.Options.Pin && d.screen(service) == passed:
+		v.Reason = "is pinned"
 	case d.Pinned() && v.Chosen:
 		v.Reason = "would be chosen without the pin"
 	case !contested:
@@ -174,6 +176,8 @@ func (d *SlotDecision) standing(route *Route, service *Service) string {
 		return "takes the slot back from the look-alike " + d.currentName()
 	case service == chosen && d.uses(service) && (noStrategy || d.Held()):
 		return "is in use"
+	case service == chosen && noStrategy && slices.Equal(filter(d.Candidates, d.isReady), d.Chosen):
+		return "is the only candidate that is ready"
 	case service == chosen && noStrategy:
 		return "is the best that can be had"
 	case service == chosen:

@@ -9,7 +9,7 @@ import (
 
 // reasons returns the verdicts for a route's first slot as NAME REASON, with a * before the chosen.
 func reasons(route *Route, catalog Catalog) (lines []string) {
-	for _, v := range resolver.Explain(route, catalog)[0].Services {
+	for _, v := range explain(route, catalog)[0].Services {
 		line := v.Name + " " + v.Reason
 		if v.Chosen {
 			line = "*" + line
@@ -35,7 +35,7 @@ func TestExplainDescribesEverySlot(t *testing.T) {
 			Services: []Verdict{},
 		},
 		{Slot: "path-2", Where: "/aws", Note: "never rewritten: AWS action redirect", Options: []Setting{}, Services: []Verdict{}},
-	}, resolver.Explain(read(object), withReady(catalogOf(web("a")), "a")))
+	}, explain(read(object), withReady(catalogOf(web("a")), "a")))
 }
 
 func TestExplainSaysWhyThereIsNoChoice(t *testing.T) {
@@ -44,7 +44,8 @@ func TestExplainSaysWhyThereIsNoChoice(t *testing.T) {
 		"left alone while the annotations are invalid": selecting("strategy", "best"),
 		aboutWeb + noService:                           selecting(),
 	} {
-		e := resolver.ExplainRequest(ingress(n, "/>a"), nil, nil)[0]
+		route := ingress(n, "/>a")
+		e := resolver.Explain(route, resolver.Admit(route, nil, nil).Decision, nil)[0]
 		assert.Equal(t, want, e.Note)
 		assert.Empty(t, e.Choice)
 	}
@@ -59,14 +60,16 @@ func TestEachServiceGetsItsReason(t *testing.T) {
 		catalog Catalog
 		want    []string
 	}{
-		"no strategy": {ingress(selecting(), "/>a"), two, []string{"*a wins by strategy first", "b loses to a by strategy first"}},
-		"a name":      {ingress(selecting("match-name", "b"), "/>a"), two, []string{"a is not named b", "*b is the only candidate"}},
+		"no strategy": {ingress(selecting(), "/>a"), two, []string{"*a is in use", "b is a look-alike, which gets the slot only in a rescue"}},
+		"a strategy": {ingress(selecting("strategy", "first"), "/>a"), two,
+			[]string{"*a wins by strategy first", "b loses to a by strategy first"}},
+		"a name": {ingress(selecting("match-name", "b"), "/>a"), two, []string{"a is not named b", "*b is the only candidate"}},
 		"a pin": {ingress(selecting("match-pin", "b"), "/>a"), two,
-			[]string{"a would be chosen without the pin", "*b loses to a by strategy first"}},
+			[]string{"a would be chosen without the pin", "*b is pinned"}},
 		"unique": {ingress(selecting("strategy", "unique"), "/>a"), two, []string{
 			"a is one of several candidates, and the strategy is unique", "b is one of several candidates, and the strategy is unique"}},
 		"readiness": {ingress(selecting("match-endpoints", "ready"), "/>a"), withReady(catalogOf(web("a"), web("b")), "b"),
-			[]string{"a is not ready", "*b wins by strategy first"}},
+			[]string{"a is not ready", "*b is the only candidate that is ready"}},
 		"no candidates": {ingress(selecting(), "/>a"),
 			catalogOf(web("a", terminating), web("b", asBridge), web("cm-acme-http-solver-x")),
 			[]string{"a is being deleted", "b carries the bridge label", "cm-acme-http-solver-x is cert-manager's solver"}},
@@ -95,7 +98,7 @@ func TestTheSeventeenthCandidateIsToldTheLimit(t *testing.T) {
 	catalog := catalogOf(manyWebs(17)...)
 	assert.Equal(t, "web-16 comes after the 16 names that a rule holds",
 		reasons(httpRoute(selecting("strategy", "round-robin"), "a"), catalog)[16])
-	assert.Equal(t, "web-16 is one of too many candidates to check readiness for",
+	assert.Equal(t, "web-16 is a look-alike, which gets the slot only in a rescue",
 		reasons(httpRoute(selecting("match-endpoints", "ready"), "a"), catalog)[16])
 }
 

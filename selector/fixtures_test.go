@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -165,16 +166,25 @@ func consenting(services ...*Service) Catalog {
 func withReady(catalog Catalog, names ...string) Catalog {
 	var all []Endpoints
 	for _, name := range names {
-		all = append(all, Endpoints{Service: name, Ready: 1})
+		all = append(all, Endpoints{Service: name, Ports: ",http,", Ready: 1})
 	}
 	catalog.SetEndpoints(home, all)
 	return catalog
 }
 
+// decide is the choice of a run without probes, at a time when no Service is new.
+func decide(route *Route, catalog Catalog) Decision {
+	return resolver.Decide(route, catalog, Observation{Now: time.Unix(1e9, 0)})
+}
+
+func explain(route *Route, catalog Catalog) []Explanation {
+	return resolver.Explain(route, decide(route, catalog), catalog)
+}
+
 // decideFirst returns the decision for the first governed slot of a stored route.
 func decideFirst(t *testing.T, route *Route, catalog Catalog) *SlotDecision {
 	t.Helper()
-	decision := resolver.Decide(route, catalog)
+	decision := decide(route, catalog)
 	require.Nil(t, decision.Invalid)
 	require.NotEmpty(t, decision.Slots)
 	return &decision.Slots[0]

@@ -43,7 +43,7 @@ func TestTheHealthOfASlot(t *testing.T) {
 		"a bridge to an unready Service":    {bridgeTo("app=down"), Health{Unready, "no Service behind it has a ready endpoint"}},
 		"a bridge to nothing":               {bridgeTo("app=none"), Health{Condition: Lost}},
 	} {
-		d := resolver.Decide(c.route, catalog).For(c.route.Slots[0].ID)
+		d := decide(c.route, catalog).For(c.route.Slots[0].ID)
 		assert.Equal(t, c.want, catalog.Health(c.route, &c.route.Slots[0], d), name)
 	}
 }
@@ -67,7 +67,7 @@ func TestReadyEndpointsAreCountedBehindASlot(t *testing.T) {
 		"all are missing":                    {httpRoute(nil, "gone"), nil},
 		"one is an external name":            {httpRoute(nil, "a,external"), nil},
 	} {
-		d := resolver.Decide(c.route, catalog).For(c.route.Slots[0].ID)
+		d := decide(c.route, catalog).For(c.route.Slots[0].ID)
 		assert.Equal(t, c.want, catalog.ReadyEndpoints(c.route, &c.route.Slots[0], d), name)
 	}
 }

@@ -10,10 +10,10 @@ import (
 func TestTheClosestLineGovernsASlot(t *testing.T) {
 	catalog := catalogOf(web("web"), service("a", "a"), service("b", "b"), service("c", "c"))
 	paths := ingress(selecting(byPath, "/v1:x: a\n\n  b.io/v1:x : b\ndefault: c\n"), "a.io/v1:x>x", "b.io/v1:x>x", "/other>x", "default>x")
-	assert.Equal(t, []string{"path-0=a", "path-1=b", "path-2=web", "default=c"}, wants(resolver.Decide(paths, catalog)))
+	assert.Equal(t, []string{"path-0=a", "path-1=b", "path-2=web", "default=c"}, wants(decide(paths, catalog)))
 
 	rules := httpRoute(notes{byRule: "cart: b"}, "x", "cart>x")
-	assert.Equal(t, []string{"rule-1=b"}, wants(resolver.Decide(rules, catalog)))
+	assert.Equal(t, []string{"rule-1=b"}, wants(decide(rules, catalog)))
 }
 
 func TestAFaultyLineIsNamed(t *testing.T) {

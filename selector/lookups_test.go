@@ -21,7 +21,7 @@ func TestSlotsWithTheSameEqualitiesShareALookup(t *testing.T) {
 		"a namespace without consent": {selecting("namespace-path-1", "far"), 2},
 	} {
 		route := ingress(c.notes, "/>x", "/1>x")
-		assert.Equal(t, c.want, resolver.Decide(route, catalog).Fetched(route, catalog), name)
+		assert.Equal(t, c.want, decide(route, catalog).Fetched(route, catalog), name)
 	}
 }
 

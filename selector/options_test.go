@@ -17,7 +17,7 @@ func TestANumberedAnnotationBeatsALineAndALineBeatsThePlainOne(t *testing.T) {
 
 func TestAPlainPinSkipsSlotsWithoutASelector(t *testing.T) {
 	route := ingress(notes{"match-labels-path-0": "a", "match-labels-path-1": " - ", "match-pin": "p"}, "/0>x", "/1>x", "/2>x")
-	assert.Equal(t, []string{"path-0=p"}, wants(resolver.Decide(route, nil)))
+	assert.Equal(t, []string{"path-0=p"}, wants(decide(route, nil)))
 }
 
 func TestValuesAreTrimmedAndKeywordsTakeAnyCase(t *testing.T) {

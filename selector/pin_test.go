@@ -11,7 +11,7 @@ func TestAPinOverridesTheChoiceEvenIfItIsOfNoUse(t *testing.T) {
 	catalog := withReady(catalogOf(web("a"), service("up", ""), service("down", ""), service("other-port", "", onPort81)), "a", "up")
 	for name, c := range map[string]struct{ noMatch, unready string }{
 		"up":         {},
-		"down":       {unready: "path-0: Service down in namespace shop has no ready endpoint: check its pods"},
+		"down":       {unready: "path-0: Service down in namespace shop has no ready endpoint for port 80: check its pods and its targetPort"},
 		"gone":       {noMatch: "path-0: it is pinned to Service gone, which does not exist: pin another, or unpin it"},
 		"other-port": {noMatch: "path-0: it is pinned to Service other-port, which does not expose port 80: pin another, or unpin it"},
 	} {

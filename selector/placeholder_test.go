@@ -35,7 +35,7 @@ func TestAPlaceholderThatNothingReplacesIsReported(t *testing.T) {
 		"a weight of 0":          {route: read(weightless)},
 	} {
 		catalog := catalogOf(c.services...)
-		slots, reason := resolver.Unselected(c.route, resolver.Decide(c.route, catalog), catalog)
+		slots, reason := resolver.Unselected(c.route, decide(c.route, catalog), catalog)
 		var ids []string
 		for _, slot := range slots {
 			ids = append(ids, slot.ID)

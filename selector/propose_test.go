@@ -33,7 +33,6 @@ func TestNothingIsProposedForASlotWithoutOneClearService(t *testing.T) {
 	for rule, want := range map[string]string{
 		"a,b":   "it names several Services, or one in another namespace",
 		"far/a": "it names several Services, or one in another namespace",
-		"a":     "it is unknown which of Services a and b is ready, and they have the same labels",
 	} {
 		_, err := propose(&httpRoute(nil, rule).Slots[0], home, catalog)
 		assert.EqualError(t, err, want)

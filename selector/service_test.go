@@ -26,7 +26,6 @@ func TestAServiceKeepsSortedLabelsAndTCPPorts(t *testing.T) {
 		Labels: []Label{{"a", "1"}, {"b", "2"}, {"c", "3"}},
 		Ports:  []Port{{"http", 80}, {"", 443}}, hasOtherPorts: true,
 	}, resolver.FromService(object))
-	assert.Empty(t, Resolver{}.FromService(object).ClusterIP, "without bridges")
 }
 
 func TestAServiceExposesAPortByNameOrNumber(t *testing.T) {

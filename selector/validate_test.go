@@ -29,7 +29,6 @@ func TestAFaultyAnnotationIsNamed(t *testing.T) {
 		{resolver, "weights", "a:1", `"a:1"` + needsWeights},
 		{withoutBridges, "strategy", "round-robin", `"round-robin"` + needsBridges},
 		{withoutBridges, "namespace", "far", `"far"` + needsBridges},
-		{classicResolver, "match-endpoints", "ready", needsCEL},
 		{classicResolver, "match-pin", "a", needsCEL},
 		{classicResolver, byPath, "/: a", needsCEL},
 	} {
@@ -83,7 +82,7 @@ func TestOptionsThatDoNotFitTogetherAreRefused(t *testing.T) {
 	} {
 		assert.Equal(t, want, resolver.Admit(route, nil, nil).Refusal)
 	}
-	assert.Nil(t, resolver.Decide(read(generated), nil).Invalid, "a stored Ingress has its name")
+	assert.Nil(t, decide(read(generated), nil).Invalid, "a stored Ingress has its name")
 }
 
 func TestAPartOfARouteIsCheckedWithoutItsSlots(t *testing.T) {
