@@ -4,6 +4,7 @@ package admission
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -70,20 +72,75 @@ func TestIngressStaysEditableWithoutItsService(t *testing.T) {
 	})
 }
 
-func TestStampCostsOneLookup(t *testing.T) {
+func TestRescueCostsKyvernoOneGetAndNoList(t *testing.T) {
 	suite.ForEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns suite.Namespace) {
 		ns.AddService("web-old", "app=web")
 		ingress := stack.Ingress("web", "app=web, !canary")
 		ingress.Spec.DefaultBackend = new(stack.Path("", "placeholder").Backend)
 		ns.Create(ingress)
 		ns.ReplaceService("web-old", "web-new", "app=web")
+		ns.AddUnready("web-idle", "app=web")
 
 		repair := suite.Run(t, 0)
 		assert.Equal(t, map[string]string{"web": "repaired"}, repair.Outcomes())
-		uris := suite.Lookups(t, repair.Requests)
+		assert.Equal(t, []string{"/api/v1/namespaces/" + ns.Name + "/services/web-new"}, suite.Lookups(t, repair.Requests))
+		assert.Empty(t, suite.LookupsOf(t, repair.Requests, "endpointslices"))
+	})
+}
+
+func TestStampWithoutAProposalCostsOneList(t *testing.T) {
+	suite.ForEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns suite.Namespace) {
+		ns.AddStale("web")
+		requests := suite.Cluster().Requests()
+		stamped := ns.Patch("web", `{"metadata":{"annotations":{"myorg.io/reconcile-timestamp":"2026-01-01T00:00:00Z"}}}`)
+		assert.Equal(t, "web-new", stack.Backend(stamped))
+		uris := suite.Lookups(t, requests)
 		require.Len(t, uris, 1)
 		assert.Regexp(t, "/namespaces/"+ns.Name+`/services\?labelSelector=app(=|%3D)web`, uris[0])
+		assert.Empty(t, suite.LookupsOf(t, requests, "endpointslices"), "readiness cannot change a choice among one")
 	})
+}
+
+func TestKyvernoReadsTheSlicesOf16ServicesAtMost(t *testing.T) {
+	const paths = 9
+	ns := suite.SetUp(t)
+	t.Cleanup(func() {
+		all := suite.Cluster().Client.DiscoveryV1().EndpointSlices(ns.Name)
+		require.NoError(t, all.DeleteCollection(suite.CleanupContext(t), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	})
+	require.NoError(t, suite.InParallel(2000, func(i int) error {
+		slice := stack.EndpointSlice(fmt.Sprint("other-", i), "r")
+		_, err := suite.Cluster().Client.DiscoveryV1().EndpointSlices(ns.Name).Create(t.Context(), slice, metav1.CreateOptions{})
+		return err
+	}))
+	ingress, services := stack.ContestedPaths("web", paths)
+	for _, service := range services {
+		ns.PutService(service)
+	}
+	requireReads := func(requests suite.Recording, count int) {
+		t.Helper()
+		uris := suite.LookupsOf(t, requests, "endpointslices")
+		require.Len(t, uris, count)
+		for _, uri := range uris {
+			assert.Regexp(t, "/namespaces/"+ns.Name+`/endpointslices\?labelSelector=kubernetes.io%2Fservice-name%3D[ab]-\d(&|$)`, uri)
+		}
+	}
+	backends := func() string { return strings.Join(conformance.Backends(ns.Get("web")), " ") }
+
+	requests := suite.Cluster().Requests()
+	ns.Create(ingress)
+	requireReads(requests, 16)
+
+	for i := range paths {
+		ns.SetEndpoints(fmt.Sprint("a-", i), "n")
+	}
+	requests = suite.Cluster().Requests()
+	ns.Patch("web", `{"metadata":{"labels":{"a":"b"}}}`)
+	requireReads(requests, 16)
+	assert.Equal(t, "b-0 b-1 b-2 b-3 b-4 b-5 b-6 a-7 a-8", backends(), "the nine in use are read first")
+
+	requireReads(suite.Run(t, 0, "--strict").Requests, 0)
+	assert.Equal(t, "b-0 b-1 b-2 b-3 b-4 b-5 b-6 b-7 b-8", backends())
 }
 
 func TestSelectorsWithoutEqualityShareOneList(t *testing.T) {

@@ -100,7 +100,7 @@ func TestFleetIsAdoptedWithOneCommandAndOneApply(t *testing.T) {
 	suite.Paste(t, t.TempDir(), "ingress-reconciler adopt -A > adopted.yaml; kubectl apply -f adopted.yaml")
 	assert.Equal(t, before, specs())
 	result := suite.Run(t, 0, "--annotation-prefix=acme.com")
-	assert.Equal(t, 30, result.Summary["current"]+result.Summary["unready"])
+	assert.Equal(t, 30, result.Summary["current"])
 	assert.Equal(t, "letsencrypt", namespaces[0].Get("app1").Annotations["cert-manager.io/cluster-issuer"])
 	assert.Contains(t, namespaces[0].Get("app1").Annotations["acme.com/backend-match-by-path"], "/api: ")
 

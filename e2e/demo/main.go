@@ -21,8 +21,9 @@ import (
 const (
 	namespace = "docs"
 	labels    = "cluster.x-k8s.io/cluster-name=docs-prod,cluster.x-k8s.io/tenant-service-namespace=web,cluster.x-k8s.io/tenant-service-name=relay"
-	// Creation times count whole seconds, and a tie goes to the lower name.
-	oldService, newService = "a7be42", "a3f9c1"
+
+	oldService = "a3f9c1"
+	newService = "a7be42"
 )
 
 func main() {
@@ -54,10 +55,10 @@ func run(keep bool) error {
 		title string
 		do    func(context.Context) error
 	}{
-		{`An Ingress with a label selector and the backend "placeholder" is created.`, d.create},
+		{`An Ingress with one annotation and the backend "placeholder" is created.`, d.create},
 		{"One whose selector matches nothing is refused.", d.refuse},
-		{"A newer Service with the same labels appears. It has no ready endpoint, so the route waits.", d.overlap},
-		{"It becomes ready, and a run moves the route.", d.becomeReady},
+		{"A successor appears: a newer Service with the same labels. Only one of its pods is ready, so the move is held.", d.overlap},
+		{"The other pod becomes ready, and a run moves the route.", d.becomeReady},
 		{"The old Service is deleted. Another run writes nothing.", d.retire},
 		{"The Pushgateway shows the runs.", d.metrics},
 	} {
@@ -86,15 +87,13 @@ func show(text string) {
 	}
 }
 
-func (d *demo) addService(ctx context.Context, name string) error {
-	_, err := d.cluster.Client.CoreV1().Services(namespace).Create(ctx, stack.Service(name, labels), metav1.CreateOptions{})
-	return err
+// addService takes a letter for each endpoint: r if it is ready, and n if not.
+func (d *demo) addService(ctx context.Context, name, endpoints string) error {
+	return errors.Join(d.cluster.CreateService(ctx, namespace, stack.Service(name, labels)), d.setEndpoints(ctx, name, endpoints))
 }
 
 func (d *demo) addIngress(ctx context.Context, name, selector string) error {
-	ingress := stack.Ingress(name, selector)
-	ingress.Annotations[stack.Key("strategy")], ingress.Annotations[stack.Key("match-endpoints")] = "newest", "ready"
-	_, err := d.cluster.Client.NetworkingV1().Ingresses(namespace).Create(ctx, ingress, metav1.CreateOptions{})
+	_, err := d.cluster.Client.NetworkingV1().Ingresses(namespace).Create(ctx, stack.Ingress(name, selector), metav1.CreateOptions{})
 	return err
 }
 
@@ -112,8 +111,8 @@ func (d *demo) expectBackend(ctx context.Context, want string) error {
 }
 
 func (d *demo) create(ctx context.Context) error {
-	show(stack.Key("match-labels") + ": " + labels + "\n" + stack.Key("strategy") + ": newest\n" + stack.Key("match-endpoints") + ": ready")
-	return errors.Join(d.addService(ctx, oldService), d.setEndpoints(ctx, oldService, "rr"), d.addIngress(ctx, "relay", labels), d.expectBackend(ctx, oldService))
+	show(stack.Key("match-labels") + ": " + labels)
+	return errors.Join(d.addService(ctx, oldService, "rr"), d.addIngress(ctx, "relay", labels), d.expectBackend(ctx, oldService))
 }
 
 func (d *demo) refuse(ctx context.Context) error {
@@ -134,7 +133,7 @@ func (d *demo) setEndpoints(ctx context.Context, service, endpoints string) erro
 }
 
 func (d *demo) overlap(ctx context.Context) error {
-	return errors.Join(d.addService(ctx, newService), d.setEndpoints(ctx, newService, "nn"), d.reconcile(ctx, oldService), d.command(ctx, "explain", "relay"))
+	return errors.Join(d.cluster.NextSecond(ctx), d.addService(ctx, newService, "rn"), d.reconcile(ctx, oldService), d.command(ctx, "explain", "relay"))
 }
 
 func (d *demo) becomeReady(ctx context.Context) error {
@@ -142,7 +141,7 @@ func (d *demo) becomeReady(ctx context.Context) error {
 }
 
 func (d *demo) retire(ctx context.Context) error {
-	return errors.Join(d.cluster.Client.CoreV1().Services(namespace).Delete(ctx, oldService, metav1.DeleteOptions{}), d.reconcile(ctx, newService))
+	return errors.Join(d.cluster.DeleteService(ctx, namespace, oldService), d.reconcile(ctx, newService))
 }
 
 // command shows a subcommand, run by an administrator.

@@ -31,8 +31,8 @@ func TestBridgeIntoAnotherNamespaceIsFollowedBesideReadiness(t *testing.T) {
 	w := suite.Watch(t, suite.Reconciler(), "--bridges")
 	ns.AwaitEndpoints("web", other.Addresses("far-1"))
 
-	third.AddService("idle", "app=web")
-	third.Create(suite.Annotate(stack.Ingress("idle", "app=web"), "match-endpoints", "ready"))
+	third.AddUnready("idle", "app=web")
+	third.Create(stack.Ingress("idle", "app=web"))
 	w.AwaitOutcome("unready", 1)
 	other.ReplaceService("far-1", "far-2", "app=web")
 	ns.AwaitEndpoints("web", other.Addresses("far-2"))

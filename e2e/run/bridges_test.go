@@ -136,7 +136,8 @@ func TestForeignServiceWithABridgesNameIsNeitherChangedNorRoutedTo(t *testing.T)
 	ns.AddService("a", "app=web")
 	ns.Create(suite.RoundRobin("web"))
 	suite.Run(t, 0, "--bridges")
-	ns.ReplaceService(suite.BridgeOf("web"), suite.BridgeOf("web"), "app=squatter")
+	ns.DeleteService(suite.BridgeOf("web"))
+	ns.AddUnready(suite.BridgeOf("web"), "app=squatter")
 	foreign := ns.Service(suite.BridgeOf("web"))
 
 	result := suite.Run(t, 0, "--bridges").Results[0]
@@ -173,7 +174,7 @@ func TestServiceThatTakesTheNameMidRunIsNotTouched(t *testing.T) {
 				if method != http.MethodPost {
 					ns.DeleteService(suite.BridgeOf("web"))
 				}
-				ns.AddService(suite.BridgeOf("web"), "app=squatter")
+				ns.AddUnready(suite.BridgeOf("web"), "app=squatter")
 				foreign <- ns.Service(suite.BridgeOf("web"))
 				server.ServeHTTP(w, r)
 			}))
@@ -350,7 +351,7 @@ func TestFeaturesThatAreOffCostNoRequest(t *testing.T) {
 	require.NoError(t, err)
 	for _, request := range requests {
 		if strings.HasSuffix(request.User.Username, ":ingress-reconciler") {
-			assert.Contains(t, []string{"ingresses", "services", "events"}, request.ObjectRef.Resource)
+			assert.Contains(t, []string{"ingresses", "services", "endpointslices", "events"}, request.ObjectRef.Resource)
 		}
 	}
 }

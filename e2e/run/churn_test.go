@@ -30,7 +30,7 @@ func churn(t *testing.T, binary stack.Reconciler) {
 		for app := range apps {
 			name := fmt.Sprint("app", app)
 			ns.AddService(name, "app="+name)
-			ns.Create(stack.Ingress(name, "app="+name))
+			ns.Create(suite.Annotate(stack.Ingress(name, "app="+name), "strategy", "first"))
 			services[ns][name] = name
 		}
 	}

@@ -104,16 +104,13 @@ func TestClusterWithoutTheCRDsGetsAClearMessage(t *testing.T) {
 }
 
 func TestDoctorCoversTheFeatures(t *testing.T) {
-	options := stack.AllPolicies()
-	options.Cached = []string{"default"}
-	suite.UsePolicies(t, options)
+	suite.UsePolicies(t, stack.AllPolicies())
 	all := []string{"--bridges", "--httproutes"}
 	suite.Eventually(t, "a healthy installation", func() bool {
 		return suite.Reconciler().Command(t.Context(), append([]string{"doctor", "--kubeconfig", suite.Cluster().Kubeconfig}, all...)...).Run() == nil
 	})
 	checks := suite.Examine(t, 0, all...)
 	assert.Contains(t, checks["HTTPRoute admission"], "ok: ")
-	assert.Contains(t, checks["cached lookups"], "ok: ")
 	assert.Contains(t, suite.Examine(t, 1)["policies"], "has --bridges=true, and this binary --bridges=false")
 
 	own := append([]string{"--kubeconfig", suite.Reconciler().Kubeconfig}, all...)
@@ -130,8 +127,7 @@ func TestDoctorCoversTheFeatures(t *testing.T) {
 	assert.Contains(t, checks["HTTPRoute admission"], "ok: in namespace "+ns.Name)
 
 	suite.ForgetPolicies()
-	suite.Kubectl(t, "delete", "globalcontextentry/ingress-reconciler-default", "mutatingpolicy/ingress-reconciler-httproute-resolve")
+	suite.Kubectl(t, "delete", "mutatingpolicy/ingress-reconciler-httproute-resolve")
 	checks = suite.Examine(t, 1, all...)
 	assert.Contains(t, checks["policies"], "ingress-reconciler-httproute-resolve is not installed")
-	assert.Contains(t, checks["cached lookups"], "warning: namespace default has no GlobalContextEntry")
 }

@@ -3,7 +3,6 @@
 package run
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,40 +15,35 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-func sliceRequests(t *testing.T, recorded suite.Recording) (users []string) {
-	requests, err := recorded()
-	require.NoError(t, err)
-	for _, request := range requests {
-		if request.ObjectRef.Resource == "endpointslices" {
-			users = append(users, request.User.Username)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(users)))
-}
 
-func TestOnlyReadyCostsEndpointSliceRequests(t *testing.T) {
-	ns, recorded := suite.SetUp(t), suite.Cluster().Requests()
-	ns.AddService("web-b", "app=web")
+func TestWatchStampsOnlyWhenReadinessChangesTheChoice(t *testing.T) {
+	ns := suite.SetUp(t)
+	ns.AddUnready("web-b", "app=web")
+	ns.AddUnready("web-a", "app=web")
 	ns.Create(suite.Annotate(stack.Ingress("web", "app=web"), "strategy", "first"))
-	ns.AddService("web-a", "app=web")
-	assert.Equal(t, map[string]string{"web": "repaired"}, suite.Run(t, 0).Outcomes())
-	assert.Empty(t, sliceRequests(t, recorded))
-
-	ns.Patch("web", `{"metadata":{"annotations":{"myorg.io/backend-match-endpoints":"ready"}}}`)
-	assert.Equal(t, map[string]string{"web": "unready"}, suite.Run(t, 0).Outcomes())
-	assert.Len(t, ns.Events("BackendUnready"), 1)
-	assert.Len(t, sliceRequests(t, recorded), 2)
-
 	w := suite.Watch(t, suite.Reconciler())
+	w.AwaitOutcome("unready", 1)
+
 	ns.SetEndpoints("web-b", "r")
 	ns.AwaitBackend("web", "web-b")
 	for _, endpoints := range []string{"rr", "nr", "u", "rn"} {
 		ns.SetEndpoints("web-b", endpoints)
 	}
 	// Changes arrive in order, so this repair shows that those were seen.
-	ns.SetEndpoints("web-a", "r")
-	ns.AwaitBackend("web", "web-a")
+	ns.AddService("web-0", "app=web")
+	ns.AwaitBackend("web", "web-0")
 	assert.Equal(t, 2, w.Stop().Stamps())
+}
+
+func TestAnyEndpointsCostKyvernoNoEndpointSlice(t *testing.T) {
+	ns := suite.SetUp(t)
+	recorded := suite.Cluster().Requests()
+	ns.AddService("web-b", "app=web")
+	ns.Create(suite.Annotate(stack.Ingress("web", "app=web"), "strategy", "first", "match-endpoints", "any"))
+	ns.AddUnready("web-a", "app=web")
+	assert.Equal(t, map[string]string{"web": "repaired"}, suite.Run(t, 0).Outcomes())
+	assert.Equal(t, "web-a", stack.Backend(ns.Patch("web", `{"metadata":{"labels":{"a":"b"}}}`)))
+	assert.Empty(t, suite.LookupsOf(t, recorded, "endpointslices"))
 }
 
 // applyFromGit applies a route on the server, as a GitOps controller does.
@@ -64,7 +58,6 @@ func TestPinSurvivesAnApplyUntilUnpinned(t *testing.T) {
 	ns := suite.SetUp(t)
 	ns.AddService("web-1", "app=web")
 	ns.AddService("spare", "app=spare")
-	ns.SetEndpoints("spare", "r")
 	applyFromGit(ns, stack.Ingress("web", "app=web"))
 	route := ns.Name + "/web"
 	assert.Contains(t, suite.AsAdmin(t, 1, "pin", route, "--to", "typo"), "Service typo does not exist")

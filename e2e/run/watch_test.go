@@ -50,7 +50,7 @@ func TestWatchRepairsEachChangeWithOneStamp(t *testing.T) {
 func TestWatchCoalescesABurst(t *testing.T) {
 	ns := suite.SetUp(t)
 	ns.AddService("z", "app=web")
-	ns.Create(stack.Ingress("web", "app=web"))
+	ns.Create(suite.Annotate(stack.Ingress("web", "app=web"), "strategy", "first"))
 	over := make(chan struct{})
 	held := suite.NewProxy(t, suite.On(suite.IsStamp, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		select {
@@ -84,7 +84,7 @@ func TestEndOfAWatchDefersWhatIsQueued(t *testing.T) {
 	namespaces := []suite.Namespace{suite.SetUp(t), suite.NewNamespace(t)}
 	for _, ns := range namespaces {
 		ns.AddService("web-1", "app=web")
-		ns.Create(stack.Ingress("web", "app=web"))
+		ns.Create(suite.Annotate(stack.Ingress("web", "app=web"), "strategy", "first"))
 	}
 	var following atomic.Bool
 	stuck := suite.NewProxy(t, suite.On(func(r *http.Request) bool {

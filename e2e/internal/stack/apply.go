@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,13 +57,6 @@ func (s *Stack) applyFolder(ctx context.Context, folder string) error {
 
 func (s *Stack) apply(ctx context.Context, objects []*unstructured.Unstructured) error {
 	err := s.each(objects, func(client dynamic.ResourceInterface, object *unstructured.Unstructured) error {
-		// Kyverno gives up on a cache for good if its first watch is forbidden.
-		if object.GetKind() == "GlobalContextEntry" {
-			watch := authorizationv1.ResourceAttributes{Verb: "watch", Resource: "services"}
-			if err := errors.Join(s.AggregateRoles(ctx), s.AwaitAccess(ctx, KyvernoUser, watch, true)); err != nil {
-				return err
-			}
-		}
 		_, err := client.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: "e2e", Force: true})
 		return err
 	})

@@ -3,6 +3,7 @@ package stack
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -46,4 +47,23 @@ func (s *Stack) DeleteService(ctx context.Context, namespace, name string) error
 		return nil
 	}
 	return err
+}
+
+// NextSecond returns once a new Service would be newer than all others. Creation times count whole seconds.
+func (s *Stack) NextSecond(ctx context.Context) error {
+	var start metav1.Time
+	dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+	return Await(ctx, func(ctx context.Context) error {
+		clock, err := s.Client.CoreV1().Services(metav1.NamespaceDefault).Create(ctx, Headless("clock", ""), dryRun)
+		if err != nil {
+			return err
+		}
+		if start.IsZero() {
+			start = clock.CreationTimestamp
+		}
+		if !clock.CreationTimestamp.After(start.Time) {
+			return errors.New("still the same second")
+		}
+		return nil
+	})
 }

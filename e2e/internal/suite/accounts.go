@@ -18,7 +18,7 @@ func (n Namespace) Tenant() string {
 	return kubeconfig
 }
 
-// Reader returns a flag for a user who may only get Ingresses and list Services here.
+// Reader returns a flag for a user who may only get Ingresses and list Services here, and so cannot tell what is ready.
 func (n Namespace) Reader() string {
 	return "--kubeconfig=" + n.userWith("reader", `[{apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get]}, {apiGroups: [""], resources: [services], verbs: [list]}]`)
 }

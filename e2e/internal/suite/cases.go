@@ -62,13 +62,7 @@ func Stage(t *testing.T, cases []conformance.Case) {
 	// Creation times cannot be set, so each generation of Services starts in a
 	// second of its own.
 	for born := range 3 {
-		start := serverTime(ctx, t)
-		require.NoError(t, stack.Await(ctx, func(ctx context.Context) error {
-			if !serverTime(ctx, t).After(start.Time) {
-				return errors.New("still the same second")
-			}
-			return nil
-		}))
+		require.NoError(t, Cluster().NextSecond(ctx))
 		require.NoError(t, InParallel(len(worlds), func(i int) error {
 			return stack.Await(ctx, func(ctx context.Context) error { return createGeneration(ctx, worlds[i], born) })
 		}))
@@ -93,11 +87,6 @@ func Stage(t *testing.T, cases []conformance.Case) {
 	}))
 }
 
-func serverTime(ctx context.Context, t *testing.T) metav1.Time {
-	service, err := Cluster().Client.CoreV1().Services("default").Create(ctx, stack.Service("clock", ""), DryCreate)
-	require.NoError(t, err)
-	return service.CreationTimestamp
-}
 
 // createGeneration notes the real creation times in the case. The table relies on
 // ties among a few Services, so if those were created in different seconds, it deletes them and fails.

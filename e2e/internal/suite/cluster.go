@@ -84,14 +84,20 @@ func Eventually(t *testing.T, what string, condition func() bool) {
 // Recording returns the requests that ServiceAccounts have made since it began.
 type Recording = func() ([]stack.Request, error)
 
-// Lookups returns the URIs of the Service lists that Kyverno made.
+// Lookups returns the URIs of Kyverno's requests for Services.
 func Lookups(t *testing.T, recorded Recording) []string {
+	t.Helper()
+	return LookupsOf(t, recorded, "services")
+}
+
+// LookupsOf returns the URIs of Kyverno's requests for a resource.
+func LookupsOf(t *testing.T, recorded Recording, resource string) []string {
 	t.Helper()
 	requests, err := recorded()
 	require.NoError(t, err)
 	var uris []string
 	for _, request := range requests {
-		if request.User.Username == stack.KyvernoUser && request.ObjectRef.Resource == "services" {
+		if request.User.Username == stack.KyvernoUser && request.ObjectRef.Resource == resource {
 			uris = append(uris, request.RequestURI)
 		}
 	}
