@@ -115,7 +115,7 @@ func (b *bench) sample(ctx context.Context, t tenant, resolves bool, into *laten
 	return errors.Join(
 		write(&into.create, 0, func() (*networkingv1.Ingress, error) { return b.addIngress(ctx, t, "placeholder") }),
 		b.deleteService(ctx, t, 0), b.addService(ctx, t, 1),
-		write(&into.stamp, 1, func() (*networkingv1.Ingress, error) { return b.stamp(ctx, t) }),
+		write(&into.stamp, 1, func() (*networkingv1.Ingress, error) { return b.propose(ctx, t) }),
 		b.deleteService(ctx, t, 1), b.addService(ctx, t, 0),
 		b.Client.NetworkingV1().Ingresses(t.namespace).Delete(ctx, t.name(), metav1.DeleteOptions{}),
 	)

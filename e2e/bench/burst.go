@@ -29,7 +29,9 @@ func (b *bench) burst(ctx context.Context) error {
 			return err
 		}
 		cpu := -b.Kyverno.CPUTime()
-		replace := func(i int) error { return errors.Join(b.deleteService(ctx, place(i), 0), b.addService(ctx, place(i), 1)) }
+		replace := func(i int) error {
+			return errors.Join(b.deleteService(ctx, place(i), 0), b.addService(ctx, place(i), 1))
+		}
 		if err := errors.Join(inParallel(first, first+count, 4, replace), b.awaitIdle(ctx, b.Kyverno)); err != nil {
 			return err
 		}

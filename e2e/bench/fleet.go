@@ -15,7 +15,17 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-const fleetSize = 10_000
+const (
+	fleetSize       = 10_000
+	fleetNamespaces = fleetSize / 100
+	// watchSamples is how many moves a watch is timed on.
+	watchSamples = 3 * fleetNamespaces
+	// rescueLimit is the target for the p99 of a rescue while watching.
+	rescueLimit = 80 * time.Millisecond
+)
+
+// sampled returns the tenant of a watch's sample. Neighbouring samples are in different namespaces.
+func sampled(i int) tenant { return spread(100*(i%fleetNamespaces) + 1 + i/fleetNamespaces) }
 
 func (b *bench) fleet(ctx context.Context) error {
 	if err := errors.Join(b.populate(ctx, 0, fleetSize, spread, 0), b.UsePolicies(ctx, stack.Policies(selector.CEL))); err != nil {
@@ -26,7 +36,7 @@ func (b *bench) fleet(ctx context.Context) error {
 		return err
 	}
 	b.spread = quiet.took
-	b.printRatio("10,000 and 10,000, none stale, no write", quiet.took, "raw download", quiet.download, 1.6)
+	b.printRatio("10,000 Ingresses, Services and slices, none stale, no write", quiet.took, "raw download", quiet.download, 1.6)
 
 	loop, err := b.kubectlLoop(ctx)
 	if err != nil {
@@ -42,21 +52,21 @@ func (b *bench) fleet(ctx context.Context) error {
 	}
 	took := percentile(passes, 50)
 	speedup := float64(loop) / float64(took)
-	b.print(row{"The same, 1% stale, 100 writes", short(took), "kubectl loop, scaled from 100: " + short(loop), fmt.Sprintf("%.0f× faster", speedup), "≥ 800×", speedup >= 800})
-	b.printMemory("Peak RSS there", quiet.peakMiB, 64)
+	b.print(row{"The same, 1% stale, 100 writes", short(took), "kubectl loop, scaled from 100: " + short(loop), fmt.Sprintf("%.0f× faster", speedup), "≥ 1,000×", speedup >= 1000})
+	b.printMemory("Peak RSS there", quiet.peakMiB, 72)
 	return nil
 }
 
 // repairOnePercent moves one Service in each namespace on from its generation, and makes a pass.
 func (b *bench) repairOnePercent(ctx context.Context, generation int) (measurement, error) {
-	if err := inParallel(0, 100, 4, func(i int) error {
+	if err := inParallel(0, fleetNamespaces, 4, func(i int) error {
 		return errors.Join(b.deleteService(ctx, spread(100*i), generation), b.addService(ctx, spread(100*i), generation+1))
 	}); err != nil {
 		return measurement{}, err
 	}
-	m, err := b.measure(ctx, ": 100 repaired, 9900 current")
-	if err == nil && m.writes != 100 {
-		err = fmt.Errorf("100 repairs took %d writes", m.writes)
+	m, err := b.measure(ctx, fmt.Sprintf(": %d repaired, %d current", fleetNamespaces, fleetSize-fleetNamespaces))
+	if err == nil && m.writes != fleetNamespaces {
+		err = fmt.Errorf("%d repairs took %d writes", fleetNamespaces, m.writes)
 	}
 	return m, err
 }
@@ -93,9 +103,18 @@ func (b *bench) watch(ctx context.Context) error {
 		return err
 	}
 	defer watcher.Kill()
+	err = b.printDelays("Watching the 10,000: Service replaced, to Ingress rescued", rescueLimit, func(t tenant) (time.Duration, error) {
+		return b.replaceAndAwait(ctx, t, 1)
+	})
+	b.printMemory("Peak RSS while watching", watcher.PeakMiB(), 0)
+	return err
+}
+
+// printDelays times a move of each sampled tenant. The limit is for the p99.
+func (b *bench) printDelays(work string, limit time.Duration, timeMove func(tenant) (time.Duration, error)) error {
 	var samples []time.Duration
-	for i := range 300 {
-		took, err := b.replaceAndAwait(ctx, spread(100*(i%100)+1+i/100), 1)
+	for i := range watchSamples {
+		took, err := timeMove(sampled(i))
 		if err != nil {
 			return err
 		}
@@ -103,20 +122,23 @@ func (b *bench) watch(ctx context.Context) error {
 	}
 	p99 := percentile(samples, 99)
 	b.print(row{
-		work: "Watching the 10,000: Service created to Ingress repaired", measured: "p99 " + short(p99) + ", median " + short(percentile(samples, 50)),
-		target: "p99 ≤ 150 ms", met: p99 <= 150*time.Millisecond,
+		work: work, measured: "p99 " + short(p99) + ", median " + short(percentile(samples, 50)),
+		target: "p99 ≤ " + short(limit), met: p99 <= limit,
 	})
-	b.printMemory("Peak RSS while watching", watcher.PeakMiB(), 0)
 	return nil
 }
 
 // replaceAndAwait times from sending the Service of the given generation to seeing the repair.
 func (b *bench) replaceAndAwait(ctx context.Context, t tenant, generation int) (time.Duration, error) {
-	return b.timeRepair(ctx, t, generation, func() error { return b.deleteService(ctx, t, generation-1) }, func() error { return b.addService(ctx, t, generation) })
+	prepare := func() error {
+		return errors.Join(b.deleteService(ctx, t, generation-1), b.setEndpoints(ctx, t, generation, allReady))
+	}
+	return b.timeRepair(ctx, t, generation, prepare, func() error { return b.addBareService(ctx, t, generation) })
 }
 
+func nothing() error { return nil }
+
 func (b *bench) awaitBackend(ctx context.Context, t tenant, generation int) error {
-	nothing := func() error { return nil }
 	_, err := b.timeRepair(ctx, t, generation, nothing, nothing)
 	return err
 }
@@ -154,7 +176,7 @@ func (b *bench) large(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.printRatio("100,000 and 100,000, none stale", quiet.took, "10,000", b.spread, 12)
+	b.printRatio("100,000 of each, none stale", quiet.took, "10,000", b.spread, 12)
 	b.printRatio("The same", quiet.took, "raw download", quiet.download, 0)
 	b.printMemory("Peak RSS there", quiet.peakMiB, 256)
 
@@ -176,7 +198,7 @@ func (b *bench) realistic(ctx context.Context) error {
 		return err
 	}
 	quiet, err := b.quietPasses(ctx, fleetSize, 5)
-	b.printRatio("10,000 and 10,000 with last-applied annotations and 20 paths each, none stale", quiet.took, "raw download", quiet.download, 0)
+	b.printRatio("10,000 of each, with last-applied annotations and 20 paths each, none stale", quiet.took, "raw download", quiet.download, 0)
 	b.printMemory("Peak RSS there", quiet.peakMiB, 0)
 	return err
 }
@@ -187,7 +209,7 @@ func (b *bench) dense(ctx context.Context) error {
 	}
 	quiet, err := b.quietPasses(ctx, fleetSize, 11)
 	if err == nil {
-		b.printRatio("10,000 and 10,000 in one namespace", quiet.took, "spread out", b.spread, 1.5)
+		b.printRatio("10,000 of each in one namespace", quiet.took, "spread out", b.spread, 1.5)
 	}
 	return err
 }
@@ -201,8 +223,8 @@ func (b *bench) rate(ctx context.Context) error {
 	}
 	bare, err := timed(func() error {
 		return inParallel(0, count, concurrency, func(i int) error {
-			_, err := b.stamp(ctx, spread(i))
-			return err
+			reply, err := b.propose(ctx, spread(i))
+			return expect(reply, err, spread(i).serviceName(1))
 		})
 	})
 	if err != nil {

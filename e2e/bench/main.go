@@ -34,18 +34,37 @@ func main() {
 		measureChild(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "admission,rate,fleet,watch,large,dense,status,realistic,ready,overlap,tenants,burst", "the parts to run; watch, large and dense need fleet")
-	flag.Parse()
 	log.SetFlags(log.Ltime)
-	if err := run(strings.Split(*only, ",")); err != nil {
+	if err := run(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(wanted []string) error {
+func run() error {
+	only := flag.String("only", "admission,rate,fleet,watch,large,dense,status,realistic,ready,contested,overlap,tenants,burst",
+		"the parts to run; watch, large and dense need fleet")
+	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	b := &bench{}
+	defer func() {
+		for _, miss := range b.missed {
+			log.Print("Missed: ", miss)
+		}
+	}()
+	if flag.Arg(0) == isolatedCommand {
+		return b.isolatedChild(ctx)
+	}
+	return b.runParts(ctx, strings.Split(*only, ","))
+}
+
+func (b *bench) runParts(ctx context.Context, wanted []string) error {
+	isWanted := func(name string) bool {
+		return slices.Contains(wanted, name) || slices.Contains(wanted, path.Dir(name))
+	}
+	onlyWanted := func(parts ...part) []part {
+		return slices.DeleteFunc(parts, func(p part) bool { return !isWanted(p.name) })
+	}
 	fmt.Println("| Work | Measured | Baseline | Result |\n|---|---|---|---|")
 	// The parts of one row share a control plane.
 	for _, parts := range slices.Concat([][]part{
@@ -56,19 +75,20 @@ func run(wanted []string) error {
 		{{"status", b.status}},
 		{{"realistic", b.realistic}},
 		{{"ready", b.ready}},
+		{{"contested", b.contested}},
 		{{"overlap", b.overlap}},
-	}, b.hostile(), [][]part{{{"burst", b.burst}}}) {
-		parts = slices.DeleteFunc(parts, func(p part) bool {
-			return !slices.Contains(wanted, p.name) && !slices.Contains(wanted, path.Dir(p.name))
-		})
-		if err := b.onNewStack(ctx, parts); err != nil {
+	}, b.hostile()) {
+		if err := b.onNewStack(ctx, onlyWanted(parts...)); err != nil {
 			return err
 		}
 	}
-	for _, miss := range b.missed {
-		log.Print("Missed: ", miss)
+	if isWanted(probesPart) {
+		if err := startIsolatedChild(ctx); err != nil {
+			return err
+		}
 	}
-	return nil
+	// This part comes last, as it prints a table of its own.
+	return b.onNewStack(ctx, onlyWanted(part{"burst", b.burst}))
 }
 
 type part struct {

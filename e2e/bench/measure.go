@@ -86,7 +86,7 @@ func (b *bench) ingressPatches(ctx context.Context) (count int, err error) {
 	return count, err
 }
 
-// download fetches both lists as protobuf, one after the other, and decodes nothing.
+// download fetches the three lists that a pass reads as protobuf, one after the other, and decodes nothing.
 func (b *bench) download(ctx context.Context) error {
 	config := rest.CopyConfig(b.binary.Config)
 	config.DisableCompression = true
@@ -94,7 +94,7 @@ func (b *bench) download(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, path := range []string{"/api/v1/services", "/apis/networking.k8s.io/v1/ingresses"} {
+	for _, path := range []string{"/api/v1/services", "/apis/discovery.k8s.io/v1/endpointslices", "/apis/networking.k8s.io/v1/ingresses"} {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, config.Host+path, nil)
 		if err != nil {
 			return err

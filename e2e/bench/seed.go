@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/netip"
 	"path"
@@ -21,6 +22,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // populate stores tenants from first up to end. Their Ingresses name generation
@@ -39,7 +41,6 @@ type objects int
 const (
 	plainObjects objects = iota
 	realisticObjects
-	readyObjects
 )
 
 func (b *bench) populateWith(ctx context.Context, first, end int, place func(int) tenant, generation int, like objects) error {
@@ -50,7 +51,8 @@ func (b *bench) populateWith(ctx context.Context, first, end int, place func(int
 	t, dryRun := place(first), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 	service, serviceErr := b.Client.CoreV1().Services(t.namespace).Create(ctx, t.service(generation), dryRun)
 	ingress, ingressErr := b.Client.NetworkingV1().Ingresses(t.namespace).Create(ctx, t.ingress("placeholder"), dryRun)
-	if err := errors.Join(err, serviceErr, ingressErr); err != nil {
+	slice, sliceErr := b.Client.DiscoveryV1().EndpointSlices(t.namespace).Create(ctx, t.slice(generation, allReady), dryRun)
+	if err := errors.Join(err, serviceErr, ingressErr, sliceErr); err != nil {
 		return err
 	}
 	const batch = 25
@@ -58,6 +60,7 @@ func (b *bench) populateWith(ctx context.Context, first, end int, place func(int
 		var puts []put
 		for i := n * batch; i < (n+1)*batch; i++ {
 			puts = append(puts, place(i).puts(service.DeepCopy(), ingress.DeepCopy(), generation, like)...)
+			puts = append(puts, place(i).slicePut(slice.DeepCopy(), generation))
 		}
 		return b.store(ctx, puts)
 	})
@@ -80,7 +83,7 @@ func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, gen
 	service.Name, service.Namespace, service.Labels = ownService.Name, t.namespace, ownService.Labels
 	service.Spec.Selector, service.Spec.Ports[0].TargetPort = ownService.Spec.Selector, ownService.Spec.Ports[0].TargetPort
 	service.Spec.ClusterIP, service.Spec.ClusterIPs = ip, []string{ip}
-	ingress.Name, ingress.Namespace, ingress.Annotations, ingress.Spec = ownIngress.Name, t.namespace, ownIngress.Annotations, ownIngress.Spec
+	ingress.Name, ingress.Namespace, ingress.Annotations, ingress.Spec = ownIngress.Name, t.namespace, maps.Clone(ownIngress.Annotations), ownIngress.Spec
 	if like == realisticObjects {
 		paths := &ingress.Spec.Rules[0].HTTP.Paths
 		for i := range 19 {
@@ -97,11 +100,26 @@ func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, gen
 		}},
 		Spec: networkingv1.IPAddressSpec{ParentRef: &networkingv1.ParentReference{Resource: "services", Namespace: t.namespace, Name: service.Name}},
 	}
-	var puts []put
-	if like == readyObjects {
-		puts = append(puts, encode("endpointslices", t.askForReadiness(ingress)))
-	}
-	return append(puts, encode("ipaddresses", claim), encode("services/specs", service), encode("ingress", ingress))
+	ingress.Annotations[resolver.StateKey()] = admittedState(ownIngress, service)
+	return []put{encode("ipaddresses", claim), encode("services/specs", service), encode("ingress", ingress)}
+}
+
+// slicePut turns another tenant's EndpointSlice into this one's.
+func (t tenant) slicePut(slice *discoveryv1.EndpointSlice, generation int) put {
+	own := t.slice(generation, allReady)
+	slice.Name = own.Name
+	slice.Namespace = t.namespace
+	slice.Labels = own.Labels
+	return encode("endpointslices", slice)
+}
+
+// admittedState returns the state that admission gave the Ingress, when the Service had the name that it has stored.
+func admittedState(ingress *networkingv1.Ingress, service *corev1.Service) string {
+	named := resolver.FromService(service)
+	named.Name = stack.Backend(ingress)
+	route := resolver.FromObject(ingress)
+	route.Namespace = service.Namespace
+	return resolver.Admit(&route, nil, selector.NewCatalog([]*selector.Service{named})).Kept.State
 }
 
 var storageCodec = scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme),

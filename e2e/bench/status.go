@@ -28,7 +28,7 @@ func (b *bench) status(ctx context.Context) error {
 func (b *bench) statusAfterAdding(ctx context.Context, first, end int) (time.Duration, error) {
 	const namespace = "infra"
 	place := func(i int) tenant { return tenant{namespace, i} }
-	if err := b.populateWith(ctx, first, end, place, 0, readyObjects); err != nil {
+	if err := b.populate(ctx, first, end, place, 0); err != nil {
 		return 0, err
 	}
 	summary := fmt.Sprintf(": %d current", end)

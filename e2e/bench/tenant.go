@@ -3,20 +3,27 @@ package main
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// tenant is one Service, shaped as KubeVirt's cloud provider makes it, and its Ingress.
+var resolver = stack.Policies(selector.CEL).Resolver
+
+// tenant is one Service, shaped as KubeVirt's cloud provider makes it, with its
+// EndpointSlice and its Ingress.
 type tenant struct {
 	namespace string
 	number    int
@@ -51,22 +58,54 @@ func (t tenant) service(generation int) *corev1.Service {
 	return service
 }
 
+// allReady is the endpoints of a tenant's Service, in the letters of stack.EndpointSlice.
+const allReady = "rrr"
+
+func (t tenant) slice(generation int, endpoints string) *discoveryv1.EndpointSlice {
+	return stack.EndpointSliceFor(t.service(generation), endpoints)
+}
+
+func (b *bench) setEndpoints(ctx context.Context, t tenant, generation int, endpoints string) error {
+	return b.SetEndpoints(ctx, t.namespace, t.slice(generation, endpoints))
+}
+
+// addService adds a Service that is ready from birth, as KubeVirt's are.
 func (b *bench) addService(ctx context.Context, t tenant, generation int) error {
+	return errors.Join(b.setEndpoints(ctx, t, generation, allReady), b.addBareService(ctx, t, generation))
+}
+
+// addBareService writes no EndpointSlice.
+func (b *bench) addBareService(ctx context.Context, t tenant, generation int) error {
 	_, err := b.Client.CoreV1().Services(t.namespace).Create(ctx, t.service(generation), metav1.CreateOptions{})
 	return err
 }
 
 func (b *bench) deleteService(ctx context.Context, t tenant, generation int) error {
-	return b.Client.CoreV1().Services(t.namespace).Delete(ctx, t.serviceName(generation), metav1.DeleteOptions{})
+	return b.DeleteService(ctx, t.namespace, t.serviceName(generation))
 }
 
 func (b *bench) addIngress(ctx context.Context, t tenant, backend string) (*networkingv1.Ingress, error) {
 	return b.Client.NetworkingV1().Ingresses(t.namespace).Create(ctx, t.ingress(backend), metav1.CreateOptions{})
 }
 
-// stamp is the bare patch.
+// stamp is a bare patch without a proposal, as kubectl annotate sends.
 func (b *bench) stamp(ctx context.Context, t tenant) (*networkingv1.Ingress, error) {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"myorg.io/reconcile-timestamp":%q}}}`, time.Now().UTC().Format(time.RFC3339Nano))
+	return b.annotate(ctx, t, map[string]string{resolver.TimestampKey(): selector.Timestamp(time.Now())})
+}
+
+// propose is a bare patch that moves the Ingress from generation 0 to 1, as the binary's stamp would.
+func (b *bench) propose(ctx context.Context, t tenant) (*networkingv1.Ingress, error) {
+	stamp := selector.Timestamp(time.Now())
+	proposal := fmt.Sprintf("%s path-0:%s:%s", stamp, t.serviceName(0), t.serviceName(1))
+	return b.annotate(ctx, t, map[string]string{resolver.TimestampKey(): stamp, resolver.ProposalKey(): proposal})
+}
+
+func (b *bench) annotate(ctx context.Context, t tenant, annotations map[string]string) (*networkingv1.Ingress, error) {
+	text, err := json.Marshal(annotations)
+	if err != nil {
+		return nil, err
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":%s}}`, text)
 	return b.Client.NetworkingV1().Ingresses(t.namespace).Patch(ctx, t.name(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: "ingress-reconciler"})
 }
 

@@ -29,20 +29,25 @@ const loud = "loud"
 func (b *bench) hostile() (parts [][]part) {
 	for _, p := range []part{
 		{"selector", b.costlySelector}, {"hanging", b.hangingStamps}, {"lookups", b.manyLookups}, {"annotations", b.largeAnnotations},
-		{"backlog", b.backlog}, {"bridges", b.manyBridges}, {"events", b.manyProblems},
+		{"backlog", b.backlog}, {"bridges", b.manyBridges}, {"events", b.manyProblems}, {"flapping", b.flappingEndpoints},
 	} {
-		parts = append(parts, []part{{"tenants/" + p.name, func(ctx context.Context) error {
-			b.generation = 0
-			if err := errors.Join(b.EnsureNamespace(ctx, loud), b.EnsureNamespace(ctx, quiet.namespace), b.addService(ctx, quiet, 0)); err != nil {
-				return err
-			}
-			if _, err := b.addIngress(ctx, quiet, quiet.serviceName(0)); err != nil {
-				return err
-			}
-			return p.run(ctx)
-		}}})
+		parts = append(parts, []part{{"tenants/" + p.name, b.besideQuiet(p.run)}})
 	}
 	return parts
+}
+
+// besideQuiet has a part start with both namespaces, and the quiet tenant's objects.
+func (b *bench) besideQuiet(run func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		b.generation = 0
+		if err := errors.Join(b.EnsureNamespace(ctx, loud), b.EnsureNamespace(ctx, quiet.namespace), b.addService(ctx, quiet, 0)); err != nil {
+			return err
+		}
+		if _, err := b.addIngress(ctx, quiet, quiet.serviceName(0)); err != nil {
+			return err
+		}
+		return run(ctx)
+	}
 }
 
 // staleQuiet replaces the quiet tenant's Service.
@@ -60,10 +65,7 @@ func (b *bench) timeQuiet(ctx context.Context, work string, limit time.Duration)
 }
 
 func (b *bench) createServices(ctx context.Context, namespace string, count int, service func(name string) *corev1.Service) error {
-	return inParallel(0, count, 4, func(i int) error {
-		_, err := b.Client.CoreV1().Services(namespace).Create(ctx, service(fmt.Sprint("s", i)), metav1.CreateOptions{})
-		return err
-	})
+	return inParallel(0, count, 4, func(i int) error { return b.CreateService(ctx, namespace, service(fmt.Sprint("s", i))) })
 }
 
 func (b *bench) createIngresses(ctx context.Context, namespace string, count int, ingress func(name string) *networkingv1.Ingress) error {
@@ -196,7 +198,7 @@ func (b *bench) largeAnnotations(ctx context.Context) error {
 
 // setOfOne times dry runs of a CREATE beside the large Services.
 func (b *bench) setOfOne(ctx context.Context) error {
-	if _, err := b.Client.CoreV1().Services(loud).Create(ctx, webService("web"), metav1.CreateOptions{}); err != nil {
+	if err := b.CreateService(ctx, loud, webService("web")); err != nil {
 		return err
 	}
 	samples := map[string][]time.Duration{}
@@ -243,8 +245,7 @@ func (b *bench) churnUnderCap(ctx context.Context) error {
 	watcher, watchErr := b.startWatching(ctx, "--max-patches=20")
 	defer watcher.Kill()
 	for i := 0; i < 4 && err == nil; i++ {
-		_, err = b.Client.CoreV1().Services(loud).Create(ctx, webService(fmt.Sprint("s", i+1)), metav1.CreateOptions{})
-		err = errors.Join(err, b.Client.CoreV1().Services(loud).Delete(ctx, fmt.Sprint("s", i), metav1.DeleteOptions{}))
+		err = errors.Join(b.CreateService(ctx, loud, webService(fmt.Sprint("s", i+1))), b.DeleteService(ctx, loud, fmt.Sprint("s", i)))
 		time.Sleep(2 * time.Second)
 	}
 	return errors.Join(err, watchErr, b.timeQuiet(ctx, "A Service replaced every 2 s under 30 Ingresses, with `--max-patches 20`", time.Minute))
@@ -269,7 +270,7 @@ func (b *bench) manyBridges(ctx context.Context) error {
 			return err
 		}
 		before := watcher.CPUTime()
-		err = errors.Join(b.Client.CoreV1().Services(namespace).Delete(ctx, "s0", metav1.DeleteOptions{}),
+		err = errors.Join(b.DeleteService(ctx, namespace, "s0"),
 			b.timeQuiet(ctx, fmt.Sprintf("A target deleted behind %d round-robin Ingresses", count), 2*time.Second), b.awaitIdle(ctx, b.APIServer))
 		cpu = append(cpu, watcher.CPUTime()-before)
 		watcher.Kill()

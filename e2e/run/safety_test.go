@@ -15,7 +15,6 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-
 func TestWatchStampsOnlyWhenReadinessChangesTheChoice(t *testing.T) {
 	ns := suite.SetUp(t)
 	ns.AddUnready("web-b", "app=web")

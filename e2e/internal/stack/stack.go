@@ -25,6 +25,9 @@ import (
 	"k8s.io/utils/ptr"
 )
 
+// DefaultServiceRange is reserved for benchmarks, so no cluster IP is a real host's.
+const DefaultServiceRange = "198.18.0.0/15"
+
 // Options choose what Start runs.
 type Options struct {
 	// KyvernoVersion is a minor version that e2e/tools pins, or "" for the current one.
@@ -57,10 +60,8 @@ type Stack struct {
 // installed. On an error nothing is left running.
 func Start(ctx context.Context, options Options) (*Stack, error) {
 	// Building first keeps the compiler from competing with starting servers.
-	for _, program := range []Program{etcd, apiServer, kyverno(options.KyvernoVersion), pushgateway} {
-		if _, err := program.Path(ctx); err != nil {
-			return nil, err
-		}
+	if err := Build(ctx, options); err != nil {
+		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "ingress-reconciler-")
 	if err != nil {
@@ -78,6 +79,16 @@ func Start(ctx context.Context, options Options) (*Stack, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// Build builds those of the stack's programs that are missing.
+func Build(ctx context.Context, options Options) error {
+	for _, program := range []Program{etcd, apiServer, kyverno(options.KyvernoVersion), pushgateway} {
+		if _, err := program.Path(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Stop ends every process and removes Dir.
@@ -136,7 +147,7 @@ func (s *Stack) startAPIServer(ctx context.Context) error {
 	args := []string{
 		"--etcd-servers=" + s.EtcdURL, "--cert-dir=" + s.Dir,
 		"--bind-address=127.0.0.1", "--secure-port=" + port, "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
-		"--service-cluster-ip-range=" + cmp.Or(s.options.ServiceRange, "198.18.0.0/15"),
+		"--service-cluster-ip-range=" + cmp.Or(s.options.ServiceRange, DefaultServiceRange),
 		"--authorization-mode=RBAC", "--token-auth-file=" + file("tokens.csv"),
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 		"--service-account-issuer=https://" + address,

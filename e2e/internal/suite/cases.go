@@ -87,7 +87,6 @@ func Stage(t *testing.T, cases []conformance.Case) {
 	}))
 }
 
-
 // createGeneration notes the real creation times in the case. The table relies on
 // ties among a few Services, so if those were created in different seconds, it deletes them and fails.
 func createGeneration(ctx context.Context, c conformance.Case, born int) error {
