@@ -10,3 +10,6 @@ configMapGenerator:
     namespace: ingress-reconciler
     literals:
       - INGRESS_RECONCILER_LOG_LEVEL=info
+      # Connects to a Service's cluster IP before a route moves there. An older image
+      # ignores a variable that it does not know, and would refuse the flag.
+      - INGRESS_RECONCILER_PROBE=true

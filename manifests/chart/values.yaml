@@ -23,6 +23,9 @@ timeoutSeconds: 120
 watchForSeconds: 75
 # How long a finished Job is kept.
 ttlSecondsAfterFinished: 3600
+# Connects to a Service's cluster IP before a route moves there. Only that shows
+# whether one of KubeVirt's Services can serve.
+probe: true
 extraArgs: []
 extraEnv: []
 
@@ -70,6 +73,7 @@ monitoring:
   podMonitor:
     enabled: false
 
+# Unless probe is false, it also allows TCP to the pods of the namespaces in scope.
 networkPolicy:
   enabled: false
   # The ports of the API server and the Pushgateway.

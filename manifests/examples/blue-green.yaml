@@ -1,5 +1,5 @@
-# To switch, label green live and then unlabel blue. While both are live, sticky
-# stays with blue for as long as blue is ready.
+# To switch, label green live and then unlabel blue. While both are live, the route
+# stays with blue for as long as blue is ready. sticky says that two matches are meant.
 apiVersion: v1
 kind: Service
 metadata:
@@ -28,7 +28,6 @@ metadata:
   annotations:
     myorg.io/backend-match-labels: app=checkout, live=true
     myorg.io/backend-strategy: sticky
-    myorg.io/backend-match-endpoints: ready
 spec:
   ingressClassName: traefik
   rules:

@@ -1,7 +1,6 @@
 # KubeVirt's cloud provider makes a Service like this one for each LoadBalancer
-# Service of a tenant cluster. Select on all three labels: with fewer, a Service of
-# another cluster or namespace can take the route. An old Service can outlive its
-# cluster, hence newest, and a new one exists before it can answer, hence ready.
+# Service of a tenant cluster. Its three labels say which one it stands for. A newer
+# Service with the same three is its successor, and gets the route once it answers.
 apiVersion: v1
 kind: Service
 metadata:
@@ -23,8 +22,6 @@ metadata:
       cluster.x-k8s.io/cluster-name=docs-prod,
       cluster.x-k8s.io/tenant-service-namespace=relay,
       cluster.x-k8s.io/tenant-service-name=relay-family
-    myorg.io/backend-strategy: newest
-    myorg.io/backend-match-endpoints: ready
 spec:
   ingressClassName: traefik
   rules:

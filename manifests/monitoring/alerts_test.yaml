@@ -79,6 +79,58 @@ tests:
       - eval_time: 80m
         alertname: IngressReconcilerWaitingTooLong
         exp_alerts: []
+  - name: HeldTooLong fires, though another route is paused
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_ingress_held{job="ingress-reconciler",ingress_namespace="a",ingress="web",kind="Ingress"}', values: 1x90}
+      - {series: 'reconciliation_ingress_paused{job="ingress-reconciler",ingress_namespace="a",ingress="other",kind="Ingress"}', values: 1x90}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0+60x1500}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerHeldTooLong
+        exp_alerts:
+          - exp_labels: {job: ingress-reconciler, ingress_namespace: a, ingress: web, kind: Ingress, namespace: a, severity: warning}
+            exp_annotations:
+              summary: Ingress a/web has had a move held for half an hour.
+              runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerheldtoolong
+  - name: HeldTooLong stays quiet in a rollout
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_ingress_held{job="ingress-reconciler",ingress_namespace="a",ingress="web",kind="Ingress"}', values: _x60 1x30}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0+60x1500}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerHeldTooLong
+        exp_alerts: []
+  - name: HeldTooLong stays quiet while the route is paused
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_ingress_held{job="ingress-reconciler",ingress_namespace="a",ingress="web",kind="Ingress"}', values: 1x90}
+      - {series: 'reconciliation_ingress_paused{job="ingress-reconciler",ingress_namespace="a",ingress="web",kind="Ingress"}', values: 1x90}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0+60x1500}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerHeldTooLong
+        exp_alerts: []
+  - name: HeldTooLong starts counting when a pause ends
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_ingress_held{job="ingress-reconciler",ingress_namespace="a",ingress="web",kind="Ingress"}', values: 1x90}
+      - {series: 'reconciliation_ingress_paused{job="ingress-reconciler",ingress_namespace="a",ingress="web",kind="Ingress"}', values: 1x60 stale}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0+60x1500}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerHeldTooLong
+        exp_alerts: []
+  - name: HeldTooLong stays quiet for a stale group
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_ingress_held{job="ingress-reconciler",ingress_namespace="a",ingress="web",kind="Ingress"}', values: 1x90}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0x90}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerHeldTooLong
+        exp_alerts: []
   - name: AmbiguousBackend fires
     interval: 1m
     input_series:
@@ -90,7 +142,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: ingress-reconciler, ingress_namespace: a, ingress: web, kind: Ingress, namespace: a, severity: warning}
             exp_annotations:
-              summary: Ingress a/web matches several Services, and has no strategy.
+              summary: Ingress a/web matches a look-alike of its Service, and has no strategy.
               runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerambiguousbackend
   - name: AmbiguousBackend stays quiet in a rollout
     interval: 1m

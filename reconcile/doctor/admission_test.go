@@ -63,7 +63,7 @@ func TestAUserWhoMayNotCreatePatchesAnExistingRoute(t *testing.T) {
 			Detail: "not allowed to check: this user may not create a route of this kind, and there is no annotated one that it may patch",
 			Cure:   "run doctor as a user who may create them",
 		})
-		c.expect("skipped namespaces", Check{Status: Skipped, Detail: "no probe could tell for a"})
+		c.expect("skipped namespaces", Check{Status: Skipped, Detail: "no dry run could tell for a"})
 	})
 }
 
@@ -90,6 +90,7 @@ func TestAFailedDryRunIsExplainedByItsError(t *testing.T) {
 		{ownDenial("resolve", "resource httproutes not found in group"), Failed, "restart its admission controller"},
 		{reconciletest.Denial("no"), Skipped, "try another namespace with -n"},
 		{ownDenial("resolve", `User "kyverno" cannot list resource`), Failed, "restore the ClusterRoles that come with the policies"},
+		{ownDenial("resolve", `User "kyverno" cannot get resource`), Failed, "restore the ClusterRoles that come with the policies"},
 		{errors.New("connection refused"), Failed, "check that Kyverno runs, and read its log"},
 	} {
 		d := &doctor{installedErr: reconciletest.ErrForbidden}

@@ -95,6 +95,7 @@ func (c *cluster) putDeployment(id, label, value, image string, available int32)
 	}
 	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{label: value}}}
 	d.Spec.Replicas = new(int32(1))
+	d.Spec.Template.Labels = d.Labels
 	d.Spec.Template.Spec.Containers = []corev1.Container{{Image: image}}
 	d.Status.AvailableReplicas = available
 	c.Put("deployments", id, d)

@@ -13,13 +13,16 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var (
+	plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	emptyFlag = regexp.MustCompile(`^--[a-z-]+=$`)
+)
 
 // shell joins words for a POSIX shell, and leaves out flags that have no value.
 func shell(words ...string) string {
 	var quoted []string
 	for _, word := range words {
-		if strings.HasSuffix(word, "=") {
+		if emptyFlag.MatchString(word) {
 			continue
 		}
 		if !plainWord.MatchString(word) {

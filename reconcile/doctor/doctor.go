@@ -36,8 +36,8 @@ type Options struct {
 // Run is what a workload has the binary do.
 type Run struct {
 	config.Scope
-	DryRun        config.DryRun
-	Watch, Pushes bool
+	DryRun                config.DryRun
+	Watch, Pushes, Probes bool
 }
 
 // doctor holds what has been read of one cluster, for the checks to share.

@@ -13,7 +13,6 @@ import (
 )
 
 func TestAHealthyInstallPassesEveryCheckAndNothingIsStored(t *testing.T) {
-	withCache := func(o *policy.Options) { o.Cached = []string{"a"} }
 	onHealthyCluster(t, func(c *cluster) {
 		c.Current("a", 1)
 		assert.Equal(c, []Check{
@@ -25,14 +24,14 @@ func TestAHealthyInstallPassesEveryCheckAndNothingIsStored(t *testing.T) {
 			{Name: "admission", Status: OK, Detail: worksIn("default")},
 			{Name: "HTTPRoute admission", Status: OK, Detail: worksIn("default")},
 			{Name: "skipped namespaces", Status: OK, Detail: "the policies are in force wherever there are annotated routes"},
-			{Name: "cached lookups", Status: OK, Detail: "there is a GlobalContextEntry for a"},
 			{Name: "workload", Status: OK, Detail: "deployment/watch in namespace ops is watching"},
 			{Name: "workload options", Status: OK, Detail: "they agree with the policies"},
 			{Name: "workload permissions", Status: OK, Detail: "ServiceAccount ops/default has every right that a run needs"},
+			{Name: "probes", Status: OK, Detail: "deployment/watch in namespace ops makes none, so readiness alone decides"},
 			{Name: "Pushgateway", Status: Skipped, Detail: "--pushgateway-url is not set"},
 		}, c.examine())
 		assert.Empty(c, c.Writes())
-	}, withHTTPRoutes, withCache)
+	}, withHTTPRoutes)
 }
 
 func TestWithoutAnAPIServerOnlyThePushgatewayIsChecked(t *testing.T) {
@@ -58,13 +57,12 @@ func TestACheckThatTheUserMayNotMakeIsSkipped(t *testing.T) {
 			"guard":              "get validatingadmissionpolicies",
 			"admission":          "list services",
 			"skipped namespaces": "list ingresses",
-			"cached lookups":     "get globalcontextentries",
 			"workload":           "list cronjobs",
 		} {
 			c.InjectOn(request, forbidden)
 			c.expectNotAllowed(name)
 		}
-	}, func(o *policy.Options) { o.Cached = []string{"a"} })
+	})
 }
 
 func TestACheckFailsIfTheAPIServerDoes(t *testing.T) {

@@ -99,8 +99,8 @@ func (d *doctor) dryRunFailed(kind selector.Kind, err error) Check {
 	case strings.Contains(message, "not found in group"):
 		return Check{Status: Failed, Detail: "Kyverno does not know this kind yet: " + message, Cure: "restart its admission controller"}
 	case refusedByOtherPolicy:
-		return Check{Status: Skipped, Detail: "another policy refused the probe: " + message, Cure: "try another namespace with -n"}
-	case strings.Contains(message, "cannot list resource"):
+		return Check{Status: Skipped, Detail: "another policy refused the dry run: " + message, Cure: "try another namespace with -n"}
+	case strings.Contains(message, "cannot list resource"), strings.Contains(message, "cannot get resource"):
 		check := failure("RBAC forbids Kyverno's lookup: " + message)
 		return check.cure("restore the ClusterRoles that come with the policies", d.reinstall())
 	default:

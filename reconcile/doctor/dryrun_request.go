@@ -14,8 +14,10 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// dryRunName names the route that a dry run creates. It is also a label that no Service has.
-const dryRunName = "ingress-reconciler-probe"
+// dryRunName names the route that a dry run creates. It is also a label that no Service has,
+// and the backend that is sent. The cel policies get a Service that a new route names, so
+// a create shows whether Kyverno has that right, as well as the right to list.
+const dryRunName = "ingress-reconciler-dry-run"
 
 // The specs of a route with one slot, as merge patches. Each takes the name and the port of the slot's Service.
 const (

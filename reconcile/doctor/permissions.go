@@ -25,7 +25,9 @@ func (r Run) needs() []need {
 	}
 	needs = append(needs,
 		need{resource: kube.Services, verbs: []string{"list"}},
-		need{resource: kube.EndpointSlices, verbs: []string{"list"}, optional: !r.Bridges},
+		// Without it, each rescue reads the whole namespace again.
+		need{resource: kube.Services, verbs: []string{"get"}, optional: true},
+		need{resource: kube.EndpointSlices, verbs: []string{"list"}},
 		need{resource: kube.Events, verbs: []string{"get", "create", "patch"}, optional: true},
 	)
 	if r.Bridges {

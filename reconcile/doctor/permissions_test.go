@@ -16,14 +16,14 @@ func TestEachOptionOfARunNeedsItsOwnRights(t *testing.T) {
 	const events = "[get create patch events]"
 	httpRoutes := []selector.Kind{selector.HTTPRoute}
 	for want, edit := range map[string]func(*Run){
-		"list patch ingresses, list services, [list endpointslices], " + events:                   func(*Run) {},
-		"list patch watch ingresses, list watch services, [list watch endpointslices], " + events: func(r *Run) { r.Watch = true },
-		"list patch ingresses, list services, list endpointslices, " + events +
+		"list patch ingresses, list services, [get services], list endpointslices, " + events:                   func(*Run) {},
+		"list patch watch ingresses, list watch services, [get services], list watch endpointslices, " + events: func(r *Run) { r.Watch = true },
+		"list patch ingresses, list services, [get services], list endpointslices, " + events +
 			", create patch delete services, create patch delete endpointslices, get list namespaces": func(r *Run) { r.Bridges = true },
-		"list patch ingresses, list patch httproutes, list services, [list endpointslices], " + events + ", get list namespaces": func(r *Run) {
+		"list patch ingresses, list patch httproutes, list services, [get services], list endpointslices, " + events + ", get list namespaces": func(r *Run) {
 			r.GatewayRoutes = httpRoutes
 		},
-		"list patch ingresses, list patch httproutes, list services, [list endpointslices], " + events: func(r *Run) {
+		"list patch ingresses, list patch httproutes, list services, [get services], list endpointslices, " + events: func(r *Run) {
 			r.GatewayRoutes = httpRoutes
 			r.Namespaces = []string{"a"}
 		},
@@ -47,6 +47,9 @@ func TestAMissingRightFailsUnlessItIsOptionalOrTheUserIsAVisitor(t *testing.T) {
 	onHealthyCluster(t, func(c *cluster) {
 		c.denied = []string{"me create events"}
 		c.expect("permissions", Check{Status: Warning, Detail: "this user may not create events in all namespaces", Cure: cure})
+
+		c.denied = []string{"me get services"}
+		c.expect("permissions", Check{Status: Warning, Detail: "this user may not get services in all namespaces", Cure: cure})
 
 		c.options.Namespaces = []string{"a", "b"}
 		c.denied = []string{"me patch ingresses b", "me get events b"}

@@ -44,7 +44,7 @@ func (d *doctor) flagsAgree() Check {
 	in := d.installed
 	switch {
 	case in.Flavor != d.flavor():
-		return differs("--flavor", fmt.Sprintf("ingress-reconciler-%s-resolve is not installed, and the %s policies are", d.flavor(), in.Flavor))
+		return differs("--flavor", fmt.Sprintf("%s is not installed, and the %s policies are", install.ResolverName(d.flavor()), in.Flavor))
 	case in.Prefix != d.Prefix:
 		return differs("--annotation-prefix", fmt.Sprintf("%s has the prefix %q, and this binary %q", in.Name, in.Prefix, d.Prefix))
 	case in.Bridges != d.Bridges:

@@ -103,17 +103,27 @@ func TestAMissingGuardIsAWarning(t *testing.T) {
 	}, withHTTPRoutes)
 }
 
-func TestTheCureForAMissingCacheKeepsEveryOption(t *testing.T) {
+func TestTheCureForAMissingPolicyKeepsEveryOption(t *testing.T) {
 	onHealthyCluster(t, func(c *cluster) {
-		c.Delete("globalcontextentries", "ingress-reconciler-b")
+		c.Delete("validatingpolicies", warnPolicy)
 		c.options.Program = "kubectl ingress-reconciler"
-		const command = "kubectl ingress-reconciler policy --flavor=cel --annotation-prefix=myorg.io --namespace=a,b --cache-namespace=a,b" +
+		const command = "kubectl ingress-reconciler policy --flavor=cel --annotation-prefix=myorg.io --namespace=a,b" +
 			" --placeholder-guard=false | kubectl apply -f -"
-		c.expect("cached lookups", warning("namespace b has no GlobalContextEntry, so every lookup there is live").cure("install the policies again", command))
+		c.expect("policies", failure(warnPolicy+" is not installed").cure("install the policies again", command))
 	}, func(o *policy.Options) {
 		o.Namespaces = []string{"a", "b"}
-		o.Cached = []string{"a", "b"}
 		o.PlaceholderGuard = false
+	})
+}
+
+func TestAnotherFlavorNamesThePolicyThatItWouldHave(t *testing.T) {
+	onHealthyCluster(t, func(c *cluster) {
+		c.options.Flavor = selector.CEL
+		assert.Equal(c, "ingress-reconciler-resolve is not installed, and the classic policies are", c.check("policies").Detail)
+	}, withClassic)
+	onHealthyCluster(t, func(c *cluster) {
+		c.options.Flavor = selector.Classic
+		assert.Equal(c, "ingress-reconciler-classic-resolve is not installed, and the cel policies are", c.check("policies").Detail)
 	})
 }
 
@@ -136,4 +146,9 @@ func TestCommandsAimAtTheClusterThatWasExamined(t *testing.T) {
 	assert.Equal(t,
 		"helm upgrade '--kubeconfig=/my configs/a' --kube-context=prod --namespace=ops r ./manifests/chart --reset-then-reuse-values --force-conflicts",
 		d.helm(install.Release{Name: "r", Namespace: "ops", ServerSide: true}))
+}
+
+func TestAValueThatEndsInAnEqualsSignIsKept(t *testing.T) {
+	d := &doctor{Options: Options{Context: "cHJvZA=="}}
+	assert.Equal(t, "kubectl --context=cHJvZA== get pods --selector=app= a=", d.kubectl("get", "pods", "--selector=app=", "a="))
 }

@@ -31,7 +31,7 @@ func (d *doctor) readWorkloads(ctx context.Context) {
 	}
 }
 
-// workloadChecks gives three checks. Each is that of the workload which does worst.
+// workloadChecks gives four checks. Each is that of the workload which does worst.
 func (d *doctor) workloadChecks(ctx context.Context) []Check {
 	switch {
 	case d.ParseRun == nil:
@@ -41,16 +41,18 @@ func (d *doctor) workloadChecks(ctx context.Context) []Check {
 	case len(d.workloads) == 0:
 		return []Check{d.noWorkload().named("workload")}
 	}
-	var running, options, permissions []Check
+	var running, options, permissions, probes []Check
 	for _, w := range d.workloads {
 		running = append(running, d.running(w))
 		options = append(options, d.workloadOptions(w))
 		permissions = append(permissions, d.workloadPermissions(ctx, w))
+		probes = append(probes, d.probes(ctx, w))
 	}
 	return []Check{
 		worst(running).named("workload"),
 		worst(options).named("workload options"),
 		worst(permissions).named("workload permissions"),
+		worst(probes).named("probes"),
 	}
 }
 

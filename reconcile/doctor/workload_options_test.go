@@ -74,7 +74,9 @@ func TestAWorkloadWithWrongArgumentsHasUnknownNeeds(t *testing.T) {
 			Detail: "deployment/watch in namespace ops has wrong arguments: unknown flag",
 			Cure:   "correct them where the workload is defined (extraArgs in the chart)",
 		})
-		c.expect("workload permissions", Check{Status: Skipped, Detail: "the options of deployment/watch in namespace ops are unknown"})
+		for _, name := range []string{"workload permissions", "probes"} {
+			c.expect(name, Check{Status: Skipped, Detail: "the options of deployment/watch in namespace ops are unknown"})
+		}
 	})
 }
 

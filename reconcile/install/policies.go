@@ -27,6 +27,11 @@ type Policy struct {
 // resolveRole is that of the one policy in a set that changes routes.
 const resolveRole = "resolve"
 
+// ResolverName returns the name of the policy that changes Ingresses in a flavour.
+func ResolverName(flavor selector.Flavor) string {
+	return policyRef(flavor, selector.Ingress, resolveRole).Name
+}
+
 // Roles are what the names of the three policies of a set end with.
 func Roles() []string { return []string{resolveRole, "validate", "warn"} }
 

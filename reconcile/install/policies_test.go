@@ -32,14 +32,13 @@ func TestRenderedOptionsAreReadBack(t *testing.T) {
 		"kinds":      func(o *policy.Options) { o.GatewayRoutes = []selector.Kind{selector.HTTPRoute, selector.GRPCRoute} },
 		"namespaces": func(o *policy.Options) { o.Namespaces = []string{"a", "b"} },
 		"excluded":   func(o *policy.Options) { o.Excluded = []string{"a", "b"} },
-		"cached":     func(o *policy.Options) { o.Cached = []string{"a", "b"} },
 		"classic with namespaces": func(o *policy.Options) {
 			o.Flavor = selector.Classic
 			o.Namespaces = []string{"a", "b"}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			want := policy.Options{Settings: config.Default(), Cached: []string{}}
+			want := policy.Options{Settings: config.Default()}
 			edit(&want)
 			_, reader := installed(t, want)
 
@@ -87,6 +86,17 @@ func TestAMissingPolicyIsNamed(t *testing.T) {
 	found, err := reader.Policy(t.Context(), selector.CEL, selector.GRPCRoute, "warn")
 	assert.ErrorIs(t, err, ErrNotFound)
 	assert.Equal(t, Policy{Name: "ingress-reconciler-httproute-warn"}, found)
+}
+
+func TestTheResolverIsNamedAsItIsInstalled(t *testing.T) {
+	for _, flavor := range []selector.Flavor{selector.CEL, selector.Classic} {
+		options := policy.Options{Settings: config.Default()}
+		options.Flavor = flavor
+		_, reader := installed(t, options)
+		found, err := reader.Policies(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, found.Name, ResolverName(flavor))
+	}
 }
 
 func TestAPolicyThatMayNotBeReadIsNotTakenForMissing(t *testing.T) {

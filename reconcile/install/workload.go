@@ -23,6 +23,8 @@ type Workload struct {
 	// CronJob is nil for a Deployment, which has Replicas, of which some are Available.
 	CronJob             *batchv1.CronJob
 	Replicas, Available int32
+	// PodLabels are what a NetworkPolicy selects its pods by.
+	PodLabels map[string]string
 	// Container is the number of the binary's container.
 	Container int
 	// Args and Env are that container's. Env lacks what comes from Secrets.
@@ -64,7 +66,7 @@ func (r *Reader) Workloads(ctx context.Context) ([]Workload, error) {
 		if pod.Labels[nameLabel] != config.Program {
 			continue
 		}
-		w := r.workload(ctx, cronJob.ObjectMeta, pod.Spec)
+		w := r.workload(ctx, cronJob.ObjectMeta, pod)
 		w.CronJob = &cronJob
 		all = append(all, w)
 	}
@@ -73,7 +75,7 @@ func (r *Reader) Workloads(ctx context.Context) ([]Workload, error) {
 		return nil, err
 	}
 	for _, d := range deployments {
-		w := r.workload(ctx, d.Metadata, d.Spec.Template.Spec)
+		w := r.workload(ctx, d.Metadata, d.Spec.Template)
 		w.Replicas = d.Spec.Replicas
 		w.Available = d.Status.AvailableReplicas
 		all = append(all, w)
@@ -101,7 +103,8 @@ func (r *Reader) deployments(ctx context.Context) ([]deployment, error) {
 }
 
 // workload reads what a CronJob and a Deployment have in common.
-func (r *Reader) workload(ctx context.Context, object metav1.ObjectMeta, pod corev1.PodSpec) Workload {
+func (r *Reader) workload(ctx context.Context, object metav1.ObjectMeta, template corev1.PodTemplateSpec) Workload {
+	pod := template.Spec
 	index := binaryContainer(pod)
 	container := pod.Containers[index]
 	env, unread := r.environment(ctx, object.Namespace, container)
@@ -110,6 +113,7 @@ func (r *Reader) workload(ctx context.Context, object metav1.ObjectMeta, pod cor
 		Name:           object.Name,
 		ServiceAccount: cmp.Or(pod.ServiceAccountName, "default"),
 		Release:        releaseOf(object),
+		PodLabels:      template.Labels,
 		Container:      index,
 		Args:           container.Args,
 		Env:            env,

@@ -61,6 +61,10 @@ spec:
 {{- fail "pushgateway.secret needs both a name and at least one key" }}
 {{- end -}}
 {{- $env := $values.extraEnv | default list -}}
+{{- /* An upgrade can keep an older image. That ignores a variable which it does not know, and would refuse --probe. */ -}}
+{{- if include "reconciler.probes" $root -}}
+{{- $env = prepend $env (dict "name" "INGRESS_RECONCILER_PROBE" "value" "true") -}}
+{{- end -}}
 {{- with $secret.usernameKey -}}
 {{- $env = prepend $env (dict "name" "INGRESS_RECONCILER_PUSHGATEWAY_USERNAME" "valueFrom" (dict "secretKeyRef" (dict "name" $secret.name "key" .))) -}}
 {{- end -}}

@@ -9,7 +9,7 @@ spec:
       {{- include "reconciler.selector" . | nindent 6 }}
   policyTypes: [Ingress, Egress]
   ingress:
-    # Probes and /metrics, where the binary runs as a Deployment.
+    # Health checks and /metrics, where the binary runs as a Deployment.
     - ports: [{port: 8080}]
   egress:
     # The API server has no pod labels to select, so these go by port: DNS (5353 on
@@ -19,4 +19,16 @@ spec:
         {{- range .Values.networkPolicy.egressPorts }}
         - port: {{ int . }}
         {{- end }}
+    {{- if include "reconciler.probes" . }}
+    # Probes. A policy sees the pod's port and not the Service's, so that can be any. If only
+    # some got through, a move from a Service that they reach to one that they do not would be held.
+    - ports: [{protocol: TCP}]
+      to:
+        {{- with .Values.namespaces }}
+        - namespaceSelector:
+            matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}]
+        {{- else }}
+        - namespaceSelector: {}
+        {{- end }}
+    {{- end }}
 {{- end }}

@@ -38,6 +38,16 @@ spec:
           annotations:
             summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} has been waiting for its Service for an hour."
             runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerwaitingtoolong
+        # A pause holds moves on purpose, and ends by itself.
+        - alert: IngressReconcilerHeldTooLong
+          expr: >-
+            max without (scope, instance, pod) ((reconciliation_ingress_held unless reconciliation_ingress_paused)
+            and ignoring (ingress_namespace, ingress, kind, outcome) changes(reconciliation_last_run_timestamp_seconds[15m]) > 0)
+          for: 30m
+          labels: {severity: warning, namespace: "{{ $labels.ingress_namespace }}"}
+          annotations:
+            summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} has had a move held for half an hour."
+            runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerheldtoolong
         - alert: IngressReconcilerAmbiguousBackend
           expr: >-
             max without (scope, instance, pod) (reconciliation_ingress_ambiguous
@@ -45,7 +55,7 @@ spec:
           for: 1h
           labels: {severity: warning, namespace: "{{ $labels.ingress_namespace }}"}
           annotations:
-            summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} matches several Services, and has no strategy."
+            summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} matches a look-alike of its Service, and has no strategy."
             runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerambiguousbackend
         - alert: IngressReconcilerPinnedTooLong
           expr: >-

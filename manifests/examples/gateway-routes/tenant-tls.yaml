@@ -21,8 +21,6 @@ metadata:
       cluster.x-k8s.io/cluster-name=docs-prod,
       cluster.x-k8s.io/tenant-service-namespace=ingress,
       cluster.x-k8s.io/tenant-service-name=traefik
-    myorg.io/backend-strategy: newest
-    myorg.io/backend-match-endpoints: ready
 spec:
   parentRefs: [{name: traefik, sectionName: tls}]
   hostnames: [docs.example.com]

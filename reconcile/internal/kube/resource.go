@@ -31,6 +31,7 @@ var (
 	ConfigMaps           = Resource{"/api/v1", "configmaps"}
 	CronJobs             = Resource{"/apis/batch/v1", "cronjobs"}
 	Deployments          = Resource{"/apis/apps/v1", "deployments"}
+	NetworkPolicies      = Resource{"/apis/networking.k8s.io/v1", "networkpolicies"}
 	MutatingPolicies     = Resource{"/apis/policies.kyverno.io/v1", "mutatingpolicies"}
 	ValidatingPolicies   = Resource{"/apis/policies.kyverno.io/v1", "validatingpolicies"}
 	ClusterPolicies      = Resource{"/apis/kyverno.io/v1", "clusterpolicies"}

@@ -154,6 +154,7 @@ func parseRun(workload install.Workload) (doctor.Run, error) {
 		DryRun: flags.options.DryRun,
 		Watch:  flags.watch.enabled(),
 		Pushes: flags.push.enabled(),
+		Probes: flags.options.Probe,
 	}, err
 }
 
