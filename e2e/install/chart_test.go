@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
@@ -28,7 +29,6 @@ func TestShipChartInstalls(t *testing.T) {
 	prefixed := stack.Policies(selector.Classic)
 	prefixed.Prefix, prefixed.Namespaces = "example.com", []string{"team-a", "123"}
 	everything := stack.AllPolicies()
-	everything.Cached = []string{"team-a", "123"}
 	excluding := stack.Policies(selector.CEL)
 	excluding.Excluded = []string{"legacy"}
 	require.NoError(t, suite.Cluster().EnsureNamespace(t.Context(), "123"))
@@ -39,7 +39,7 @@ func TestShipChartInstalls(t *testing.T) {
 		options policy.Options
 	}{
 		"defaults":   {"{}", stack.Policies(selector.CEL)},
-		"everything": {`{bridges: true, httproutes: true, gatewayRoutes: [grpcroute, tlsroute, tcproute], policy: {cacheNamespaces: [team-a, "123"]}}`, everything},
+		"everything": {`{bridges: true, httproutes: true, gatewayRoutes: [grpcroute, tlsroute, tcproute]}`, everything},
 		"namespaced": {`
 mode: schedule
 annotationPrefix: example.com
@@ -143,7 +143,7 @@ monitoring: {enabled: true, runbookUrl: "https://wiki.example.com/runbook"}`))
 	assert.Equal(t, "ours", pod.Spec.ServiceAccountName)
 	assert.EqualValues(t, 1234, *pod.Spec.SecurityContext.RunAsUser)
 	assert.False(t, *pod.Spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem)
-	assert.Equal(t, "50", pod.Spec.Containers[0].Env[0].Value)
+	assert.Equal(t, []corev1.EnvVar{probesOn, {Name: "INGRESS_RECONCILER_MAX_PATCHES", Value: "50"}}, pod.Spec.Containers[0].Env)
 	requireWorkloadRepairs(t, rendered, stack.Policies(selector.CEL), suite.NewNamespace(t))
 }
 
@@ -199,6 +199,7 @@ func TestShipChartRefusesWrongValues(t *testing.T) {
 		"image.digest=abc": "digest", "pushgateway.url=http://u:p@h": "url", "pushgateway.secret.tokenKey=t": "needs both a name",
 		"namespaces={a},excludeNamespaces={a}": "is in both", "monitoring.podMonitor.enabled=true": "needs mode deployment",
 		"bridges=true,policy.flavor=classic": "need policy.flavor cel", "image.repository=": "make image",
+		"probe=sometimes": "probe", "policy.cacheNamespaces={a}": "cacheNamespaces",
 	} {
 		refusal := suite.Start(t, suite.HelmCommand(t, "template", suite.InRoot("manifests", "chart"), suite.WithImage, "--set", set)).Wait(1)
 		assert.Contains(t, refusal.Stderr.String(), want)

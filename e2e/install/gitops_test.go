@@ -180,8 +180,10 @@ func TestShipExamples(t *testing.T) {
 	}
 	assert.Equal(t, want, backends())
 
-	for _, name := range []string{"checkout-blue", "checkout-green", want["relay"][0]} {
-		ns.SetEndpoints(name, "r")
+	services, err := suite.Cluster().Client.CoreV1().Services(ns.Name).List(t.Context(), metav1.ListOptions{})
+	require.NoError(t, err)
+	for _, service := range services.Items {
+		require.NoError(t, suite.Cluster().SetEndpoints(t.Context(), ns.Name, stack.EndpointSliceFor(&service, "r")))
 	}
 	suite.Kubectl(t, "label", "-n", ns.Name, "service/checkout-green", "live=true")
 	assert.Empty(t, suite.Run(t, 0, "--strict").Writes())

@@ -36,8 +36,10 @@ func requireWorkloadRepairs(t *testing.T, rendered string, options policy.Option
 	options.Namespaces = []string{ns.Name}
 	require.NoError(t, suite.Cluster().AggregateRoles(t.Context()))
 	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), options))
-	require.NoError(t, suite.Cluster().AwaitAccess(t.Context(), "system:serviceaccount:"+pod.Namespace+":"+pod.Spec.ServiceAccountName,
-		authorizationv1.ResourceAttributes{Namespace: ns.Name, Verb: "list", Resource: "services"}, true))
+	for _, verb := range []string{"list", "get"} {
+		require.NoError(t, suite.Cluster().AwaitAccess(t.Context(), "system:serviceaccount:"+pod.Namespace+":"+pod.Spec.ServiceAccountName,
+			authorizationv1.ResourceAttributes{Namespace: ns.Name, Verb: verb, Resource: "services"}, true))
+	}
 
 	ns.AddService("web-1", "app=web")
 	ingress := stack.Ingress("web", "")
@@ -59,6 +61,7 @@ func requireWorkloadRepairs(t *testing.T, rendered string, options policy.Option
 	ns.ReplaceService("web-1", "web-2", "app=web")
 
 	running := suite.Start(t, suite.CommandOf(t, pod))
+	assert.Contains(t, running.Cmd.Env, probesOn.Name+"="+probesOn.Value)
 	awaitRepairs := func(name string) {
 		ns.AwaitBackend("web", name)
 		if withGateway {

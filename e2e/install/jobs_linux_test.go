@@ -48,6 +48,7 @@ type node struct {
 
 // startNode also starts the controllers that make the pods.
 func startNode(t *testing.T) *node {
+	suite.RequireIsolation(t)
 	n := &node{}
 	pending := func(ctx context.Context) []corev1.Pod {
 		pods, _ := suite.Cluster().Client.CoreV1().Pods(ownNamespace).List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending"})
@@ -110,6 +111,9 @@ func runPod(ctx context.Context, t *testing.T, pod *corev1.Pod) error {
 	server, _ := url.Parse(config.Host)
 	cmd := exec.CommandContext(ctx, "/ingress-reconciler", pod.Spec.Containers[0].Args...)
 	cmd.Dir, cmd.Env = "/", []string{"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port()}
+	for _, variable := range pod.Spec.Containers[0].Env {
+		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: root, Credential: &syscall.Credential{Uid: 65532, Gid: 65532}}
 	log, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {

@@ -54,6 +54,8 @@ func TestShipKustomizeInstalls(t *testing.T) {
 			requireWorkloadRepairs(t, rendered, options, ns)
 			assert.Contains(t, suite.Diagnose(t, "workload options", "ok: ").Detail, "agree")
 			suite.Diagnose(t, "guard", "ok: ")
+			probes := suite.Diagnose(t, "probes", "ok: they get through")
+			assert.Equal(t, slices.Contains(components, "network-policy"), strings.Contains(probes.Detail, "NetworkPolicy ingress-reconciler lets"))
 			assert.Equal(t, slices.Contains(components, "schedule"), !strings.Contains(rendered, "--watch"))
 			if slices.Contains(components, "namespaces") {
 				outside := stack.Ingress("web", "")

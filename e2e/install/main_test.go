@@ -9,4 +9,4 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 )
 
-func TestMain(m *testing.M) { suite.Main(m) }
+func TestMain(m *testing.M) { suite.MainIsolated(m) }

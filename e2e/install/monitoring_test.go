@@ -24,7 +24,7 @@ func TestShipAlertsFireAndStayQuiet(t *testing.T) {
 
 	alerts, tests := suite.ReadFile(t, suite.InRoot("manifests", "monitoring", "alerts.yaml")), suite.ReadFile(t, suite.InRoot("manifests", "monitoring", "alerts_test.yaml"))
 	names := regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(alerts, -1)
-	require.Len(t, names, 11)
+	require.Len(t, names, 12)
 	for _, match := range names {
 		name := match[1]
 		assert.Regexp(t, name+`\n +exp_alerts:\n`, tests, "%s needs a test in which it fires", name)
@@ -34,10 +34,22 @@ func TestShipAlertsFireAndStayQuiet(t *testing.T) {
 	}
 }
 
+// addHeldMove leaves a route whose strategy prefers a Service that is still starting most of its pods.
+func addHeldMove(ns suite.Namespace, name string) {
+	ns.AddService(name+"-b", "app="+name)
+	ns.SetEndpoints(name+"-b", "rrr")
+	ns.Create(suite.Annotate(stack.Ingress(name, "app="+name), "strategy", "first"))
+	ns.AddUnready(name+"-a", "app="+name)
+	ns.SetEndpoints(name+"-a", "rnn")
+}
+
 func TestShipDashboardQueriesReturnData(t *testing.T) {
 	ns := suite.SetUp(t)
 	ns.AddStale("web")
 	ns.AddUnresolved("db")
+	ns.AddUnready("cache", "app=cache")
+	ns.Create(stack.Ingress("cache", "app=cache"))
+	addHeldMove(ns, "shop")
 	suite.Run(t, 0, suite.PushFlags(t)...)
 	// A push by hand, whose group is never pushed to again.
 	suite.Run(t, 0, suite.PushFlags(t, "-n", ns.Name)...)
@@ -79,7 +91,8 @@ scrape_configs:
 		}
 	}
 	assert.Contains(t, answer(dashboard.Panels[0].Targets[0].Expr), `,"1"]`, "the dangling backend must count once")
-	suite.Eventually(t, "an alert that names the route", func() bool {
-		return strings.Contains(answer(`count(ALERTS{job="$job", alertname="IngressReconcilerDanglingBackend", ingress="db", namespace="`+ns.Name+`"})`), `,"1"]`)
-	})
+	for route, alert := range map[string]string{"db": "DanglingBackend", "cache": "RouteProblem", "shop": "HeldTooLong"} {
+		query := fmt.Sprintf(`count(ALERTS{job="$job", alertname="IngressReconciler%s", ingress=%q, namespace=%q})`, alert, route, ns.Name)
+		suite.Eventually(t, alert+" naming the route", func() bool { return strings.Contains(answer(query), `,"1"]`) })
+	}
 }

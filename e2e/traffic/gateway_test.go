@@ -86,7 +86,7 @@ func testGatewayKinds(t *testing.T, ns suite.Namespace) {
 			suite.Apply(t, strings.Replace(fmt.Sprintf(`
 apiVersion: gateway.networking.k8s.io/v1
 kind: %s
-metadata: {name: %s, namespace: %s, annotations: {myorg.io/backend-match-labels: app=%[2]s, myorg.io/backend-match-endpoints: ready}}
+metadata: {name: %s, namespace: %s, annotations: {myorg.io/backend-match-labels: app=%[2]s}}
 spec:
   parentRefs: [{name: traefik, sectionName: %[4]s}]
   hostnames: [%[2]s.example.com]

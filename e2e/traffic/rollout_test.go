@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,7 +19,10 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 )
 
-// load sends 50 requests a second to a host, and keeps the answers.
+// perSecond is how many requests a load sends.
+const perSecond = 25
+
+// load sends requests to a host, and keeps the answers.
 type load struct {
 	t       *testing.T
 	mutex   sync.Mutex
@@ -28,7 +30,7 @@ type load struct {
 }
 
 func startLoad(t *testing.T, host string) *load {
-	l, pace := &load{t: t}, rate.NewLimiter(rate.Every(20*time.Millisecond), 1)
+	l, pace := &load{t: t}, rate.NewLimiter(perSecond, 1)
 	var sender sync.WaitGroup
 	t.Cleanup(sender.Wait)
 	sender.Go(func() {
@@ -48,8 +50,9 @@ func (l *load) seen() []string {
 	return slices.Clone(l.answers)
 }
 
-// phase lasts for a number of requests, and returns who answered them.
-func (l *load) phase(requests int) map[string]int {
+// phase lasts for the requests of some seconds, and returns who answered them.
+func (l *load) phase(seconds int) map[string]int {
+	requests := seconds * perSecond
 	before, counts := len(l.seen()), map[string]int{}
 	suite.Eventually(l.t, "the requests of a phase", func() bool { return len(l.seen()) >= before+requests })
 	for _, answer := range l.seen()[before:] {
@@ -73,7 +76,7 @@ type rollout struct {
 	clusterIP bool
 }
 
-// testRollouts is a part of TestShipTraffic. At 50 requests a second, a phase of 300 takes 6 s.
+// testRollouts is a part of TestShipTraffic. Its routes have strategies, and its watch makes no probes.
 func testRollouts(t *testing.T, ns suite.Namespace) {
 	w := suite.Watch(t, suite.Reconciler(), "--bridges", "--httproutes")
 	defer w.Stop()
@@ -83,32 +86,32 @@ func testRollouts(t *testing.T, ns suite.Namespace) {
 		add := func(name string) {
 			service := stack.Service(name, "app="+r.app)
 			service.Annotations = map[string]string{"traefik.ingress.kubernetes.io/service.nativelb": fmt.Sprint(r.clusterIP)}
-			ns.PutService(service)
+			ns.PutUnready(service)
 		}
 		add(r.old)
 		stopOld = serve(ns, t, r.old)
-		ns.Create(suite.Annotate(stack.Ingress(r.app, "app="+r.app), "strategy", r.strategy, "match-endpoints", "ready"))
+		ns.Create(suite.Annotate(stack.Ingress(r.app, "app="+r.app), "strategy", r.strategy))
 		awaitAnswer(t, r.app, r.old)
 		l = startLoad(t, r.app)
 		// Creation times are in whole seconds.
-		l.phase(60)
+		l.phase(2)
 		add(r.next)
 		declarePod(ns, t, r.next, false, false)
-		l.phase(300)
+		l.phase(6)
 		return l, stopOld
 	}
 	roll := func(t *testing.T, r rollout) *load {
 		ns := suite.Namespace{T: t, Name: ns.Name}
 		l, stopOld := begin(t, r)
 		serve(ns, t, r.next)
-		l.phase(200)
+		l.phase(4)
 		declarePod(ns, t, r.old, false, true)
-		l.phase(200)
+		l.phase(4)
 		stopOld()
 		declarePod(ns, t, r.old, false, false)
-		l.phase(150)
+		l.phase(3)
 		ns.DeleteService(r.old)
-		l.phase(50)
+		l.phase(1)
 		return l
 	}
 	losesNothing := func(r rollout) func(*testing.T) {
@@ -133,7 +136,7 @@ func testRollouts(t *testing.T, ns suite.Namespace) {
 		"the new Service never becomes ready": func(t *testing.T) {
 			l, _ := begin(t, rollout{"never", "newest", "never-1", "never-2", false})
 			suite.Namespace{T: t, Name: ns.Name}.DeleteService("never-2")
-			l.phase(50)
+			l.phase(1)
 			l.requireOnly("never-1")
 		},
 		"traffic returns if the new Service fails": func(t *testing.T) {
@@ -156,7 +159,7 @@ func testDeadTarget(t *testing.T, ns suite.Namespace) {
 	ns.AddService("pool-b", "app=pool,track=canary")
 	serve(ns, t, "pool-a")
 	stop := serve(ns, t, "pool-b")
-	ns.Create(suite.Annotate(suite.RoundRobin("pool"), "match-endpoints", "ready"))
+	ns.Create(suite.RoundRobin("pool"))
 	route := suite.Annotate(stack.HTTPRoute("split", "app=pool"), "strategy", "weighted", "weights", "track=stable:50, track=canary:50", "match-endpoints", "ready")
 	route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "traefik"}}
 	ns.CreateRoute(route)
@@ -166,7 +169,7 @@ func testDeadTarget(t *testing.T, ns suite.Namespace) {
 	declarePod(ns, t, "pool-b", false, false)
 	for _, host := range []string{"pool", "split"} {
 		l := startLoad(t, host)
-		suite.Eventually(t, "only the live target", func() bool { return slices.Equal(slices.Collect(maps.Keys(l.phase(50))), []string{"pool-a"}) })
+		suite.Eventually(t, "only the live target", func() bool { return slices.Equal(slices.Collect(maps.Keys(l.phase(1))), []string{"pool-a"}) })
 	}
 	assert.Equal(t, ns.Addresses("pool-a"), ns.Endpoints("pool"))
 	assert.NotContains(t, ns.Refs("split"), "pool-b")

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -23,28 +22,11 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 )
 
-// EndpointSlices refuse loopback addresses, so the test starts itself again in a
-// network namespace whose loopback interface also has the cluster IPs.
 func TestShipTraffic(t *testing.T) {
-	const addresses = "192.0.2.0/24"
-	if *suite.ServiceRange == "" {
-		// Nothing can be downloaded in there.
-		suite.Kubectl(t, "version")
-		log, err := exec.CommandContext(t.Context(), suite.InRoot("scripts", "in-netns.sh"), "sh", "-c", `ip address add "$0" dev lo && exec "$@"`, addresses,
-			os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$", "-service-range="+addresses).CombinedOutput()
-		t.Logf("%s", log)
-		require.NoError(t, err)
-		return
-	}
-	interfaces, err := net.Interfaces()
-	require.NoError(t, err)
-	for _, i := range interfaces {
-		require.True(t, i.Flags&net.FlagUp == 0 || i.Flags&net.FlagLoopback != 0, "this must run in a network namespace of its own")
-	}
 	suite.WithBridges(t)
 	suite.Allow(t, "httproutes")
 	ns := suite.UseNamespace(t, "team-a")
-	startTraefik(t, ns)
+	startTraefikForEveryKind(t, ns)
 	repair := func(t *testing.T) { suite.Run(t, 0, "--bridges", "--httproutes") }
 	example := func(t *testing.T, name string, services ...string) {
 		suite.Apply(t, strings.ReplaceAll(suite.ReadFile(t, suite.InRoot("manifests", "examples", name)), "\nmetadata:\n", "\nmetadata:\n  namespace: team-a\n"))
@@ -123,7 +105,8 @@ spec: {from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: tea
 
 const traefikAddress, traefikTLS, traefikTCP = "127.0.0.1:8000", "127.0.0.1:8443", "127.0.0.1:9000"
 
-func startTraefik(t *testing.T, ns suite.Namespace) {
+// startTraefikForEveryKind has it follow changes sooner than it does by default.
+func startTraefikForEveryKind(t *testing.T, ns suite.Namespace) {
 	suite.Apply(t, `
 {apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: traefik}, spec: {controller: traefik.io/ingress-controller}}
 ---
@@ -139,13 +122,17 @@ spec: {gatewayClassName: traefik, listeners: [
 	// Traefik 3.7 reads TCPRoutes at this version, which the standard CRD has but does not serve.
 	suite.Kubectl(t, "patch", "crd/tcproutes.gateway.networking.k8s.io", "--type=json",
 		`--patch=[{"op": "test", "path": "/spec/versions/1/name", "value": "v1alpha2"}, {"op": "replace", "path": "/spec/versions/1/served", "value": true}]`)
+	startTraefik(t, "--providers.providersthrottleduration=100ms",
+		"--entrypoints.tls.address="+traefikTLS, "--entrypoints.tcp.address="+traefikTCP, "--providers.kubernetesgateway.experimentalchannel",
+		"--providers.kubernetesingress.allowexternalnameservices", "--providers.kubernetesgateway", "--providers.kubernetesingressnginx")
+}
+
+// startTraefik serves Ingresses with Traefik's defaults, apart from the arguments.
+func startTraefik(t *testing.T, args ...string) {
 	path, err := exec.LookPath("traefik")
 	require.NoError(t, err)
-	traefik, err := suite.Cluster().Launch(t.Context(), path, []string{
-		"--entrypoints.web.address=" + traefikAddress, "--global.checknewversion=false", "--providers.providersthrottleduration=100ms",
-		"--entrypoints.tls.address=" + traefikTLS, "--entrypoints.tcp.address=" + traefikTCP, "--providers.kubernetesgateway.experimentalchannel",
-		"--providers.kubernetesingress.allowexternalnameservices", "--providers.kubernetesgateway", "--providers.kubernetesingressnginx",
-	}, []string{"KUBECONFIG=" + suite.Cluster().Kubeconfig}, stack.Listens(traefikAddress))
+	args = append([]string{"--entrypoints.web.address=" + traefikAddress, "--global.checknewversion=false", "--providers.kubernetesingress"}, args...)
+	traefik, err := suite.Cluster().Launch(t.Context(), path, args, []string{"KUBECONFIG=" + suite.Cluster().Kubeconfig}, stack.Listens(traefikAddress))
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		if traefik.Kill(); t.Failed() {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,27 +20,10 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-const (
-	// lastRelease is the commit that this one has to stay compatible with.
-	lastRelease = "d70f72f"
-	// firstRelease stored routes and bridges that clusters may still hold.
-	firstRelease = "6352954"
-)
-
-// release returns a checkout of a release, and its binary without credentials.
-func release(t *testing.T, commit string) (dir string, binary stack.Reconciler) {
-	dir = filepath.Join(suite.Dir(), "release-"+commit)
-	binary = stack.Reconciler{Path: filepath.Join(dir, "ingress-reconciler"), Kubeconfig: os.DevNull}
-	if _, err := os.Stat(binary.Path); err != nil {
-		suite.Shell(t, stack.Root(), nil, "sh", "-ec", `mkdir -p "$0"; git archive -o "$0.tar" "$1"; tar -C "$0" -xf "$0.tar"`, dir, commit)
-		suite.Shell(t, dir, nil, "go", "build", "./cmd/ingress-reconciler")
-	}
-	return dir, binary
-}
-
 func TestShipReleasedFlagsStillExist(t *testing.T) {
 	_, released := release(t, lastRelease)
 	flag := regexp.MustCompile(`(?m)^ {2,6}((?:-\w, )?--[\w-]+)(?: (\S+))?`)
+	var gone []string
 	for _, command := range []string{"", "explain", "check", "doctor", "adopt", "policy", "status", "pin", "unpin"} {
 		flags := func(binary stack.Reconciler) map[string][]string {
 			values := map[string][]string{}
@@ -53,9 +35,14 @@ func TestShipReleasedFlagsStillExist(t *testing.T) {
 		before, now := flags(released), flags(suite.Binary(t))
 		require.NotEmpty(t, before)
 		for name, values := range before {
+			if now[name] == nil {
+				gone = append(gone, command+" "+name)
+				continue
+			}
 			assert.Subset(t, now[name], values, "%s %s", command, name)
 		}
 	}
+	assert.Equal(t, []string{"policy --cache-namespace"}, gone)
 }
 
 // keyPaths lists the keys of a JSON document at every depth.
@@ -83,6 +70,10 @@ func TestShipReleasedChartValuesStillWork(t *testing.T) {
 	require.Contains(t, values(dir), ".properties.policy.properties.flavor")
 	assert.Subset(t, values(stack.Root()), values(dir))
 	suite.Helm(t, "template", suite.InRoot("manifests", "chart"), "-f", filepath.Join(dir, "manifests", "chart", "values.yaml"))
+
+	// Only the empty default of this one is left. The refusal tells whoever used it.
+	cached := suite.HelmCommand(t, "template", suite.InRoot("manifests", "chart"), suite.WithImage, "--set=policy.cacheNamespaces={a}")
+	assert.Contains(t, suite.Start(t, cached).Wait(1).Stderr.String(), "cacheNamespaces")
 }
 
 func TestShipWhatTheReleaseStoredAndPrintedStillHolds(t *testing.T) {
@@ -161,7 +152,7 @@ func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 	for name, way := range map[string]struct{ install, upgrade func(*testing.T) string }{
 		"Helm": {
 			func(t *testing.T) string {
-				return suite.InstallChart(t, dir, "--set=bridges=true,httproutes=true,policy.placeholderGuard=true,monitoring.enabled=true")
+				return suite.InstallChart(t, dir, "--set=bridges=true,httproutes=true,policy.placeholderGuard=true,monitoring.enabled=true,networkPolicy.enabled=true")
 			},
 			func(t *testing.T) string {
 				// This brings none of the new chart's defaults.
@@ -208,6 +199,7 @@ func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 			for _, check := range []string{"policies", "guard", "admission", "workload options", "workload permissions"} {
 				suite.Diagnose(t, check, "ok: ")
 			}
+			suite.Diagnose(t, "probes", "ok: they get through")
 			result := pass(rendered, suite.Reconciler().Path)
 			assert.Equal(t, 3, result.Summary["current"])
 			assert.Empty(t, result.Writes())

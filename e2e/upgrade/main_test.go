@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e && ship
 
 // Package upgrade tests compatibility with earlier releases.
 package upgrade
@@ -9,4 +9,4 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 )
 
-func TestMain(m *testing.M) { suite.Main(m) }
+func TestMain(m *testing.M) { suite.MainIsolated(m, downloadReleases) }

@@ -104,8 +104,9 @@ func PodOf(t *testing.T, documents string) *corev1.Pod {
 
 // CommandOf does the kubelet's part: it gives the binary the container's
 // arguments, environment and mounts, and the pod's ServiceAccount. Only
-// addresses are changed, to loopback ones.
+// addresses are changed, to loopback ones. The manifests turn probes on, so the suite must be isolated.
 func CommandOf(t *testing.T, pod *corev1.Pod) *exec.Cmd {
+	RequireIsolation(t)
 	ctx := t.Context()
 	core := Cluster().Client.CoreV1()
 	container := pod.Spec.Containers[0]

@@ -1,0 +1,165 @@
+//go:build e2e && ship
+
+package traffic
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// replacement is one app's move from an old Service to the next, on a route that has only a selector.
+type replacement struct {
+	ns  suite.Namespace
+	app string
+	// toLowerName is whether the next Service's name sorts before the old one's.
+	toLowerName bool
+	network     network
+	// viaClusterIP has Traefik send to that, from where kube-proxy goes on using a draining endpoint.
+	viaClusterIP bool
+}
+
+func (r replacement) names() (old, next string) {
+	if r.toLowerName {
+		return r.app + "-2", r.app + "-1"
+	}
+	return r.app + "-1", r.app + "-2"
+}
+
+func (r replacement) backend(name, labels string) *backend {
+	service := stack.Service(name, labels)
+	if r.viaClusterIP {
+		service.Annotations = map[string]string{"traefik.ingress.kubernetes.io/service.nativelb": "true"}
+	}
+	return newBackend(r.ns, service, r.network)
+}
+
+// begin has the route serve a load from the old Service, and then creates the next.
+func (r replacement) begin(labels, nextLabels string) (l *load, old, next *backend) {
+	oldName, nextName := r.names()
+	old = r.backend(oldName, labels)
+	old.listen()
+	old.declare(ready)
+	r.ns.Create(stack.Ingress(r.app, labels))
+	awaitAnswer(r.ns.T, r.app, oldName)
+	l = startLoad(r.ns.T, r.app)
+	// Creation times are in whole seconds.
+	l.phase(2)
+	return l, old, r.backend(nextName, nextLabels)
+}
+
+// end removes the old Service once the load has reached the next, and requires that the route moved once.
+func (r replacement) end(l *load, old, next *backend, why selector.Why) {
+	t := r.ns.T
+	suite.Eventually(t, "an answer from "+next.name, func() bool { return slices.Contains(l.seen(), next.name) })
+	old.stop()
+	r.ns.DeleteService(old.name)
+	l.phase(3)
+
+	stored := r.ns.Get(r.app)
+	assert.EqualValues(t, 2, stored.Generation, "the backend must change once")
+	route := stack.Policies(selector.CEL).FromObject(stored)
+	require.Len(t, route.History(), 1)
+	assert.Equal(t, []selector.Change{{Slots: []string{"path-0"}, From: old.name, To: next.name, Why: why}}, route.History()[0].Changes)
+	events := 0
+	for _, event := range r.ns.Events("BackendUpdated") {
+		if event.InvolvedObject.Name == r.app {
+			events += int(event.Count)
+		}
+	}
+	assert.Equal(t, 1, events)
+}
+
+func withTruthfulSlices(r replacement) {
+	l, old, next := r.begin("app="+r.app, "app="+r.app)
+	next.declare(starting)
+	l.phase(6)
+	next.listen()
+	next.declare(ready)
+	r.end(l, old, next, selector.ToSuccessor)
+	l.requireOnly(old.name, next.name)
+}
+
+func withKubeVirtsSlices(r replacement) {
+	l, old, next := r.begin(tenantLabels(r.app), tenantLabels(r.app))
+	next.declare(ready)
+	l.phase(6)
+	next.listen()
+	r.end(l, old, next, selector.ToSuccessor)
+	l.requireOnly(old.name, next.name)
+}
+
+// drainBesideALookAlike gives the old pod 4 s between its turning unready and its end.
+func drainBesideALookAlike(r replacement) (l *load, old, next *backend) {
+	l, old, next = r.begin("app="+r.app, "app="+r.app+",version=2")
+	next.listen()
+	next.declare(ready)
+	l.phase(3)
+	l.requireOnly(old.name)
+	old.declare(draining)
+	l.phase(4)
+	old.stop()
+	r.end(l, old, next, selector.NotReady)
+	return l, old, next
+}
+
+func toALookAlike(r replacement) {
+	l, old, next := drainBesideALookAlike(r)
+	l.requireOnly(old.name, next.name)
+}
+
+// Traefik has its defaults, and so applies a change up to 2 s late. The install is the chart's default.
+func TestShipOneAnnotationLosesNoRequestInARollout(t *testing.T) {
+	suite.CleanSlate(t)
+	pod := suite.PodOf(t, suite.InstallChart(t, stack.Root()))
+	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
+	startTraefik(t)
+	once, twice := suite.NewNamespace(t), suite.NewNamespace(t)
+	// A second Job covers the one namespace. Both outlast the test, however slow the machine is.
+	for _, scope := range []string{"--all-namespaces", "--namespace=" + twice.Name} {
+		address, _ := stack.FreeAddress()
+		cmd := suite.CommandOf(t, pod)
+		cmd.Args = append(cmd.Args, scope, "--watch-for=10m", "--listen-address", address)
+		job := suite.Watching{Execution: suite.Start(t, cmd), URL: "http://" + address}
+		job.AwaitReady(true)
+		defer job.Stop()
+	}
+
+	// The scenarios mostly wait, so they all run at once, whatever -parallel is.
+	var scenarios sync.WaitGroup
+	defer scenarios.Wait()
+	for i, c := range []struct {
+		name string
+		roll func(replacement)
+		replacement
+	}{
+		{"truthful slices, to a higher name", withTruthfulSlices, replacement{ns: once}},
+		{"truthful slices, to a lower name", withTruthfulSlices, replacement{ns: once, toLowerName: true}},
+		{"KubeVirt's slices, to a higher name", withKubeVirtsSlices, replacement{ns: once}},
+		{"KubeVirt's slices, to a lower name", withKubeVirtsSlices, replacement{ns: once, toLowerName: true}},
+		{"a look-alike, through the cluster IP", toALookAlike, replacement{ns: once, toLowerName: true, viaClusterIP: true}},
+		{"a look-alike, straight to the pod", toALookAlike, replacement{ns: once, toLowerName: true}},
+		{"a sidecar accepts every probe", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: sidecar}},
+		{"every probe is rejected", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: rejecting}},
+		{"every probe is dropped", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: dropping}},
+		{"two Jobs, truthful slices", withTruthfulSlices, replacement{ns: twice}},
+		{"two Jobs, KubeVirt's slices", withKubeVirtsSlices, replacement{ns: twice, toLowerName: true}},
+		{"two Jobs, a look-alike", toALookAlike, replacement{ns: twice, viaClusterIP: true}},
+	} {
+		scenarios.Go(func() {
+			t.Run(c.name, func(t *testing.T) {
+				c.ns.T = t
+				c.app = fmt.Sprint("app", i)
+				c.roll(c.replacement)
+			})
+		})
+	}
+}

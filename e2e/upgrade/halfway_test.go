@@ -1,0 +1,121 @@
+//go:build e2e && ship
+
+package upgrade
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// upgrading is a Helm install of the last release, on its way to this one.
+type upgrading struct {
+	suite.Namespace
+	flavor selector.Flavor
+	// rendered is the manifest that is installed now.
+	rendered  string
+	oldBinary string
+}
+
+// onLastRelease runs a test for each flavour.
+func onLastRelease(t *testing.T, test func(*testing.T, *upgrading)) {
+	dir, binary := release(t, lastRelease)
+	for _, flavor := range suite.Flavors() {
+		t.Run(string(flavor), func(t *testing.T) {
+			suite.CleanSlate(t)
+			u := &upgrading{Namespace: suite.NewNamespace(t), flavor: flavor, oldBinary: binary.Path}
+			u.rendered = suite.InstallChart(t, dir, "--set=policy.flavor="+string(flavor))
+			require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(flavor)))
+			test(t, u)
+		})
+	}
+}
+
+// upgradeChart returns once the new policies are in force.
+func (u *upgrading) upgradeChart() {
+	t := u.T
+	suite.Helm(t, "upgrade", "ingress-reconciler", suite.InRoot("manifests", "chart"), "-n", "ingress-reconciler", "--reuse-values")
+	u.rendered = suite.Helm(t, "get", "manifest", "ingress-reconciler", "-n", "ingress-reconciler")
+	require.NoError(t, errors.Join(suite.Cluster().AggregateRoles(t.Context()), suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(u.flavor))))
+	// Only the new policies start a record.
+	suite.Eventually(t, "the new policies", func() bool {
+		ingresses := suite.Cluster().Client.NetworkingV1().Ingresses(stack.ProbeNamespace)
+		admitted, err := ingresses.Create(t.Context(), stack.Ingress("new", "probe=true"), suite.DryCreate)
+		return err == nil && admitted.Annotations[stack.Policies(u.flavor).StateKey()] != ""
+	})
+}
+
+// pass runs a binary once, with the arguments and rights of the installed pod.
+func (u *upgrading) pass(binary string) *suite.Execution {
+	cmd := suite.CommandOf(u.T, suite.PodOf(u.T, u.rendered))
+	cmd.Path = binary
+	cmd.Args = append(cmd.Args, "--watch-for=0", "-o", "json", "-n", u.Name)
+	return suite.Start(u.T, cmd).Wait(0)
+}
+
+// tenantLabels are those that KubeVirt's provider gives a Service. The selector leaves out the cluster's.
+func tenantLabels(name string) (labels, matchLabels string) {
+	matchLabels = "cluster.x-k8s.io/tenant-service-namespace=apps,cluster.x-k8s.io/tenant-service-name=" + name
+	return matchLabels + ",cluster.x-k8s.io/cluster-name=prod", matchLabels
+}
+
+func TestShipEitherBinaryRepairsADeadRouteOnTheOthersPolicies(t *testing.T) {
+	onLastRelease(t, func(t *testing.T, u *upgrading) {
+		labels, matchLabels := tenantLabels("shop")
+		u.AddService("shop-3", labels)
+		u.AddService("web-3", "app=web")
+		u.Create(stack.Ingress("shop", matchLabels))
+		u.Create(suite.Annotate(stack.Ingress("web", "app=web"), "strategy", "newest"))
+		requireRepair := func(binary, from, to string) {
+			t.Helper()
+			u.ReplaceService("shop-"+from, "shop-"+to, labels)
+			u.ReplaceService("web-"+from, "web-"+to, "app=web")
+			require.Equal(t, map[string]string{"shop": "repaired", "web": "repaired"}, u.pass(binary).Outcomes())
+			assert.Equal(t, []string{"shop-" + to, "web-" + to}, []string{u.Backend("shop"), u.Backend("web")})
+			assert.Empty(t, u.pass(binary).Writes())
+		}
+
+		t.Log("the new binary on the old policies, with the old rights")
+		requireRepair(suite.Reconciler().Path, "3", "2")
+
+		t.Log("the old binary on the new policies, with the new pod's settings")
+		u.upgradeChart()
+		requireRepair(u.oldBinary, "2", "4")
+
+		t.Log("the new binary, after the old one has moved routes that have a record")
+		requireRepair(suite.Reconciler().Path, "4", "1")
+	})
+}
+
+func TestShipAHealthyRouteStaysAndIsWrittenAtMostOnce(t *testing.T) {
+	onLastRelease(t, func(t *testing.T, u *upgrading) {
+		labels, matchLabels := tenantLabels("shop")
+		u.AddService("shop", labels)
+		u.AddService("web", "app=web")
+		u.AddService("blog", "app=blog")
+		u.AddService("blog-preview", "app=blog,preview=true")
+		u.Create(stack.Ingress("shop", matchLabels))
+		u.Create(stack.Ingress("web", "app=web"))
+		u.Create(stack.Ingress("blog", "app=blog"))
+		require.Empty(t, u.pass(u.oldBinary).Stamps())
+		plain := u.Get("web")
+
+		u.upgradeChart()
+		first := u.pass(suite.Reconciler().Path)
+		assert.Equal(t, 3, first.Summary["current"])
+		assert.Equal(t, 2, first.Stamps(), "one records a tenant cluster, and one how to tell a Service from its look-alike")
+		assert.Equal(t, plain, u.Get("web"))
+		assert.Contains(t, u.Get("shop").Annotations[stack.Policies(u.flavor).StateKey()], "prod")
+		for _, name := range []string{"shop", "web", "blog"} {
+			assert.Equal(t, name, u.Backend(name))
+			assert.EqualValues(t, 1, u.Get(name).Generation, name)
+		}
+		assert.Zero(t, u.pass(suite.Reconciler().Path).Stamps())
+	})
+}
