@@ -57,7 +57,7 @@ func TestDoctorPassesAHealthyInstallation(t *testing.T) {
 			assert.Contains(t, checks["flavor"], "warning: classic is made of ClusterPolicies")
 			delete(checks, "flavor")
 		}
-		require.Len(t, checks, 11)
+		require.Len(t, checks, 12)
 		for name, check := range checks {
 			assert.True(t, strings.HasPrefix(check, "ok: "), "%s: %s", name, check)
 		}
