@@ -3,6 +3,7 @@ package reconciletest
 import (
 	"fmt"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,9 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/selector"
 )
+
+// portName is that of the one port of the Services that a Cluster makes.
+const portName = "http"
 
 // Cluster is a Server in one test, with short ways to fill it.
 type Cluster struct {
@@ -69,8 +73,14 @@ func (c *Cluster) Kubeconfig() string {
 	return path
 }
 
-// Service stores one with port 80, a cluster IP of its own, and labels such as "app=web,tier=a".
+// Service stores one that is ready from the start, with one endpoint. Labels are such as "app=web,tier=a".
 func (c *Cluster) Service(id, labels string) {
+	c.Endpoints(id, 1)
+	c.BareService(id, labels)
+}
+
+// BareService stores one with port 80 and a cluster IP of its own, and no EndpointSlice.
+func (c *Cluster) BareService(id, labels string) {
 	service := conformance.Case{}.Service(conformance.Service{Labels: labels})
 	address := c.addresses.Add(1)
 	service.Spec.ClusterIP = fmt.Sprintf("198.18.%d.%d", address/256, address%256)
@@ -83,11 +93,18 @@ func (c *Cluster) ReplaceService(from, to string) {
 	c.Service(to, "app=web")
 }
 
-// Endpoints gives a Service that many ready ones.
+// Address returns the cluster IP and port of a Service.
+func (c *Cluster) Address(id string) netip.AddrPort {
+	service := c.Get("services", id).(*corev1.Service)
+	return netip.AddrPortFrom(netip.MustParseAddr(service.Spec.ClusterIP), 80)
+}
+
+// Endpoints gives a Service that many ready ones, in the place of those that it had.
 func (c *Cluster) Endpoints(id string, ready int) {
 	service := keyOf("services", id).name
 	c.Put("endpointslices", id, &discoveryv1.EndpointSlice{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{discoveryv1.LabelServiceName: service}},
+		Ports:      []discoveryv1.EndpointPort{{Name: new(portName), Port: new(int32(80))}},
 		Endpoints:  make([]discoveryv1.Endpoint, ready),
 	})
 }
@@ -136,6 +153,18 @@ func (c *Cluster) Current(namespace string, count int) {
 	for i := range count {
 		c.Ingress(fmt.Sprint(namespace, "/web", i), "v0", "app=web")
 	}
+}
+
+// Annotate sets an annotation of an Ingress, without admission. The name is without the prefix.
+func (c *Cluster) Annotate(id, name, value string) {
+	ingress := c.Get("ingresses", id)
+	ingress.GetAnnotations()[selector.DefaultPrefix+"/"+name] = value
+	c.Put("ingresses", id, ingress)
+}
+
+// Annotation returns what Annotate sets.
+func (c *Cluster) Annotation(id, name string) string {
+	return c.Get("ingresses", id).GetAnnotations()[selector.DefaultPrefix+"/"+name]
 }
 
 // Backend returns the Service that the first path of an Ingress names.

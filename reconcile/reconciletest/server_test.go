@@ -40,7 +40,7 @@ func (c *Cluster) send(method, path, body string) (int, string) {
 }
 
 func TestServerAnswersAndStoresAsAnAPIServerDoes(t *testing.T) {
-	const precondition = `{"preconditions":{"resourceVersion":"1"}}`
+	const precondition = `{"preconditions":{"resourceVersion":"2"}}`
 	for name, tc := range map[string]struct {
 		method, path, body string
 		code               int
@@ -79,11 +79,11 @@ func TestServerAnswersAndStoresAsAnAPIServerDoes(t *testing.T) {
 func TestPolicyRewritesARouteOnlyWhileItIsInForce(t *testing.T) {
 	c := New(t)
 	c.Current("a", 1)
-	c.ReplaceService("a/v0", "a/idle")
+	c.Delete("services", "a/v0")
+	c.BareService("a/idle", "app=web")
 	c.Service("a/ready", "app=web")
-	c.Endpoints("a/ready", 1)
 	c.Consent("a", "*")
-	c.Ingress("a/web0", "v0", "app=web", "match-endpoints", "ready")
+	c.Ingress("a/web0", "v0", "app=web")
 
 	c.UsePolicy(false)
 	c.send("PATCH", web0, stamp)
@@ -97,9 +97,9 @@ func TestPolicyRewritesARouteOnlyWhileItIsInForce(t *testing.T) {
 
 func TestListHoldsWhatItsRequestSelects(t *testing.T) {
 	c := New(t)
-	c.Service("a/x", "app=web")
-	c.Service("a/y", "app=web")
-	c.Service("b/z", "app=web")
+	c.BareService("a/x", "app=web")
+	c.BareService("a/y", "app=web")
+	c.BareService("b/z", "app=web")
 	c.HTTPRoute("a/route", "x", "app=web")
 	c.Tamper("services", "a/y", func(service Object) { service.SetLabels(nil) })
 	for path, want := range map[string][]string{
@@ -169,8 +169,8 @@ func TestWatchSendsTheChangesAfterItsVersionUntilItEnds(t *testing.T) {
 		"silenced": {time.Second, (*Cluster).SilenceWatches, []string{"MODIFIED y"}, false},
 	} {
 		Run(t, func(c *Cluster) {
-			c.Service("a/x", "app=web")
-			c.Service("a/y", "app=web")
+			c.BareService("a/x", "app=web")
+			c.BareService("a/y", "app=web")
 			c.LimitWatches(tc.limit)
 			seen := c.watchServices("1")
 			tc.then(c)
