@@ -2,11 +2,9 @@
 package metrics
 
 import (
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
@@ -98,27 +96,6 @@ func gauge(name, help string, value float64) prometheus.Collector {
 
 func counter(name, help string, value float64) prometheus.Collector {
 	return prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return value })
-}
-
-// withEmptyGauges adds an empty family for each metric that the report lacks. A POST
-// replaces only the metrics that it names, so the old series of the others would stay.
-//
-// BUG: the push library drops empty families, so those series do stay until the next Push.
-func withEmptyGauges(registry *prometheus.Registry) prometheus.Gatherer {
-	names := []string{danglingName, ambiguousName, outcomesName, problemName}
-	for _, metric := range routeMetrics {
-		names = append(names, routePrefix+metric.name)
-	}
-	return prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		families, err := registry.Gather()
-		for _, name := range names {
-			present := slices.ContainsFunc(families, func(f *dto.MetricFamily) bool { return f.GetName() == name })
-			if !present {
-				families = append(families, &dto.MetricFamily{Name: &name, Type: dto.MetricType_GAUGE.Enum()})
-			}
-		}
-		return families, err
-	})
 }
 
 // worstLatency returns the longest wait for a repair, among the routes that went wrong from since on.

@@ -91,7 +91,11 @@ func (p *Pusher) Update(ctx context.Context, results report.Report) error {
 func (p *Pusher) postGauges(ctx context.Context, results report.Report) error {
 	since := cmp.Or(p.since, began(results))
 	gauges := gather(results, nil, since)
-	request := p.request(withEmptyGauges(gauges))
+	absent, err := absentGauges(gauges)
+	if err != nil {
+		return fmt.Errorf("gather the metrics: %w", err)
+	}
+	request := p.request(gauges).Client(emptier{next: pathFixer{Client: p.client}, names: absent})
 	if err := p.retry(ctx, request.AddContext); err != nil {
 		return fmt.Errorf("push to the Pushgateway: %w", err)
 	}

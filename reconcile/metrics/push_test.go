@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"net/http"
@@ -146,21 +147,28 @@ func TestAWatchAddsToTheCountersOnceAMinute(t *testing.T) {
 	})
 }
 
-func TestAPushRemovesTheSeriesOfARouteThatRecovered(t *testing.T) {
-	gateway := newPushgateway()
-	pusher := gateway.pusher(t)
+func TestRouteThatRecoveredLosesItsSeries(t *testing.T) {
 	broken := route("web", report.Unresolved)
 	broken.Dangling = 1
-	series := []string{"ingress_problem web a Ingress unresolved", "ingress_dangling web a Ingress"}
-	require.NoError(t, pusher.Update(t.Context(), pass(100, broken)))
-	for _, name := range series {
-		assert.Contains(t, gateway.values(), name)
+	broken.Held = true
+	broken.Paused = true
+	series := map[string]float64{
+		"ingress_problem web a Ingress unresolved": 1,
+		"ingress_dangling web a Ingress":           1,
+		"ingress_held web a Ingress":               1,
+		"ingress_paused web a Ingress":             1,
 	}
+	for name, send := range map[string]func(*Pusher, context.Context, report.Report) error{"Push": (*Pusher).Push, "Update": (*Pusher).Update} {
+		gateway := newPushgateway()
+		pusher := gateway.pusher(t)
+		require.NoError(t, pusher.Update(t.Context(), pass(100, broken)))
+		assert.Subset(t, gateway.values(), series)
 
-	require.NoError(t, pusher.Push(t.Context(), pass(101, route("web", report.Repaired))))
+		require.NoError(t, send(pusher, t.Context(), pass(101, route("web", report.Repaired))))
 
-	for _, name := range series {
-		assert.NotContains(t, gateway.values(), name)
+		for gone := range series {
+			assert.NotContains(t, gateway.values(), gone, name)
+		}
 	}
 }
 
