@@ -4,13 +4,9 @@ package probe
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"net"
 	"net/netip"
-	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -20,32 +16,13 @@ import (
 
 const (
 	// interval is the least time between two attempts at one address.
-	interval    = time.Second
-	dialTimeout = time.Second
+	interval = time.Second
 	// attemptsPerSecond and maxSockets bound all namespaces together.
 	attemptsPerSecond = 500
 	maxSockets        = 128
 	// maxSocketsPerNamespace leaves sockets for the others while one namespace's attempts all hang.
 	maxSocketsPerNamespace = 32
 )
-
-// Dialer makes one attempt to connect.
-type Dialer func(context.Context, netip.AddrPort) selector.Reply
-
-// Dial is the Dialer that uses the network.
-func Dial(ctx context.Context, address netip.AddrPort) selector.Reply {
-	dialer := net.Dialer{Timeout: dialTimeout}
-	connection, err := dialer.DialContext(ctx, "tcp", address.String())
-	switch {
-	case err == nil:
-		_ = connection.Close() // Nothing was sent, so nothing can be lost.
-		return selector.Accepted
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return selector.Refused
-	default:
-		return selector.TimedOut
-	}
-}
 
 // Options configure a Prober.
 type Options struct {
@@ -69,24 +46,6 @@ type Prober struct {
 	turns   int
 }
 
-// tenant is what one namespace wants.
-type tenant struct {
-	wanted  map[netip.AddrPort]bool
-	results selector.Probes
-	// line holds the addresses that wait for an attempt, in the order in which they are due.
-	line []attempt
-	// dialling holds those that are having one.
-	dialling map[netip.AddrPort]bool
-	lastTurn int
-	// tried is closed, and replaced, whenever an attempt ends.
-	tried chan struct{}
-}
-
-type attempt struct {
-	address netip.AddrPort
-	due     time.Time
-}
-
 // New returns a Prober that makes no attempt until Run.
 func New(options Options) *Prober {
 	return &Prober{options: options, wake: make(chan struct{}, 1), tenants: map[string]*tenant{}}
@@ -104,32 +63,14 @@ func (p *Prober) Want(namespace string, addresses []netip.AddrPort) {
 		return
 	}
 	if t == nil {
-		t = &tenant{results: selector.Probes{}, dialling: map[netip.AddrPort]bool{}, tried: make(chan struct{})}
+		t = newTenant()
 		p.tenants[namespace] = t
 	}
 	t.want(addresses)
-	if len(t.wanted) == 0 && len(t.dialling) == 0 {
+	if t.idle() {
 		delete(p.tenants, namespace)
 	}
 	p.nudge()
-}
-
-func (t *tenant) want(addresses []netip.AddrPort) {
-	t.wanted = make(map[netip.AddrPort]bool, len(addresses))
-	var untried []attempt
-	for _, address := range addresses {
-		_, tried := t.results[address]
-		if !t.wanted[address] && !tried && !t.dialling[address] {
-			untried = append(untried, attempt{address: address})
-		}
-		t.wanted[address] = true
-	}
-	maps.DeleteFunc(t.results, func(address netip.AddrPort, _ selector.Probe) bool { return !t.wanted[address] })
-	repeats := slices.DeleteFunc(t.line, func(a attempt) bool {
-		_, tried := t.results[a.address]
-		return !tried
-	})
-	t.line = slices.Concat(untried, repeats)
 }
 
 // Results returns what is known of a namespace's addresses now.
@@ -180,15 +121,25 @@ func (p *Prober) Run(ctx context.Context) {
 	defer attempts.Wait()
 	pace := rate.NewLimiter(attemptsPerSecond, maxSocketsPerNamespace)
 	for pace.Wait(ctx) == nil {
+		namespace, address, found := p.awaitTurn(ctx)
+		if found {
+			attempts.Go(func() { p.try(ctx, namespace, address) })
+		}
+	}
+}
+
+// awaitTurn returns the next attempt once it may start, or false once ctx has ended.
+func (p *Prober) awaitTurn(ctx context.Context) (string, netip.AddrPort, bool) {
+	for {
 		namespace, address, wait := p.take(time.Now())
 		if wait == 0 {
-			attempts.Go(func() { p.try(ctx, namespace, address) })
-			continue
+			return namespace, address, true
 		}
 		select {
 		case <-p.wake:
 		case <-time.After(wait):
 		case <-ctx.Done():
+			return "", netip.AddrPort{}, false
 		}
 	}
 }
@@ -223,13 +174,6 @@ func (p *Prober) take(now time.Time) (namespace string, address netip.AddrPort, 
 	return namespace, address, 0
 }
 
-func (t *tenant) comesBefore(other *tenant) bool {
-	if len(t.dialling) != len(other.dialling) {
-		return len(t.dialling) < len(other.dialling)
-	}
-	return t.lastTurn < other.lastTurn
-}
-
 func (p *Prober) try(ctx context.Context, namespace string, address netip.AddrPort) {
 	reply := p.options.Dial(ctx, address)
 	// An attempt that the end of the run cut short has shown nothing.
@@ -248,7 +192,7 @@ func (p *Prober) finish(namespace string, address netip.AddrPort, reply selector
 	delete(t.dialling, address)
 	close(t.tried)
 	t.tried = make(chan struct{})
-	if len(t.wanted) == 0 && len(t.dialling) == 0 {
+	if t.idle() {
 		delete(p.tenants, namespace)
 	}
 	if !t.wanted[address] {
