@@ -163,12 +163,11 @@ func TestOverlappingWatchesDoEachThingOnce(t *testing.T) {
 	})
 }
 
-func TestLatencyOfARouteThatAsksForReadyCountsFromItsEndpoints(t *testing.T) {
+func TestLatencyCountsFromTheChangeOfEndpoints(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.Service("a/blue", "app=web")
+		c.BareService("a/blue", "app=web")
 		c.Service("a/green", "app=web")
-		c.Endpoints("a/green", 1)
-		c.Ingress("a/web0", "green", "app=web", "match-endpoints", "ready", "strategy", "first")
+		c.Ingress("a/web0", "green", "app=web", "strategy", "first")
 		advance(time.Hour)
 		c.Endpoints("a/blue", 1)
 		advance(40 * time.Second)

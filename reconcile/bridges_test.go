@@ -52,7 +52,7 @@ func TestBridgeIsMadeChangedAndRemovedWithExactlyTheseWrites(t *testing.T) {
 			{func() { c.Service("a/x", "app=web"); c.Service("a/y", "app=web") }, "leads to x y", []string{"post services a", "post endpointslices a"}, []string{"a/x", "a/y"}},
 			{func() { c.ReplaceService("a/x", "a/z") }, "leads to y z", []string{"patch endpointslices " + bridgeSlice}, []string{"a/y", "a/z"}},
 			{
-				func() { c.Ingress("a/web0", bridgeName, "app=web") }, "path-0: " + bridgeName + " -> y, " + bridgeName + ": removed",
+				func() { c.Ingress("a/web0", bridgeName, "app=web", "strategy", "first") }, "path-0: " + bridgeName + " -> y, " + bridgeName + ": removed",
 				[]string{"delete services " + bridge, "delete endpointslices " + bridgeSlice, stamp}, nil,
 			},
 			{

@@ -19,6 +19,7 @@ import (
 type cluster struct {
 	*reconciletest.Cluster
 	options reconcile.Options
+	network network
 }
 
 func inCluster(t *testing.T, test func(*cluster)) {
@@ -44,6 +45,7 @@ var (
 func (c *cluster) reconciler() *reconcile.Reconciler {
 	reconciler, err := reconcile.New(c.Config(), c.options)
 	require.NoError(c, err)
+	reconciler.UseDialer(c.network.dial)
 	return reconciler
 }
 

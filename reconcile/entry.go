@@ -3,6 +3,7 @@ package reconcile
 import (
 	"hash/maphash"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -135,12 +136,11 @@ func (e *entry) reported(repairsSince time.Time) report.Result {
 	if e.repaired == nil || e.repaired.Repair.At.Before(repairsSince) {
 		return result
 	}
-	if result.Outcome == report.Current && e.repaired.Outcome == report.Repaired {
-		result = *e.repaired
-		result.Ambiguous = e.result.Ambiguous
-		result.Paused = e.result.Paused
-		result.Pinned = false
-		result.Held = false
+	// The repair may have ended with another outcome, as when its Service was not ready yet.
+	if result.Outcome == report.Current {
+		result.Outcome = report.Repaired
+		result.Reason = strings.Join(e.repaired.Repair.Changes, ", ")
+		result.Backends = e.repaired.Backends
 	}
 	result.Repair = e.repaired.Repair
 	return result

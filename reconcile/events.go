@@ -9,6 +9,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/events"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/repair"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
@@ -63,6 +64,13 @@ func (a announcer) announceNoticed(route *snapshot.Route, changes []selector.Cha
 		a.log.Info("Recorded a move", "kind", string(route.Kind), "namespace", route.Namespace, "name", route.Name,
 			"why", string(change.Why), "change", change.String())
 		a.events.Add(events.Normal(route, noticedReasons[change.Why], change.String(), route.Version+change.String()))
+	}
+}
+
+// announceRecordError is for a route that needs no repair, and whose record could not be written.
+func (a announcer) announceRecordError(route *snapshot.Route, err error) {
+	if err != nil {
+		a.log.Warn("Could not write the record", "kind", string(route.Kind), "namespace", route.Namespace, "name", route.Name, "error", kube.Brief(err))
 	}
 }
 

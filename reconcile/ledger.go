@@ -113,6 +113,8 @@ func (l *ledger) Finish(route *snapshot.Route, result report.Result, attempt rep
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	defer l.firstPass.routeFinished(keyOf(route))
+	l.announcer.announceNoticed(route, attempt.Noticed)
+	l.announcer.announceRecordError(route, attempt.RecordErr)
 	e := l.entry(route)
 	e.state = e.state.next(triggerOf(result.Outcome, attempt.OutOfTime))
 	keepsItsProblem := e.state == troubled || e.state == failing
@@ -125,7 +127,6 @@ func (l *ledger) Finish(route *snapshot.Route, result report.Result, attempt rep
 	if result.Repair != nil {
 		e.noteRepair(result)
 	}
-	l.announcer.announceNoticed(route, attempt.Noticed)
 	if e.takeNews(now) {
 		l.announcer.announce(route, result, attempt)
 	}

@@ -128,12 +128,12 @@ func TestEachOutcomeMakesExactlyItsWrites(t *testing.T) {
 	}
 }
 
-func TestIdlePassMakesTwoRequests(t *testing.T) {
+func TestIdlePassMakesThreeRequests(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Current("a", 3)
 		c.Current("b", 3)
 		assert.Equal(c, 6, c.pass().Summary()[report.Current])
-		assert.ElementsMatch(c, []string{"list services ", "list ingresses "}, c.Requests(""))
+		assert.ElementsMatch(c, []string{"list services ", "list endpointslices ", "list ingresses "}, c.Requests(""))
 	})
 }
 
@@ -218,9 +218,13 @@ func TestServiceThatAppearsAfterTheListIsFound(t *testing.T) {
 func TestReplyIsBelievedOverThePlan(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Stale("a", 1)
-		c.InjectOn(stamp, func(request) error { c.ReplaceService("a/new", "a/newer"); return nil })
+		c.InjectOn(stamp, func(request) error {
+			c.Heal()
+			c.ReplaceService("a/new", "a/newer")
+			return nil
+		})
 		assert.Equal(c, "path-0: old -> newer", c.pass().Results[0].Reason)
-		assert.Equal(c, []string{stamp, newEvent}, c.Writes())
+		assert.Equal(c, []string{stamp, stamp, newEvent}, c.Writes(), "the second stamp writes the record")
 	})
 }
 
@@ -254,7 +258,7 @@ func TestPolicyThatChoosesOtherwiseIsNotMutated(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Service("a/new", "app=web")
 		c.Service("a/old", "app=web")
-		c.Ingress("a/web0", "old", "app=web")
+		c.Ingress("a/web0", "old", "app=web", "strategy", "first")
 		// Admission never sees the Service that the run wants.
 		c.Inject(func(r request) error {
 			app := "hidden"
@@ -293,8 +297,9 @@ func TestRouteOverTheLookupLimitGetsNoStamp(t *testing.T) {
 			route.Paths = append(route.Paths, conformance.Path{Path: fmt.Sprint("/", i), To: "old"})
 		}
 		for i := range selector.MaxFetched / 10 {
-			c.Service(fmt.Sprint("a/s", i), labels)
+			c.BareService(fmt.Sprint("a/s", i), labels)
 		}
+		c.Endpoints("a/s1", 1)
 		c.Route("ingresses", "a/web0", route)
 		got := c.pass()
 		assert.Equal(c, report.Refused, got.Results[0].Outcome)

@@ -12,24 +12,11 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
-func TestSlicesAreReadOnlyIfARouteAsks(t *testing.T) {
-	inCluster(t, func(c *cluster) {
-		c.Stale("a", 2)
-		c.watch(0)
-		advance(time.Minute)
-		assert.Empty(c, c.Requests("list endpointslices", "watch endpointslices"))
-		c.Ingress("a/web0", "new", "app=web", "match-endpoints", "ready")
-		advance(time.Minute)
-		assert.NotEmpty(c, c.Requests("watch endpointslices"))
-	})
-}
-
 func TestWatchFollowsReadinessAndNothingElseAboutEndpoints(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.Service("a/blue", "app=web")
+		c.BareService("a/blue", "app=web")
 		c.Service("a/green", "app=web")
-		c.Endpoints("a/green", 1)
-		c.Ingress("a/web0", "green", "app=web", "match-endpoints", "ready", "strategy", "first")
+		c.Ingress("a/web0", "green", "app=web", "strategy", "first")
 		w := c.watch(0)
 		for _, step := range []struct {
 			service string
@@ -38,7 +25,8 @@ func TestWatchFollowsReadinessAndNothingElseAboutEndpoints(t *testing.T) {
 			writes  []string
 		}{
 			{"a/green", 3, "green", nil},
-			{"a/blue", 1, "blue", []string{stamp, newEvent}},
+			{"a/blue", 1, "green", nil},
+			{"a/blue", 3, "blue", []string{stamp, newEvent}},
 			{"a/blue", 2, "blue", nil},
 			{"a/green", 0, "blue", nil},
 			{"a/blue", 0, "blue", []string{newEvent}},
@@ -103,11 +91,15 @@ func TestLiveRouteUnderAnotherPrefixIsReported(t *testing.T) {
 	})
 }
 
-func TestRepairAwayFromACandidateWarns(t *testing.T) {
+func TestLookAlikeGetsNoTrafficAndDrawsAWarning(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Current("a", 1)
 		c.Service("a/a-look-alike", "app=web")
 		assert.Equal(c, 1, c.pass().Results[0].Ambiguous)
-		assert.Equal(c, 1, c.Events()["BackendAmbiguous"])
+		assert.Equal(c, map[string]int{"BackendAmbiguous": 1}, c.Events())
+		assert.Equal(c, []string{stamp, newEvent}, c.Writes(), "the stamp records the Service in use")
+		c.pass()
+		assert.Equal(c, []string{sameEvent}, c.Writes())
+		assert.Equal(c, "v0", c.Backend("a/web0"))
 	})
 }

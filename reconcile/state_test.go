@@ -50,6 +50,7 @@ func TestEveryOutcomeHasItsTrigger(t *testing.T) {
 		report.Unready:    {endedWithProblem, endedWithProblem},
 		report.Waiting:    {endedWell, endedWell},
 		report.Repaired:   {endedWell, endedWell},
+		report.Held:       {endedWell, endedWell},
 		report.Pinned:     {endedWell, endedWell},
 		report.Current:    {endedWell, endedWell},
 	}

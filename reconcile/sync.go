@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -23,9 +22,6 @@ import (
 // planGrace is how long planning goes on after a run has stopped, so that its
 // report shows the last changes.
 const planGrace = time.Second
-
-// probeWait is how long a pass waits for the probes of a namespace. Moves that still lack one stay held.
-const probeWait = 10 * time.Second
 
 // syncer plans the routes of each namespace that changes, and queues those that
 // need a request. Each namespace has a goroutine of its own, so one that is costly
@@ -122,33 +118,6 @@ func (s *syncer) sync(ctx context.Context, namespace string, current snapshot.Sn
 	}
 }
 
-// followUp is what the plans of a namespace ask for, beside their writes.
-type followUp struct {
-	// awaited are the addresses for which a planned move waits, and probed the others that count.
-	awaited, probed []netip.AddrPort
-	// probing are the routes that a pass has put off.
-	probing []*snapshot.Route
-	// expires is when time alone could first change a plan, or zero.
-	expires time.Time
-}
-
-func (f *followUp) add(p *plan.Plan) {
-	if p.Decision.AwaitsProbe() {
-		f.awaited = append(f.awaited, p.Decision.Probed...)
-	} else {
-		f.probed = append(f.probed, p.Decision.Probed...)
-	}
-	f.expires = earlier(f.expires, p.Decision.Expires)
-}
-
-// earlier takes zero for never.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
-	}
-	return a
-}
-
 // plan returns false, and reports the route as deferred, once ctx has ended.
 func (s *syncer) plan(ctx context.Context, route *snapshot.Route, current snapshot.Snapshot) (plan.Plan, bool) {
 	if ctx.Err() != nil {
@@ -156,19 +125,6 @@ func (s *syncer) plan(ctx context.Context, route *snapshot.Route, current snapsh
 		return plan.Plan{}, false
 	}
 	return plan.FromCache(s.scope, route, current), true
-}
-
-func (s *syncer) syncAfterProbes(ctx context.Context, namespace string, needs followUp, current snapshot.Snapshot, cause source.Cause) {
-	s.prober.Want(namespace, needs.awaited)
-	waiting, cancel := context.WithTimeout(ctx, probeWait)
-	defer cancel()
-	s.prober.Await(waiting, namespace)
-	current.Seen = s.observe(namespace)
-	for _, route := range needs.probing {
-		if p, planned := s.plan(ctx, route, current); planned {
-			s.act(&p, cause)
-		}
-	}
 }
 
 // act records a new plan that needs no request, and queues any other. It leaves a route
@@ -188,19 +144,6 @@ func (s *syncer) act(p *plan.Plan, cause source.Cause) {
 	if s.queue.Remove(key) {
 		s.ledger.accept(p, planned)
 		s.ledger.Finish(p.Route, planned, repair.Attempt{})
-	}
-}
-
-// prepareNext forgets the routes that have left a namespace, and has it planned
-// again when the first plan or result of the rest expires.
-func (s *syncer) prepareNext(namespace string, routes []*snapshot.Route, plansExpire time.Time) {
-	for _, key := range s.ledger.departed(namespace, routes) {
-		if s.queue.Remove(key) {
-			s.ledger.forget(key)
-		}
-	}
-	if expires := earlier(plansExpire, s.ledger.firstExpiry(namespace)); !expires.IsZero() {
-		s.changes.Pending.AddAfter(namespace, max(time.Until(expires), time.Second))
 	}
 }
 

@@ -152,3 +152,18 @@ func TestWatchFinishesItsPassHoweverShortItIs(t *testing.T) {
 		assert.ErrorContains(c, (<-c.watch(time.Second).ended).Err, "ran out of time")
 	})
 }
+
+func TestRescueToAServiceThatGetsReadyLaterIsReportedAsARepair(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Current("a", 1)
+		w := c.watch(0)
+		c.Delete("services", "a/v0")
+		c.BareService("a/v1", "app=web")
+		advance(2 * time.Second)
+		assert.Equal(c, counts{report.Unready: 1}, outcomes(w.latest()))
+		c.Endpoints("a/v1", 1)
+		advance(2 * time.Second)
+		assert.Equal(c, counts{report.Repaired: 1}, outcomes(w.latest()))
+		assert.Equal(c, "path-0: v0 -> v1", w.latest().Results[0].Reason)
+	})
+}

@@ -14,14 +14,14 @@ import (
 func TestPinHoldsUntilUnpinned(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Current("a", 1)
-		c.Service("a/spare", "app=other")
-		c.Endpoints("a/v1", 1)
+		c.BareService("a/spare", "app=other")
 		_, err := c.inspector().Pin(c.Context(), c.inspect("web0"), "", "typo")
 		require.ErrorContains(c, err, "Service typo does not exist")
 
 		changes, err := c.inspector().Pin(c.Context(), c.inspect("web0"), "", "spare")
 		require.NoError(c, err)
 		assert.Equal(c, []inspect.PinChange{{Slot: "path-0", From: "v0", To: "spare", Pin: "spare", Warning: "Service spare has no ready endpoint"}}, changes)
+		c.Endpoints("a/spare", 1)
 		c.ReplaceService("a/v0", "a/v1")
 		reconciler, err := reconcile.New(c.Config(), reconcile.Options{Scope: c.scope})
 		require.NoError(c, err)

@@ -16,14 +16,14 @@ import (
 func TestSlotStatesTellADeadBackendFromAnOverlap(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		for name, labels := range map[string]string{"blue": "app=web", "green": "app=web", "idle": "app=idle", "other": "app=other"} {
-			c.Service("a/"+name, labels)
+			c.BareService("a/"+name, labels)
 			if name != "idle" {
 				c.Endpoints("a/"+name, 2)
 			}
 		}
 		for want, route := range map[string][]string{
 			"current false":   {"blue", "app=web"},
-			"overlap false":   {"green", "app=web"},
+			"overlap false":   {"green", "app=web", "strategy", "first"},
 			"stale true":      {"other", "app=web"},
 			"dead true":       {"gone", "app=web"},
 			"unready true":    {"idle", "app=idle"},
@@ -48,11 +48,10 @@ func TestSlotStatesTellADeadBackendFromAnOverlap(t *testing.T) {
 func TestEveryReferenceThatGetsTrafficCountsForTheState(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Service("a/web", "app=web")
-		c.Endpoints("a/web", 1)
-		c.Service("a/idle", "app=idle")
+		c.BareService("a/idle", "app=idle")
 		for second, want := range map[string]string{
-			`"name": "gone"`: "dead current", `"name": "gone", "weight": 0`: "current current", `"name": "gone", "kind": "Bucket"`: "current current",
-			`"name": "idle"`: "unready current", `"name": "placeholder"`: "dead unresolved",
+			`"name": "gone"`: "dead unresolved", `"name": "gone", "weight": 0`: "current current", `"name": "gone", "kind": "Bucket"`: "current current",
+			`"name": "idle"`: "unready unready", `"name": "placeholder"`: "dead unresolved",
 		} {
 			route := &gatewayv1.HTTPRoute{}
 			require.NoError(c, json.Unmarshal([]byte(`{"metadata": {"namespace": "a", "annotations": {"myorg.io/backend-match-labels": "app=web"}},

@@ -14,7 +14,7 @@ func outcomesWhere(holds func(Outcome) bool) []Outcome {
 
 func TestEachOutcomePrecedesExactlyThoseAfterIt(t *testing.T) {
 	order := []Outcome{
-		"skipped", "invalid", "failed", "refused", "not-mutated", "deferred", "stale", "unresolved", "unready", "waiting", "repaired", "pinned", "current",
+		"skipped", "invalid", "failed", "refused", "not-mutated", "deferred", "stale", "unresolved", "unready", "waiting", "repaired", "held", "pinned", "current",
 	}
 	assert.Equal(t, order, Outcomes())
 	for i, outcome := range order {

@@ -11,7 +11,7 @@ func TestSummaryHasExplicitZerosAndLeavesOutOtherPrefixes(t *testing.T) {
 	got := Report{Results: []Result{{Outcome: Current}, {Outcome: Failed}, {Outcome: Current}}, OtherPrefix: []Result{{Outcome: Skipped}}}
 	assert.Equal(t, map[Outcome]int{
 		Current: 2, Failed: 1,
-		Skipped: 0, Invalid: 0, Refused: 0, NotMutated: 0, Deferred: 0, Stale: 0, Unresolved: 0, Unready: 0, Waiting: 0, Repaired: 0, Pinned: 0,
+		Skipped: 0, Invalid: 0, Refused: 0, NotMutated: 0, Deferred: 0, Stale: 0, Unresolved: 0, Unready: 0, Waiting: 0, Repaired: 0, Held: 0, Pinned: 0,
 	}, got.Summary())
 }
 

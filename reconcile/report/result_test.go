@@ -51,6 +51,7 @@ func TestRepairChangesOnlyAnOutcomeThatSaysLess(t *testing.T) {
 	repair := Repair{Changes: []string{"x", "y"}}
 	for outcome, want := range map[Outcome]Result{
 		Current:    {Outcome: Repaired, Reason: "x, y", Repair: &repair},
+		Held:       {Outcome: Repaired, Reason: "x, y", Repair: &repair},
 		Pinned:     {Outcome: Repaired, Reason: "x, y", Repair: &repair},
 		Skipped:    {Outcome: Skipped, Reason: "why; x, y", Repair: &repair},
 		Unresolved: {Outcome: Unresolved, Reason: "why", Repair: &repair},
@@ -63,9 +64,9 @@ func TestRepairChangesOnlyAnOutcomeThatSaysLess(t *testing.T) {
 
 func TestRepairsAddUp(t *testing.T) {
 	got := Result{Outcome: Current}.
-		WithRepair(Repair{At: time.Unix(3, 0), Changes: []string{"x"}, WentWrong: []time.Time{time.Unix(1, 0)}, Ambiguous: []string{"x"}}).
+		WithRepair(Repair{At: time.Unix(3, 0), Changes: []string{"x"}, WentWrong: []time.Time{time.Unix(1, 0)}}).
 		WithRepair(Repair{At: time.Unix(4, 0), Changes: []string{"y"}, WentWrong: []time.Time{time.Unix(2, 0)}})
 	assert.Equal(t, Result{Outcome: Repaired, Reason: "x, y", Repair: &Repair{
-		At: time.Unix(4, 0), Changes: []string{"x", "y"}, WentWrong: []time.Time{time.Unix(1, 0), time.Unix(2, 0)}, Ambiguous: []string{"x"},
+		At: time.Unix(4, 0), Changes: []string{"x", "y"}, WentWrong: []time.Time{time.Unix(1, 0), time.Unix(2, 0)},
 	}}, got)
 }

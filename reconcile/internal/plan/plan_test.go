@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
@@ -35,11 +36,14 @@ func routeOf(route conformance.Route) *snapshot.Route {
 }
 
 // namespaceWith has the Services blue (app=web), x and y (app=pair), and idle
-// (app=idle). Only blue has a ready endpoint.
+// (app=idle). All but idle have a ready endpoint.
 func namespaceWith(routes ...*snapshot.Route) snapshot.Snapshot {
-	contents := snapshot.Contents{Routes: routes, HasEndpoints: true, Endpoints: []selector.Endpoints{{Service: "blue", Ready: 1}}}
+	contents := snapshot.Contents{Routes: routes}
+	for _, name := range []string{"blue", "x", "y"} {
+		contents.Endpoints = append(contents.Endpoints, selector.Endpoints{Service: name, Ports: ",http,", Ready: 1})
+	}
 	for name, labels := range map[string]string{"blue": "app=web", "x": "app=pair", "y": "app=pair", "idle": "app=idle"} {
-		service := conformance.Case{Namespace: "a"}.Service(conformance.Service{Name: name, Labels: labels})
+		service := conformance.Case{Namespace: "a"}.Service(conformance.Service{Name: name, Labels: labels + ",name=" + name})
 		service.Spec.ClusterIP = "198.18.0.1"
 		contents.Services = append(contents.Services, bridging.FromService(service))
 	}
@@ -56,7 +60,9 @@ func TestPlanSaysWhichRequestsARouteNeeds(t *testing.T) {
 		"invalid":            {ingress("old", "match-labels", "app: web"), needs{}},
 		"stale":              {ingress("old", "match-labels", "app=web"), needs{stamp: true}},
 		"no match":           {ingress("old", "match-labels", "app=none"), needs{refresh: true}},
-		"unready":            {ingress("idle", "match-labels", "app=idle", "match-endpoints", "ready"), needs{refresh: true}},
+		"unready":            {ingress("idle", "match-labels", "app=idle"), needs{refresh: true}},
+		"a planned move":     {ingress("y", "match-labels", "app=pair", "strategy", "first"), needs{stamp: true, refresh: true}},
+		"only its record":    {ingress("y", "match-labels", "app=pair"), needs{stamp: true, refresh: true}},
 		"on the placeholder": {ingress("placeholder"), needs{refresh: true}},
 		"lacks its bridge":   {ingress(bridgeName, "match-labels", "app=pair", "strategy", "round-robin"), needs{bridgeWrites: true, refresh: true}},
 		"moves to a bridge":  {ingress("x", "match-labels", "app=pair", "strategy", "round-robin"), needs{stamp: true, bridgeWrites: true, refresh: true}},
@@ -78,17 +84,26 @@ func TestStampWaitsForTheBridgeThatItWouldName(t *testing.T) {
 
 func TestCacheDecidesNothingOnWhatItLacks(t *testing.T) {
 	named := &config.Scope{Settings: config.Settings{Resolver: bridging, Namespaces: []string{"a"}}}
-	excluding := &config.Scope{Settings: config.Settings{Resolver: bridging, Excluded: []string{"a"}}}
-	asksReadiness := ingress("blue", "match-labels", "app=web", "match-endpoints", "ready")
+	excluding := &config.Scope{Settings: config.Settings{Resolver: bridging, Namespaces: []string{"c"}, Excluded: []string{"a"}}}
 	looksAway := ingress("blue", "match-labels", "app=web", "namespace", "b")
 
-	assert.Equal(t, Plan{Route: asksReadiness, Incomplete: true}, FromCache(scope, asksReadiness, snapshot.Snapshot{}))
-	assert.False(t, FromCache(scope, asksReadiness, namespaceWith()).Incomplete)
-	assert.False(t, FromCache(excluding, asksReadiness, snapshot.Snapshot{}).Incomplete)
+	assert.Equal(t, Plan{Route: looksAway, Incomplete: true}, FromCache(named, looksAway, namespaceWith()))
+	assert.False(t, FromCache(excluding, looksAway, snapshot.Snapshot{}).Incomplete)
 	assert.False(t, FromCache(scope, looksAway, namespaceWith()).Incomplete)
 
 	p := FromCache(named, looksAway, namespaceWith())
 	assert.True(t, p.NeedsRefresh())
 	assert.False(t, p.NeedsWrite())
 	assert.Equal(t, looksAway.Result(report.Stale, "what it depends on has yet to be read"), p.Result())
+}
+
+func TestOnlyARescueLeavesAServiceThatHasToBeConfirmed(t *testing.T) {
+	rescue := New(scope, routeOf(conformance.Route{
+		Set:   map[string]string{"match-labels": "app=web"},
+		Paths: []conformance.Path{{Path: "/a", To: "old"}, {Path: "/b", To: "old"}, {Path: "/c", To: "blue"}},
+	}), namespaceWith())
+	assert.Equal(t, []types.NamespacedName{{Namespace: "a", Name: "old"}}, rescue.Leaves())
+
+	planned := New(scope, ingress("y", "match-labels", "app=pair", "strategy", "first"), namespaceWith())
+	assert.Empty(t, planned.Leaves())
 }

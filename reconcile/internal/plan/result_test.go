@@ -27,21 +27,22 @@ func TestEachRouteHasItsOutcome(t *testing.T) {
 		reason   string
 		dangling int
 	}{
-		"current":                  {ingress("blue", "match-labels", "app=web"), report.Current, "", 0},
-		"idle, but it did not ask": {ingress("idle", "match-labels", "app=idle"), report.Current, "", 0},
-		"unready":                  {ingress("idle", "match-labels", "app=idle", "match-endpoints", "ready"), report.Unready, "ready endpoint", 0},
-		"stale and working":        {ingress("x", "match-labels", "app=web"), report.Stale, "path-0: x -> blue", 0},
-		"stale and dead":           {ingress("old", "match-labels", "app=web"), report.Stale, "path-0: old -> blue", 1},
-		"no match":                 {ingress("old", "match-labels", "app=none"), report.Unresolved, "matches no Service", 1},
-		"the worst slot counts":    {mixed, report.Unresolved, "path-1: ", 0},
-		"left on the placeholder":  {ingress("placeholder"), report.Unresolved, "placeholder", 1},
-		"waiting":                  {ingress("placeholder", "match-labels", "app=none", "on-no-match", "wait"), report.Waiting, "matches no Service yet", 0},
-		"waiting and dead":         {ingress("old", "match-labels", "app=none", "on-no-match", "wait"), report.Waiting, ", and has lost its backend old", 1},
-		"pinned":                   {ingress("x", "match-labels", "app=web", "match-pin", "x"), report.Pinned, "path-0: pinned to x", 0},
-		"invalid":                  {ingress("old", "match-labels", "app: web"), report.Invalid, "not a label selector", 0},
-		"being deleted":            {deleting, report.Skipped, "it is being deleted", 0},
-		"gone":                     {snapshot.FormerIngress("a", "web"), report.Skipped, "it is gone or no longer annotated", 0},
-		"skipped by Kyverno":       {inKubeSystem, report.Skipped, "Kyverno skips this namespace", 0},
+		"current":                 {ingress("blue", "match-labels", "app=web"), report.Current, "", 0},
+		"idle, and any will do":   {ingress("idle", "match-labels", "app=idle", "match-endpoints", "any"), report.Current, "", 0},
+		"unready":                 {ingress("idle", "match-labels", "app=idle"), report.Unready, "ready endpoint", 0},
+		"stale and working":       {ingress("x", "match-labels", "app=web"), report.Stale, "path-0: x -> blue", 0},
+		"stale and dead":          {ingress("old", "match-labels", "app=web"), report.Stale, "path-0: old -> blue", 1},
+		"no match":                {ingress("old", "match-labels", "app=none"), report.Unresolved, "matches no Service", 1},
+		"the worst slot counts":   {mixed, report.Unresolved, "path-1: ", 0},
+		"left on the placeholder": {ingress("placeholder"), report.Unresolved, "placeholder", 1},
+		"waiting":                 {ingress("placeholder", "match-labels", "app=none", "on-no-match", "wait"), report.Waiting, "matches no Service yet", 0},
+		"waiting and dead":        {ingress("old", "match-labels", "app=none", "on-no-match", "wait"), report.Waiting, ", and has lost its backend old", 1},
+		"beside a look-alike":     {ingress("y", "match-labels", "app=pair"), report.Current, "path-0: ambiguous", 0},
+		"pinned":                  {ingress("x", "match-labels", "app=web", "match-pin", "x"), report.Pinned, "path-0: pinned to x", 0},
+		"invalid":                 {ingress("old", "match-labels", "app: web"), report.Invalid, "not a label selector", 0},
+		"being deleted":           {deleting, report.Skipped, "it is being deleted", 0},
+		"gone":                    {snapshot.FormerIngress("a", "web"), report.Skipped, "it is gone or no longer annotated", 0},
+		"skipped by Kyverno":      {inKubeSystem, report.Skipped, "Kyverno skips this namespace", 0},
 	} {
 		p := New(scope, tc.route, namespaceWith())
 		got := p.Result()
@@ -57,7 +58,7 @@ func TestResultDescribesEachSlot(t *testing.T) {
 	assert.Equal(t, report.Result{
 		Kind: selector.Ingress, Namespace: "a", Name: "web", Outcome: report.Stale, Reason: "path-0: old -> x",
 		Backends: []report.Backend{{Slot: "path-0", Selector: "app=pair", From: "old", To: "x"}},
-		Dangling: 1, Ambiguous: 1,
+		Dangling: 1, Ambiguous: 1, RecordDue: true,
 	}, p.Result())
 }
 

@@ -15,6 +15,8 @@ const (
 	// allows for the whole cluster.
 	stampRate  = 50
 	stampBurst = 200
+	// upkeepBurst is how much of the burst upkeep may use. The rest is always there for repairs.
+	upkeepBurst = 10
 )
 
 // Policy is what a turn has shown about the Kyverno policy.
@@ -50,6 +52,15 @@ func (c *concurrency) limit(lane Lane) int {
 		return cmp.Or(c.fixed, unprovenWorkers)
 	}
 	return cmp.Or(c.fixed, defaultWorkers)
+}
+
+// takeStamp reports whether the pace allows a stamp now, and if so counts it.
+func (c *concurrency) takeStamp(lane Lane) bool {
+	onlyReserveLeft := c.fixed == 0 && c.pace.Tokens() < stampBurst-upkeepBurst+1
+	if lane == Upkeep && onlyReserveLeft {
+		return false
+	}
+	return c.pace.Allow()
 }
 
 // dryRunFirst keeps a missing policy from causing a write to every stale route.

@@ -75,3 +75,17 @@ func TestStampsArePacedUnlessConcurrencyIsFixed(t *testing.T) {
 		assert.Len(h, h.calls(), 300*callsPerTask)
 	})
 }
+
+func TestUpkeepLeavesTheWorkersAndTheBurstToRepairs(t *testing.T) {
+	withQueue(t, Options{}, func(h *harness) {
+		upkeep := Need{Lane: Upkeep, Stamps: true}
+		h.addMany("a", 1000, upkeep, Ending{})
+		assert.Len(h, h.calls(), 2*upkeepBurst, "a turn and a report for each")
+		assert.Len(h, h.callsWithin(time.Second), 2*stampRate)
+
+		const repairs = stampBurst - upkeepBurst
+		h.addMany("b", repairs, stamping, repaired)
+		assert.Len(h, h.calls(), 2*repairs)
+		assert.Empty(h, h.callsWithin(time.Second), "upkeep waits until the burst is back")
+	})
+}

@@ -22,7 +22,7 @@ func (q *Queue) dispatch() {
 			if !found {
 				break
 			}
-			if e.need.Stamps && !q.takeStamp() {
+			if e.need.Stamps && !q.takeStamp(lane) {
 				break
 			}
 			q.start(e)
@@ -50,8 +50,8 @@ func (q *Queue) next(lane Lane) (*entry, bool) {
 
 // takeStamp reports whether the pace allows a stamp now. If not, dispatch is called
 // again when it does.
-func (q *Queue) takeStamp() bool {
-	if q.concurrency.pace.Allow() {
+func (q *Queue) takeStamp(lane Lane) bool {
+	if q.concurrency.takeStamp(lane) {
 		return true
 	}
 	if !q.paced {

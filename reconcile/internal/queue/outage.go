@@ -67,10 +67,12 @@ func (q *Queue) endInOutage(e *entry, ending Ending) {
 }
 
 func (q *Queue) parkWaitingStamps() {
-	for _, e := range q.waiting[Repair].All() {
-		if e.need.Stamps {
-			q.waiting[Repair].Remove(e.key.Namespace, e)
-			q.park(e)
+	for lane := range laneCount {
+		for _, e := range q.waiting[lane].All() {
+			if e.need.Stamps {
+				q.waiting[lane].Remove(e.key.Namespace, e)
+				q.park(e)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -102,6 +103,8 @@ func TestInvalidAnnotationsHideNoAddressThatStays(t *testing.T) {
 		c.InjectOn("delete", fail(reconciletest.ErrForbidden))
 		c.repair()
 		assert.Equal(c, report.Failed, c.result.Outcome)
-		assert.Equal(c, "write the bridge's endpointslices: "+reconciletest.ErrForbidden.Error(), c.result.Reason)
+		failure, why, _ := strings.Cut(c.result.Reason, "; ")
+		assert.Equal(c, "write the bridge's endpointslices: "+reconciletest.ErrForbidden.Error(), failure)
+		assert.Contains(c, why, `"app: web" is not a label selector`)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
@@ -28,16 +29,16 @@ func outcomeOf(ctx context.Context, err error) report.Outcome {
 	}
 }
 
-// withFailure gives a result the outcome of an error, unless its own has precedence.
+// withFailure gives the result of a plan the outcome of an error, unless its own has precedence.
 // The error always shows on an invalid or retired route, since it means that a
 // bridge still has addresses which it should have lost.
-func withFailure(ctx context.Context, result report.Result, err error, retired bool) report.Result {
+func withFailure(ctx context.Context, p *plan.Plan, result report.Result, err error) report.Result {
 	outcome := outcomeOf(ctx, err)
 	switch {
-	case result.Outcome == report.Invalid:
+	case p.Decision.Invalid != nil:
 		result.Outcome = outcome
-		result.Reason = kube.Brief(err) + "; " + result.Reason
-	case retired, outcome.Precedes(result.Outcome):
+		result.Reason = kube.Brief(err) + "; " + p.Decision.Invalid.Error()
+	case p.Route.Retired(), outcome.Precedes(result.Outcome):
 		result.Outcome = outcome
 		result.Reason = kube.Brief(err)
 	}

@@ -3,6 +3,7 @@ package repair
 import (
 	"log/slog"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -14,12 +15,15 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 const (
 	stamp        = "patch ingresses a/web0"
 	dryRun       = "dry-run ingresses a/web0"
 	listServices = "list services a"
+	listSlices   = "list endpointslices a"
+	getOld       = "get services a/old"
 	listRoutes   = "list ingresses a"
 )
 
@@ -46,6 +50,10 @@ func (c *cluster) Finish(_ *snapshot.Route, result report.Result, attempt Attemp
 	c.attempt = attempt
 }
 
+func (c *cluster) observe(string) selector.Observation {
+	return selector.Observation{Now: time.Now()}
+}
+
 // newTask plans from the cluster as it is now.
 func (c *cluster) newTask() (queue.Task, queue.Need) {
 	client, err := kube.New(c.Config(), c.dryRun != config.DryRunNone, slog.New(slog.DiscardHandler))
@@ -55,7 +63,8 @@ func (c *cluster) newTask() (queue.Task, queue.Need) {
 	seen, err := refresher.Refresh(c.Context(), route, refresher.Now())
 	require.NoError(c, err)
 	c.Requests()
-	repairer := &Repairer{Scope: &c.scope, DryRun: c.dryRun, Client: client, Refresher: refresher, Recorder: c}
+	repairer := &Repairer{Scope: &c.scope, DryRun: c.dryRun, Client: client, Refresher: refresher, Recorder: c, Observe: c.observe}
+	seen.Seen = c.observe("a")
 	return repairer.NewTask(plan.New(&c.scope, route, seen))
 }
 

@@ -44,8 +44,9 @@ func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slo
 		Path  string `json:"path"`
 		Value string `json:"value"`
 	}
+	stamp, _ := timestamp(route)
 	patch, err := json.Marshal([]operation{
-		{"add", "/metadata/annotations/" + strings.ReplaceAll(r.Scope.TimestampKey(), "/", "~1"), timestamp()},
+		{"add", "/metadata/annotations/" + strings.ReplaceAll(r.Scope.TimestampKey(), "/", "~1"), stamp},
 		{"replace", route.NamePointer(slot), madeUpName},
 	})
 	if err != nil {

@@ -18,7 +18,29 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-func timestamp() string { return selector.Timestamp(time.Now()) }
+// maxSkew is how far ahead of ours the clock of another writer is taken to be at most.
+const maxSkew = 10 * time.Minute
+
+// timestamp returns the route's next one, and whether that sorts after the stored one. Only
+// then does a proposal count. A stored one that is far ahead, or no time, has to be put back first.
+func timestamp(route *snapshot.Route) (next string, advances bool) {
+	now := time.Now()
+	next = selector.Timestamp(now)
+	if next > route.Stamp {
+		return next, true
+	}
+	stored, err := time.Parse(time.RFC3339, route.Stamp)
+	if err != nil || stored.Sub(now).Abs() > maxSkew {
+		return next, false
+	}
+	// A time in whole seconds sorts after every fraction of its second.
+	for _, step := range []time.Duration{time.Millisecond, time.Second} {
+		if later := selector.Timestamp(stored.Add(step)); later > route.Stamp {
+			return later, true
+		}
+	}
+	return next, false
+}
 
 // errOvertaken means that someone else, such as an overlapping Job, wrote the route first.
 var errOvertaken = errors.New("the route was written since it was read")
@@ -27,13 +49,12 @@ var errOvertaken = errors.New("the route was written since it was read")
 // it, or nil if that is gone or no longer ours. A real stamp applies only to the
 // version that was read, so of two runs only one makes a repair. The other gets
 // errOvertaken, with the route as it is now.
-func (t *task) stamp(ctx context.Context, p *plan.Plan, dryRun bool) (*snapshot.Route, error) {
+func (t *task) stamp(ctx context.Context, p *plan.Plan, stamp string, dryRun bool) (*snapshot.Route, error) {
 	type metadata struct {
 		Annotations     map[string]string `json:"annotations"`
 		ResourceVersion string            `json:"resourceVersion,omitempty"`
 	}
 	route := p.Route
-	stamp := timestamp()
 	change := metadata{Annotations: t.Scope.Stamp(p.Decision, stamp)}
 	if !dryRun {
 		change.ResourceVersion = route.Version

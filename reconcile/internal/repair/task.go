@@ -47,6 +47,8 @@ type Attempt struct {
 	Untried bool
 	// Noticed is what admission had moved by itself, and this task has put into the record.
 	Noticed []selector.Change
+	// RecordErr is why the route's record could not be written. It has no bearing on the outcome.
+	RecordErr error
 }
 
 // task carries out the plan for one route, over one or more turns in the queue.
@@ -65,10 +67,14 @@ type task struct {
 	// policy is what the last turn showed about the policy.
 	policy  queue.Policy
 	stamped bool
-	noticed []selector.Change
+	// movedSlot is whether one of its stamps has changed the route's spec.
+	movedSlot bool
+	noticed   []selector.Change
 	// result is that of the last turn, and err what went wrong in it.
 	result report.Result
 	err    error
+	// recordErr is what went wrong in the last turn, if that kept only the record from being written.
+	recordErr error
 }
 
 // NewTask returns the task that carries out a plan, and what its first turn needs.
@@ -94,21 +100,39 @@ func (t *task) Turn(ctx context.Context, dryRunFirst bool) queue.Ending {
 	ctx, cancel := deadline.WithTimeout(ctx, t.TurnTimeout)
 	defer cancel()
 	t.policy = queue.PolicyUnknown
-	if t.lane != queue.Check {
-		t.result, t.err = t.repair(ctx, dryRunFirst)
-		return t.end(ctx)
+	t.recordErr = nil
+	if t.lane == queue.Check {
+		return t.checkTurn(ctx)
 	}
+	t.result, t.err = t.repair(ctx, dryRunFirst)
+	if errors.Is(t.err, errMoreThanUpkeep) {
+		t.err = nil
+		t.freshAfter = t.Refresher.Now()
+		return t.goOnIn(queue.Check)
+	}
+	return t.end(ctx)
+}
+
+// goOnIn asks for a further turn.
+func (t *task) goOnIn(lane queue.Lane) queue.Ending {
+	t.lane = lane
+	return queue.Ending{Next: new(t.need())}
+}
+
+func (t *task) checkTurn(ctx context.Context) queue.Ending {
 	t.err = t.check(ctx)
 	confirmed := t.err == nil && t.plan.Moves()
 	// A bridge that cannot be written must not keep the other slots from their repair.
 	onlyBridgeFailed := t.plan.MovesSlot() && lastingWriteError(ctx, t.err)
 	if confirmed || onlyBridgeFailed {
-		t.lane = queue.Repair
-		return queue.Ending{Next: new(t.need())}
+		return t.goOnIn(queue.Repair)
 	}
 	if t.err == nil && t.plan.NeedsStamp() && t.DryRun == config.DryRunNone {
-		t.lane = queue.Upkeep
-		return queue.Ending{Next: new(t.need())}
+		return t.goOnIn(queue.Upkeep)
+	}
+	if t.err != nil && t.onlyRecords() {
+		t.recordErr = t.err
+		t.err = nil
 	}
 	t.result = t.plan.Result()
 	return t.end(ctx)
@@ -135,8 +159,8 @@ func (t *task) repair(ctx context.Context, dryRunFirst bool) (report.Result, err
 	}
 	lacksBridge := writes && t.plan.StampNeedsMissingBridge()
 	// The record would say that a bridge has moved, when it has not.
-	onlyRecords := !t.plan.MovesSlot() && (!writes || bridgeErr != nil)
-	if !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient || lacksBridge || onlyRecords {
+	skipsRecord := !t.plan.MovesSlot() && (!writes || bridgeErr != nil)
+	if !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient || lacksBridge || skipsRecord {
 		return t.plan.Result(), bridgeErr
 	}
 	if t.plan.MovesSlot() && (dryRunFirst || !writes) {
@@ -171,13 +195,17 @@ func (t *task) refresh(ctx context.Context) error {
 // observe completes a snapshot that has just been read.
 func (t *task) observe(fresh snapshot.Snapshot) snapshot.Snapshot {
 	fresh.Seen = t.Observe(t.plan.Route.Namespace)
+	// Only what the cache holds is probed, so this route would wait for its probes for ever.
+	if t.plan.Route.LooksOutside(t.Scope) {
+		fresh.Seen.Probes = nil
+	}
 	return fresh
 }
 
 // end completes the result of a turn, and says what should follow.
 func (t *task) end(ctx context.Context) queue.Ending {
 	if t.err != nil {
-		t.result = withFailure(ctx, t.result, t.err, t.plan.Route.Retired())
+		t.result = withFailure(ctx, &t.plan, t.result, t.err)
 	} else {
 		t.addBridgeRepair()
 	}
@@ -188,8 +216,12 @@ func (t *task) end(ctx context.Context) queue.Ending {
 		RetryAfter: kube.RetryAfter(t.err),
 		Outage:     outageOf(t.result.Outcome, t.err),
 	}
+	if t.err == nil && t.recordErr != nil {
+		ending.Retry = queue.Later
+		ending.Outage = outageOf(t.result.Outcome, t.recordErr)
+	}
 	if ending.Outage == queue.Total {
-		ending.Cause = t.err
+		ending.Cause = cmp.Or(t.err, t.recordErr)
 	}
 	return ending
 }
@@ -202,7 +234,12 @@ func (t *task) addBridgeRepair() {
 
 // Report implements queue.Task.
 func (t *task) Report() {
-	attempt := Attempt{Stamped: t.stamped, OutOfTime: errors.Is(t.err, deadline.ErrOutOfTime), Noticed: t.noticed}
+	attempt := Attempt{
+		Stamped:   t.stamped,
+		OutOfTime: errors.Is(t.err, deadline.ErrOutOfTime),
+		Noticed:   t.noticed,
+		RecordErr: t.recordErr,
+	}
 	t.noticed = nil
 	t.Recorder.Finish(t.plan.Route, t.result, attempt)
 }
@@ -218,7 +255,7 @@ func (t *task) Capped() {
 
 // Blocked implements queue.Task.
 func (t *task) Blocked(cause error) {
-	if t.lane == queue.Upkeep {
+	if t.onlyRecords() {
 		t.reportWithoutRecord()
 		return
 	}
@@ -228,15 +265,24 @@ func (t *task) Blocked(cause error) {
 
 // Stopped implements queue.Task.
 func (t *task) Stopped(ctx context.Context) {
-	if t.lane == queue.Upkeep {
+	if t.onlyRecords() {
 		t.reportWithoutRecord()
 		return
 	}
 	if !kube.TimedOut(t.err) {
 		t.err = kube.Stopped(ctx, t.err)
 	}
-	t.result = withFailure(ctx, t.plan.ResultAs(report.Stale, ""), t.err, false)
+	t.result = withFailure(ctx, &t.plan, t.plan.ResultAs(report.Stale, ""), t.err)
 	t.Report()
+}
+
+// onlyRecords reports whether nothing is left to do but write the record: no traffic
+// has to move, and no problem has yet to be confirmed.
+func (t *task) onlyRecords() bool {
+	if t.lane == queue.Upkeep {
+		return true
+	}
+	return t.lane == queue.Check && t.plan.NeedsStamp() && !t.plan.Moves() && !t.plan.Result().Warns()
 }
 
 // reportWithoutRecord is for a route that needs no repair. A later run can write its record.

@@ -37,7 +37,7 @@ func TestFailedStampSaysWhetherToTryAgain(t *testing.T) {
 			got.Cause = nil
 			assert.Equal(c, tc.ending, got, name)
 			assert.Equal(c, tc.outcome, c.result.Outcome, name)
-			assert.Equal(c, []string{stamp}, c.Requests(""), name)
+			assert.Equal(c, []string{getOld, stamp}, c.Requests(""), name)
 		})
 	}
 }
@@ -47,7 +47,7 @@ func TestProblemIsConfirmedByAFreshRead(t *testing.T) {
 		c.Ingress("a/web0", "old", "app=web")
 		assert.Equal(c, queue.Ending{}, c.repair())
 		assert.Equal(c, report.Unresolved, c.result.Outcome)
-		assert.Equal(c, []string{listServices}, c.Requests(""))
+		assert.Equal(c, []string{listServices, listSlices}, c.Requests(""))
 
 		task, need := c.newTask()
 		assert.Equal(c, queue.Need{Lane: queue.Check}, need)
@@ -109,4 +109,29 @@ func TestEndOfTheRunHidesNoStampThatTimedOut(t *testing.T) {
 		assert.Equal(c, report.Failed, c.result.Outcome)
 		assert.Equal(c, "stamp: the request timed out after 30s", c.result.Reason)
 	})
+}
+
+func TestRecordIsWrittenAsUpkeepAndNeverChangesTheOutcome(t *testing.T) {
+	for name, tc := range map[string]struct {
+		err    error
+		ending queue.Ending
+	}{
+		"written":         {nil, queue.Ending{}},
+		"denied":          {reconciletest.Denial("freeze"), queue.Ending{Retry: queue.Later}},
+		"Kyverno is slow": {reconciletest.KyvernoError("deadline exceeded"), queue.Ending{Retry: queue.Later, Outage: queue.Partial}},
+	} {
+		inCluster(t, func(c *cluster) {
+			c.Current("a", 1)
+			c.Service("a/v0", "app=web,cluster.x-k8s.io/cluster-name=blue")
+			c.InjectOn(stamp, fail(tc.err))
+			task, _ := c.newTask()
+			assert.Equal(c, queue.Upkeep, task.Turn(c.Context(), false).Next.Lane, name)
+			task.Blocked(errors.New("no Kyverno"))
+			assert.Equal(c, report.Current, c.result.Outcome, name)
+
+			assert.Equal(c, tc.ending, c.finish(task, false), name)
+			assert.Equal(c, report.Current, c.result.Outcome, name)
+			assert.Equal(c, tc.err != nil, c.attempt.RecordErr != nil, name)
+		})
+	}
 }

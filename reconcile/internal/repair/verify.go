@@ -16,6 +16,9 @@ import (
 // maxAttempts bounds the writes in one turn for a route whose Services keep changing.
 const maxAttempts = 3
 
+// errMoreThanUpkeep means that a write of the record has found traffic to move. That needs a turn which the cap counts.
+var errMoreThanUpkeep = errors.New("the route needs a repair")
+
 // stampAndVerify believes only the reply, and stamps again while Services change
 // under it. A dry run that shows the right names ends as Stale.
 func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, error) {
@@ -28,10 +31,14 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 		if !before.NeedsStamp() {
 			return repairedResult(first, before), nil
 		}
-		reply, err := t.stamp(ctx, &before, dryRun)
+		if t.lane == queue.Upkeep && before.Moves() {
+			return before.Result(), errMoreThanUpkeep
+		}
+		stamp, advances := timestamp(before.Route)
+		reply, err := t.stamp(ctx, &before, stamp, dryRun)
 		overtaken := errors.Is(err, errOvertaken)
 		if err != nil && !overtaken {
-			return before.Result(), err
+			return t.failedStamp(first, before, err)
 		}
 		if isGone(reply) {
 			return before.Route.Result(report.Skipped, "it was deleted or lost its annotations during the run"), nil
@@ -41,14 +48,16 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 		}
 		after, err := t.planReply(ctx, before, reply)
 		if err != nil {
-			return before.Result(), err
+			return t.failedStamp(first, before, err)
 		}
 		if overtaken {
 			// What the other writer changed is not this run's repair.
-			first = after
+			if before.MovesSlot() || !t.movedSlot {
+				first = after
+			}
 			t.plan = after
 			if !after.NeedsStamp() {
-				return after.Result(), nil
+				return repairedResult(first, after), nil
 			}
 			continue
 		}
@@ -62,11 +71,11 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 			t.policy = queue.PolicyInForce
 		}
 		switch {
-		case dryRun && (!after.MovesSlot() || !t.plan.MovesSlot()):
+		case dryRun && (!after.MovesSlot() || !t.plan.MovesSlot() || !advances):
 			return t.plan.Result(), nil
 		case !after.NeedsStamp():
 			return repairedResult(first, after), nil
-		case rewritten, !after.MovesSlot():
+		case rewritten, !after.MovesSlot(), !advances:
 			continue
 		}
 		cause, err := t.whyNotMutated(ctx, before, after)
@@ -84,9 +93,25 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 	return t.plan.Result(), errUnsteady
 }
 
+// failedStamp lets no error hide a repair, or make a working route a failed one, if
+// the stamp was only for the record.
+func (t *task) failedStamp(first, sent plan.Plan, err error) (report.Result, error) {
+	if sent.MovesSlot() {
+		return sent.Result(), err
+	}
+	t.recordErr = err
+	return repairedResult(first, sent), nil
+}
+
 // noteStamp is for a real stamp that was stored.
 func (t *task) noteStamp(sent plan.Plan, reply *snapshot.Route) {
+	// What admission moved at an earlier stamp of this task is reported as its repair.
+	movedByUs := t.movedSlot
 	t.stamped = true
+	t.movedSlot = t.movedSlot || reply.Generation != sent.Route.Generation
+	if movedByUs {
+		return
+	}
 	if record := sent.Decision.Record; record != nil && record.State == reply.Record().State {
 		t.noticed = append(t.noticed, sent.Decision.Noticed...)
 	}
@@ -97,10 +122,24 @@ func (t *task) noteStamp(sent plan.Plan, reply *snapshot.Route) {
 func (t *task) planReply(ctx context.Context, before plan.Plan, reply *snapshot.Route) (plan.Plan, error) {
 	after := t.replan(before, reply, before.Snapshot)
 	if !after.NeedsStamp() && sameSlots(before, after, wantedNames) {
-		return after, nil
+		return t.confirmProblem(ctx, after), nil
 	}
 	fresh, err := t.Refresher.Refresh(ctx, reply, t.Refresher.Now())
 	return t.replan(before, reply, t.observe(fresh)), err
+}
+
+// confirmProblem plans a repaired route from a read if it seems to have a problem. The
+// cache can show a new Service before its endpoints.
+func (t *task) confirmProblem(ctx context.Context, repaired plan.Plan) plan.Plan {
+	if repaired.NeedsBridgeWrites() || !repaired.Result().Outcome.Problem() {
+		return repaired
+	}
+	fresh, err := t.Refresher.Refresh(ctx, repaired.Route, t.freshAfter)
+	if err != nil {
+		// The repair has been made, so a read that fails must not hide it.
+		return repaired
+	}
+	return t.replan(repaired, repaired.Route, t.observe(fresh))
 }
 
 // replan does not plan again the bridges that the task has written.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -39,63 +38,63 @@ func TestStaleRouteEndsAsTheReplyShows(t *testing.T) {
 		stamped  bool
 		ending   queue.Ending
 	}{
-		"as planned": {outcome: report.Repaired, reason: "path-0: old -> new", requests: []string{stamp}, stamped: true, ending: repaired},
+		"as planned": {outcome: report.Repaired, reason: "path-0: old -> new", requests: []string{getOld, stamp}, stamped: true, ending: repaired},
 		"after a dry run": {
 			dryRunFirst: true,
-			outcome:     report.Repaired, reason: "path-0: old -> new", requests: []string{dryRun, stamp}, stamped: true, ending: repaired,
+			outcome:     report.Repaired, reason: "path-0: old -> new", requests: []string{getOld, dryRun, getOld, stamp}, stamped: true, ending: repaired,
 		},
 		"a dry run on the server": {
 			dryRun:  config.DryRunServer,
-			outcome: report.Stale, reason: "path-0: old -> new", requests: []string{dryRun}, ending: repaired,
+			outcome: report.Stale, reason: "path-0: old -> new", requests: []string{getOld, dryRun}, ending: repaired,
 		},
 		"a dry run on the client": {
 			dryRun:  config.DryRunClient,
-			outcome: report.Stale, reason: "path-0: old -> new", requests: []string{listServices}, ending: queue.Ending{Repaired: true},
+			outcome: report.Stale, reason: "path-0: old -> new", requests: []string{listServices, listSlices}, ending: queue.Ending{Repaired: true},
 		},
 		"the Service was replaced": {
 			afterPlan: func(c *cluster) { c.ReplaceService("a/new", "a/newer") },
-			outcome:   report.Repaired, reason: "path-0: old -> newer", requests: []string{stamp, listServices}, stamped: true, ending: repaired,
+			outcome:   report.Repaired, reason: "path-0: old -> newer", requests: []string{getOld, stamp, listServices, listSlices, stamp}, stamped: true, ending: repaired,
 		},
 		"the route was deleted": {
 			afterPlan: func(c *cluster) { c.Delete("ingresses", "a/web0") },
-			outcome:   report.Skipped, reason: "it was deleted or lost its annotations during the run", requests: []string{stamp},
+			outcome:   report.Skipped, reason: "it was deleted or lost its annotations during the run", requests: []string{getOld, stamp},
 		},
 		"another run repaired it": {
 			afterPlan: func(c *cluster) { c.Ingress("a/web0", "new", "app=web") },
-			outcome:   report.Current, requests: []string{stamp, listRoutes},
+			outcome:   report.Current, requests: []string{getOld, stamp, listRoutes},
 		},
 		"another writer left it stale": {
 			afterPlan: func(c *cluster) { c.Ingress("a/web0", "older", "app=web") },
-			outcome:   report.Repaired, reason: "path-0: older -> new", requests: []string{stamp, listRoutes, listServices, stamp}, stamped: true, ending: repaired,
+			outcome:   report.Repaired, reason: "path-0: older -> new", requests: []string{getOld, stamp, listRoutes, listServices, listSlices, "get services a/older", stamp}, stamped: true, ending: repaired,
 		},
 		"it cannot be read after a conflict": {
 			afterPlan: func(c *cluster) {
 				c.Ingress("a/web0", "older", "app=web")
 				c.InjectOn(listRoutes, fail(reconciletest.ErrForbidden))
 			},
-			outcome: report.Failed, reason: "list ingresses", requests: []string{stamp, listRoutes}, ending: queue.Ending{Retry: queue.Later},
+			outcome: report.Failed, reason: "list ingresses", requests: []string{getOld, stamp, listRoutes}, ending: queue.Ending{Retry: queue.Later},
 		},
 		"no policy": {
 			afterPlan: withoutPolicy,
 			outcome:   report.NotMutated, reason: "did not bring path-0: old -> new; most likely the Kyverno policy is missing",
-			requests: []string{stamp, listServices, dryRun}, stamped: true, ending: policyMissing,
+			requests: []string{getOld, stamp, listServices, listSlices, dryRun}, stamped: true, ending: policyMissing,
 		},
 		"no policy, found by a dry run": {
 			dryRunFirst: true, afterPlan: withoutPolicy,
-			outcome: report.NotMutated, reason: "policy is missing", requests: []string{dryRun, listServices, dryRun}, ending: policyMissing,
+			outcome: report.NotMutated, reason: "policy is missing", requests: []string{getOld, dryRun, listServices, listSlices, dryRun}, ending: policyMissing,
 		},
 		"no policy, and another denies the made-up name": {
 			afterPlan: probeFails(reconciletest.Denial("no such Service")),
-			outcome:   report.NotMutated, reason: "policy is missing", requests: []string{stamp, listServices, dryRun}, stamped: true, ending: policyMissing,
+			outcome:   report.NotMutated, reason: "policy is missing", requests: []string{getOld, stamp, listServices, listSlices, dryRun}, stamped: true, ending: policyMissing,
 		},
 		"the slot is gone before the policy is tested": {
 			afterPlan: probeFails(apierrors.NewInvalid(schema.GroupKind{}, "web0", nil)),
-			outcome:   report.Deferred, reason: "kept changing", requests: []string{stamp, listServices, dryRun}, stamped: true,
+			outcome:   report.Deferred, reason: "kept changing", requests: []string{getOld, stamp, listServices, listSlices, dryRun}, stamped: true,
 			ending: queue.Ending{Retry: queue.Later},
 		},
 		"the policy cannot be tested": {
 			afterPlan: probeFails(reconciletest.ErrInternal),
-			outcome:   report.Failed, reason: "injected", requests: []string{stamp, listServices, dryRun}, stamped: true, ending: queue.Ending{Retry: queue.Soon},
+			outcome:   report.Failed, reason: "injected", requests: []string{getOld, stamp, listServices, listSlices, dryRun}, stamped: true, ending: queue.Ending{Retry: queue.Soon},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -159,8 +158,9 @@ func TestRouteThatKeepsChangingIsDeferredAfterThreeStamps(t *testing.T) {
 
 func TestPolicyThatKeepsAnotherServiceIsFromAnotherRelease(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.Current("a", 1)
+		c.Service("a/v0", "app=web")
 		c.Service("a/preferred", "app=web")
+		c.Ingress("a/web0", "v0", "app=web", "strategy", "first")
 		// Admission sees other labels than each list does.
 		c.Inject(func(r reconciletest.Request) error {
 			labels := map[string]string{"app": "web"}
@@ -176,16 +176,12 @@ func TestPolicyThatKeepsAnotherServiceIsFromAnotherRelease(t *testing.T) {
 	})
 }
 
-func TestOnlyAMoveAwayFromACandidateIsAmbiguous(t *testing.T) {
-	for from, want := range map[string][]string{"y": {"path-0: y -> x"}, "gone": nil} {
-		inCluster(t, func(c *cluster) {
-			c.Service("a/x", "app=web")
-			c.Service("a/y", "app=web")
-			c.Ingress("a/web0", from, "app=web")
-			c.repair()
-			require.NotNil(c, c.result.Repair)
-			assert.Equal(c, want, c.result.Repair.Ambiguous)
-			assert.Equal(c, []report.Backend{{Slot: "path-0", Selector: "app=web", From: from, To: "x"}}, c.result.Backends)
-		})
-	}
+func TestRescueNamesTheServiceThatItLeft(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Service("a/x", "app=web")
+		c.BareService("a/y", "app=web")
+		c.Ingress("a/web0", "y", "app=web")
+		c.repair()
+		assert.Equal(c, []report.Backend{{Slot: "path-0", Selector: "app=web", From: "y", To: "x"}}, c.result.Backends)
+	})
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -11,6 +12,9 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
+// maxStampBytes is more than any timestamp has.
+const maxStampBytes = 40
+
 // Route is a stored route in scope. One that is not annotated names the placeholder,
 // has our keys under another prefix, or stands for the bridges that it has left behind.
 type Route struct {
@@ -19,6 +23,8 @@ type Route struct {
 	Version    string
 	Generation int64
 	Deleting   bool
+	// Stamp is the start of the stored timestamp, which can be any text.
+	Stamp string
 	// Foreign lists the other namespaces that it looks into.
 	Foreign []string
 	// OtherPrefix explains that the route has selectors, but only under another prefix.
@@ -35,6 +41,8 @@ func NewRoute(resolver selector.Resolver, object metav1.Object) *Route {
 		Generation: object.GetGeneration(),
 		Deleting:   object.GetDeletionTimestamp() != nil,
 	}
+	stamp := object.GetAnnotations()[resolver.TimestampKey()]
+	route.Stamp = strings.Clone(stamp[:min(len(stamp), maxStampBytes)])
 	route.ForgetProposal()
 	route.Foreign = resolver.Foreign(&route.Route)
 	if route.Annotated() || route.Deleting {

@@ -26,12 +26,11 @@ func TestReadinessIsKnownOnlyIfEndpointsWereRead(t *testing.T) {
 	route := NewRoute(bridging, ingress("x", nil))
 	for read, want := range map[bool]*int{false: nil, true: new(2)} {
 		contents := Contents{
-			Services:     []*selector.Service{{Namespace: "a", Name: "x"}},
-			Endpoints:    []selector.Endpoints{{Service: "x", Ready: 2}},
-			HasEndpoints: read,
+			Services:       []*selector.Service{{Namespace: "a", Name: "x"}},
+			Endpoints:      []selector.Endpoints{{Service: "x", Ports: ",,", Ready: 2}},
+			LacksEndpoints: !read,
 		}
 		got := contents.Snapshot("a")
-		assert.Equal(t, read, got.HasEndpoints)
 		assert.Equal(t, want, got.Catalog.ReadyEndpoints(&route.Route, &route.Slots[0], nil))
 	}
 }

@@ -24,14 +24,14 @@ func TestScopeListsOnlyWhatItCallsFor(t *testing.T) {
 		settings config.Settings
 		want     []string
 	}{
-		"default":         {config.Default(), []string{"list services ", "list ingresses "}},
-		"bridges":         {config.Settings{Resolver: bridging}, []string{"list services ", "list ingresses ", "list endpointslices ", "list namespaces "}},
-		"Gateway routes":  {config.Settings{GatewayRoutes: httpRoutes}, []string{"list services ", "list ingresses ", "list httproutes ", "list namespaces "}},
-		"with only Roles": {config.Settings{Resolver: bridging, Namespaces: []string{"a"}}, []string{"list services a", "list ingresses a", "list endpointslices a"}},
+		"default":         {config.Default(), []string{"list services ", "list endpointslices ", "list ingresses "}},
+		"bridges":         {config.Settings{Resolver: bridging}, []string{"list services ", "list endpointslices ", "list ingresses ", "list endpointslices ", "list namespaces "}},
+		"Gateway routes":  {config.Settings{GatewayRoutes: httpRoutes}, []string{"list services ", "list endpointslices ", "list ingresses ", "list httproutes ", "list namespaces "}},
+		"with only Roles": {config.Settings{Resolver: bridging, Namespaces: []string{"a"}}, []string{"list services a", "list endpointslices a", "list ingresses a", "list endpointslices a"}},
 	} {
 		inCluster(t, func(c *cluster) {
 			c.scope.Settings = tc.settings
-			c.feeds(false).List(c.Context(), c.scope.Lists()[0])
+			c.feeds().List(c.Context(), c.scope.Lists()[0])
 			assert.ElementsMatch(c, tc.want, c.Requests(""), name)
 		})
 	}
@@ -59,7 +59,7 @@ func TestKindThatTheClusterLacksLeavesOutNoRoute(t *testing.T) {
 		c.scope.GatewayRoutes = httpRoutes
 		c.scope.Namespaces = []string{"a", "b"}
 		c.InjectOn("list httproutes", reconciletest.Fail(apierrors.NewNotFound(schema.GroupResource{}, "")))
-		feeds := c.feeds(false)
+		feeds := c.feeds()
 		feeds.List(c.Context(), "a")
 		feeds.List(c.Context(), "b")
 		errs, partial := feeds.Down.Errors()
@@ -74,7 +74,7 @@ func TestEndOfTheRunFailsOnlyFeedsThatWereNeverListed(t *testing.T) {
 		listed := c.list()
 		listed.List(c.stopped(), "")
 		assert.False(c, listed.Down.TakeChanged())
-		unlisted := c.feeds(false)
+		unlisted := c.feeds()
 		unlisted.List(c.stopped(), "")
 		assert.True(c, unlisted.Down.TakeChanged())
 	})
@@ -105,7 +105,7 @@ func TestWatchThatEndsCleanlyGoesOnWithNoList(t *testing.T) {
 		feeds, _ := c.follow()
 		c.Requests()
 		advance(31 * time.Second)
-		assert.ElementsMatch(c, []string{"watch services ", "watch ingresses "}, c.Requests(""))
+		assert.ElementsMatch(c, []string{"watch services ", "watch endpointslices ", "watch ingresses "}, c.Requests(""))
 		assert.False(c, feeds.Down.TakeChanged())
 	})
 }
@@ -129,21 +129,25 @@ func TestExpiredWatchIsDownUntilItHasListedAgain(t *testing.T) {
 	})
 }
 
-func TestEndpointsAreListedOnceAndCountOnlyWhenReadinessChanges(t *testing.T) {
+func TestEndpointsCauseAPlanOnlyWhenTheirCountsChange(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Current("a", 1)
-		c.Endpoints("a/v0", 1)
 		feeds, _ := c.follow()
-		assert.False(c, c.snapshotOfA(feeds).HasEndpoints)
-		feeds.RequireEndpoints(c.Context(), "a")
-		feeds.RequireEndpoints(c.Context(), "b")
-		assert.Equal(c, []string{"list endpointslices "}, c.Requests("list endpointslices"))
-		assert.True(c, c.snapshotOfA(feeds).HasEndpoints)
-		assert.Equal(c, []string{"a"}, takeChanged(feeds))
+		for _, step := range []struct {
+			ready int
+			want  []string
+		}{{1, nil}, {2, []string{"a"}}, {2, nil}, {0, []string{"a"}}} {
+			c.Endpoints("a/v0", step.ready)
+			assert.ElementsMatch(c, step.want, takeChanged(feeds), step.ready)
+		}
+	})
+}
 
-		c.Endpoints("a/v0", 2)
-		assert.Empty(c, takeChanged(feeds))
-		c.Endpoints("a/v0", 0)
-		assert.Equal(c, []string{"a"}, takeChanged(feeds))
+func TestNothingIsPlannedWithoutEndpointSlices(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Current("a", 1)
+		c.InjectOn("list endpointslices", forbidden)
+		_, listed := c.list().cache.Snapshot("a")
+		assert.False(c, listed)
 	})
 }

@@ -35,9 +35,9 @@ func inCluster(t *testing.T, test func(*cluster)) {
 	})
 }
 
-func (c *cluster) feeds(watching bool) *Feeds {
+func (c *cluster) feeds() *Feeds {
 	changes := NewChanges()
-	feeds := NewFeeds(c.client, NewCache(NewInputs(&c.scope), changes), c.scope.Lists(), watching, discard)
+	feeds := NewFeeds(c.client, NewCache(NewInputs(&c.scope), changes), discard)
 	c.Cleanup(func() {
 		feeds.Wait()
 		changes.Pending.ShutDown()
@@ -47,14 +47,14 @@ func (c *cluster) feeds(watching bool) *Feeds {
 
 // list fills a cache from the whole cluster.
 func (c *cluster) list() *Feeds {
-	feeds := c.feeds(false)
+	feeds := c.feeds()
 	feeds.List(c.Context(), "")
 	return feeds
 }
 
 // follow fills a cache from the whole cluster, and keeps it filled.
 func (c *cluster) follow() (feeds *Feeds, usable bool) {
-	feeds = c.feeds(true)
+	feeds = c.feeds()
 	listings := feeds.List(c.Context(), "")
 	feeds.cache.changes.BeginFirstPass("", nil, true)
 	usable = feeds.Follow(c.Context(), listings)

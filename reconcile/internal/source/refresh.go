@@ -179,7 +179,8 @@ func (r *Refresher) read(ctx context.Context, key readKey, contents *snapshot.Co
 	} else if r.inputs.BridgeSlices != nil {
 		inputs = append(inputs, r.inputs.BridgeSlices)
 	}
-	for _, input := range append(inputs, r.inputs.Endpoints, r.inputs.Services) {
+	// A Service that was made after its EndpointSlices were read would look unready.
+	for _, input := range append(inputs, r.inputs.Services, r.inputs.Endpoints) {
 		if err := input.ReadInto(ctx, r.client, key.namespace, contents); err != nil {
 			return err
 		}

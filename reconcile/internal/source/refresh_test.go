@@ -24,7 +24,7 @@ func TestReadIsSharedOnlyIfItStartedLateEnough(t *testing.T) {
 			got, err := refresher.Refresh(c.Context(), c.ingress("a/web0"), after)
 			require.NoError(c, err)
 			assert.NotNil(c, got.Catalog.Service("a", "new"))
-			return len(c.Requests(""))
+			return len(c.Requests("list services"))
 		}
 		early := refresher.Now()
 		assert.Equal(c, 1, reads(early))
@@ -57,8 +57,8 @@ func TestFailedReadIsSharedUnlessTheRoutesDeadlineEndedIt(t *testing.T) {
 }
 
 func TestAnotherNamespaceIsListedOnlyWithItsConsent(t *testing.T) {
-	own := []string{"list endpointslices a", "list services a", "get namespaces /b"}
-	for consent, want := range map[string][]string{"c": own, "a": append(own, "list services b")} {
+	own := []string{"list endpointslices a", "list services a", "list endpointslices a", "get namespaces /b"}
+	for consent, want := range map[string][]string{"c": own, "a": append(own, "list services b", "list endpointslices b")} {
 		inCluster(t, func(c *cluster) {
 			c.scope.Bridges = true
 			c.Ingress("a/web", "old", "app=web", "namespace", "b")
@@ -87,16 +87,16 @@ func TestForbiddenNamespaceIsAnErrorOnlyWithClusterWideRights(t *testing.T) {
 	})
 }
 
-func TestIngressIsReadBeforeItsServicesAndWithWhatItAsksForNow(t *testing.T) {
+func TestIngressIsReadBeforeItsServicesAndThoseBeforeTheirEndpoints(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Stale("a", 1)
 		cached := c.ingress("a/web0")
-		c.Ingress("a/web0", "old", "app=web", "match-endpoints", "ready")
+		c.Ingress("a/web0", "old", "app=web", "strategy", "newest")
 		latest, got, err := c.refresher().RefreshWithIngress(c.Context(), cached, 0)
 		require.NoError(c, err)
 		assert.Equal(c, c.ingress("a/web0"), latest)
-		assert.True(c, got.HasEndpoints)
-		assert.Equal(c, []string{"list ingresses a", "list services a", "list ingresses a", "list endpointslices a", "list services a"}, c.Requests(""))
+		assert.Len(c, got.Catalog.EndpointsOf("a", "new"), 1)
+		assert.Equal(c, []string{"list ingresses a", "list services a", "list endpointslices a"}, c.Requests(""))
 	})
 }
 
