@@ -35,6 +35,9 @@ func Request(resolver selector.Resolver, object metav1.Object, stored *selector.
 	case whyDead != "":
 		result.Outcome = report.Unresolved
 		result.Reason = whyDead
+	case unready(admission, catalog) != "":
+		result.Outcome = report.Unready
+		result.Reason = unready(admission, catalog)
 	case len(nearMisses) > 0:
 		result.Reason = nearMisses[0].String()
 		result.OtherPrefix = nearMisses[0].Prefix != ""

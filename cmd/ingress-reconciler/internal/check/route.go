@@ -110,6 +110,8 @@ func (c *checker) verdict(namespace string, admission selector.Admission, resolv
 		return Error, admission.Refusal
 	case deadPin(admission) != "":
 		return Warning, deadPin(admission)
+	case unready(admission, c.catalog) != "":
+		return Warning, unready(admission, c.catalog)
 	case admission.Warning != "":
 		return Warning, admission.Warning
 	default:
@@ -118,7 +120,7 @@ func (c *checker) verdict(namespace string, admission selector.Admission, resolv
 }
 
 // replacedService describes the first slot that names a Service of the input and would be
-// moved away from it. Its author probably did not mean the selector to cover that slot.
+// moved away from it. Admission refuses that only where the slot has no selector of its own.
 func (c *checker) replacedService(namespace string, admission selector.Admission) string {
 	for _, d := range admission.Slots {
 		if d.Pinned() || !d.Stale() {
@@ -129,7 +131,7 @@ func (c *checker) replacedService(namespace string, admission selector.Admission
 		isChosen := slices.ContainsFunc(d.Chosen, func(s *selector.Service) bool { return s.Name == written.Name })
 		if isReal && !isChosen {
 			return fmt.Sprintf("%s: it names the real Service %s, which the selector would replace by %s: "+
-				`give the slot its own selector, or "-" to keep the name`, d.Slot.ID, written.Name, d.Want)
+				`write placeholder if that is meant, or give the slot the selector "-" to keep the name`, d.Slot.ID, written.Name, d.Want)
 		}
 	}
 	return ""
@@ -140,6 +142,18 @@ func deadPin(admission selector.Admission) string {
 	for _, d := range admission.Slots {
 		if d.Pinned() && d.NoMatch != "" {
 			return d.NoMatch
+		}
+	}
+	return ""
+}
+
+// unready describes a choice that is known to have no ready endpoint, which admission lets through.
+// A Service with no EndpointSlice is passed over: manifests lack those that the cluster makes.
+func unready(admission selector.Admission, catalog selector.Catalog) string {
+	lacksSlices := func(s *selector.Service) bool { return len(catalog.EndpointsOf(s.Namespace, s.Name)) == 0 }
+	for _, d := range admission.Slots {
+		if d.Unready != "" && !slices.ContainsFunc(d.Chosen, lacksSlices) {
+			return d.Unready
 		}
 	}
 	return ""

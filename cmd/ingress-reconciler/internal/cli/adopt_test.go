@@ -18,7 +18,6 @@ func TestAdoptPrintsAPatchForOneRoute(t *testing.T) {
 metadata:
   annotations:
     myorg.io/backend-match-labels: "app=web"
-    myorg.io/backend-strategy: "unique"
 `)
 	c.installPolicy("myorg.io", "", "a")
 	c.expect("adopt a/plain", exitStrict, `
@@ -27,7 +26,6 @@ metadata:
 metadata:
   annotations:
     myorg.io/backend-match-labels: "app=web"
-    myorg.io/backend-strategy: "unique"
 `)
 	c.expect("adopt a/web", exitFailed, `
 error: adopt a/web: it is annotated already
@@ -55,7 +53,6 @@ kind: Ingress
 metadata:
   annotations:
     myorg.io/backend-match-labels: app=web
-    myorg.io/backend-strategy: unique
     team: shop
   name: plain
   namespace: a

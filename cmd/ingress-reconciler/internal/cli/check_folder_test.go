@@ -85,7 +85,7 @@ func TestCheckOnRealRepositories(t *testing.T) {
 		"underscores":                      {folder{"a.yaml": ingressYAML("web", "myorg.io/backend_match_labels: app=web")}, 0, "misspelling of myorg.io/backend-match-labels"},
 		"another prefix":                   {folder{"a.yaml": ingressYAML("web", "acme.com/backend-match-labels: app=web")}, 0, "has another prefix"},
 		"a placeholder left alone":         {folder{"a.yaml": ingressYAML("placeholder", "a: b")}, 0, "warning: Ingress default/web: default: it names placeholder"},
-		"a real name is replaced":          {folder{"a.yaml": ingressYAML("other", selectsWeb) + other + serviceYAML("web", "web", "80")}, 0, "names the real Service other, which the selector would replace by web"},
+		"a real name is refused":           {folder{"a.yaml": ingressYAML("other", selectsWeb) + other + serviceYAML("web", "web", "80")}, 3, "does not match Service other, which the backend names"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.files.enter(t)
@@ -110,7 +110,7 @@ func TestCheckReadsALargeListAnItemAtATime(t *testing.T) {
 }
 
 func TestExplainAFileWithNoCluster(t *testing.T) {
-	slice := "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: b, labels: {kubernetes.io/service-name: b}}, endpoints: [{addresses: [192.0.2.1]}]}"
+	slice := "{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {name: b, labels: {kubernetes.io/service-name: b}}, ports: [{port: 80}], endpoints: [{addresses: [192.0.2.1]}]}"
 	text := ingressYAML("placeholder", "acme.com/backend-match-labels: app=web", "acme.com/backend-strategy: first", "acme.com/backend-match-endpoints: ready")
 	code, stdout, stderr := invoke(t, nil, text+serviceYAML("a", "web", "80")+serviceYAML("b", "web", "80")+slice, "explain", "-f", "-")
 	assert.Equal(t, exitDone, code)

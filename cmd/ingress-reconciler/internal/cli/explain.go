@@ -138,6 +138,10 @@ func (e explanation) slotRows(slot selector.Explanation) [][]string {
 		add("pin", slot.Pin)
 	}
 	add("choice", cmp.Or(slot.Choice, "none: "+strings.TrimPrefix(slot.Note, slot.Slot+": ")))
+	// The headline has room for only one slot's reason.
+	if slot.Choice != "" && slot.Note != "" && slot.Note != e.Reason {
+		add("note", strings.TrimPrefix(slot.Note, slot.Slot+": "))
+	}
 	for _, service := range slot.Services {
 		add("Service", service.Name+" "+service.Reason+readiness(service.ReadyEndpoints))
 	}

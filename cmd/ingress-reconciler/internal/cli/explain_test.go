@@ -27,13 +27,13 @@ path-0  /
 `)
 }
 
-func TestExplainFailsACurrentRouteThatLosesItsTraffic(t *testing.T) {
+func TestExplainFailsARouteThatLosesItsTraffic(t *testing.T) {
 	c := newCluster(t)
 	c.installPolicy("myorg.io", "", "a")
 	c.Endpoints("a/v1", 0)
 	c.expect("explain a/web --strict", exitStrict, `
 warning: the install leaves this namespace out
-Ingress a/web is current: but path-0 is unready: Service v1 has no ready endpoint
+Ingress a/web is unready: path-0: Service v1 in namespace a has no ready endpoint for port 80: check its pods and its targetPort
 
 path-0  /
   option   myorg.io/backend-match-labels: app=web

@@ -8,7 +8,7 @@ import (
 
 func TestPinMovesARouteUntilItIsUnpinned(t *testing.T) {
 	c := newCluster(t)
-	c.Service("a/spare", "app=other")
+	c.BareService("a/spare", "app=other")
 	c.expect("pin a/web --dry-run", exitDone, `
 Ingress a/web: path-0 is pinned, and stays on v1 (dry run)
 `)

@@ -16,7 +16,7 @@ const (
 // wordsByColor lists the slot states, outcomes, severities and check statuses that have a colour.
 var wordsByColor = map[int][]string{
 	red:    {"dead", "unready", "invalid", "failed", "refused", "not-mutated", "unresolved", "error"},
-	yellow: {"stale", "deferred", "waiting", "pinned", "overlap", "warning", "unknown"},
+	yellow: {"stale", "deferred", "waiting", "held", "pinned", "overlap", "warning", "unknown"},
 	green:  {"current", "repaired", "ok", "admitted"},
 }
 
