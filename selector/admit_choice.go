@@ -115,7 +115,6 @@ func (a *admitter) settled(d *SlotDecision) bool {
 	return !a.knows(own) || d.isReady(own)
 }
 
-
 func (a *admitter) chooseOne(d *SlotDecision) {
 	if d.chooseAmong(a.proposedFor(d)) {
 		return

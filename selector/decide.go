@@ -25,6 +25,9 @@ type Decision struct {
 	Probed []netip.AddrPort
 	// Expires is when time alone could change the decision, or zero.
 	Expires time.Time
+
+	// hasHistory is whether the route has one, which an empty one then has to replace.
+	hasHistory bool
 }
 
 // Stale reports whether a slot is to name something else.
@@ -82,6 +85,7 @@ func (r Resolver) Decide(route *Route, catalog Catalog, seen Observation) Decisi
 	decision.Noticed = s.noticed.Changes
 	decision.Probed = s.probed
 	decision.Expires = s.expires
+	decision.hasHistory = route.record.History != ""
 	return decision
 }
 
@@ -135,7 +139,12 @@ func governed(route, stored *Route) (slots []SlotDecision) {
 		} else {
 			d.inUse = d.namesIn(route.Namespace, d.Owned(d.Stored))
 		}
-		if d.takesOne() {
+		// Most slots are like the one before, and hashing is what they would cost most.
+		switch last := len(slots) - 1; {
+		case !d.takesOne():
+		case last >= 0 && slots[last].Slot.Port == slot.Port && slots[last].Options.settings == options.settings:
+			d.key = slots[last].key
+		default:
 			d.key = d.groupKey()
 		}
 		slots = append(slots, d)

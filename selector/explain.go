@@ -166,36 +166,52 @@ func (d *SlotDecision) verdict(route *Route, service *Service) Verdict {
 // Service. It is empty where the strategy alone explains that.
 func (d *SlotDecision) standing(route *Route, service *Service) string {
 	chosen := d.Chosen[0]
-	noStrategy := d.Options.Strategy == ""
+	strategy := d.Options.Strategy
 	switch {
+	case service == chosen:
+		return d.whyChosen()
 	case service == d.Hold.Service:
 		return "is preferred, and the move to it is held"
-	case service == chosen && d.Why == ToSuccessor:
-		return "is the successor of " + d.currentName()
-	case service == chosen && d.Why == FromLookAlike:
-		return "takes the slot back from the look-alike " + d.currentName()
-	case service == chosen && d.uses(service) && (noStrategy || d.Held()):
-		return "is in use"
-	case service == chosen && noStrategy && slices.Equal(filter(d.Candidates, d.isReady), d.Chosen):
-		return "is the only candidate that is ready"
-	case service == chosen && noStrategy:
-		return "is the best that can be had"
-	case service == chosen:
-		return ""
 	case d.uses(service) && d.Why == Refusing:
 		return "has stopped accepting connections"
 	case !d.isReady(service):
 		return "is an ExternalName Service, which comes after the ready ones"
-	case noStrategy && route.succeeds(chosen, service.identity()):
+	case d.passedOver[service] != "":
+		return d.passedOver[service]
+	case strategy == "" && route.succeeds(chosen, service.identity()):
 		return "is replaced by its successor " + chosen.Name
-	case noStrategy && !route.succeeds(service, chosen.identity()):
+	case strategy == "" && !route.succeeds(service, chosen.identity()):
 		return "is a look-alike, which gets the slot only in a rescue"
-	case noStrategy:
+	case strategy == "":
 		return "is a successor, which a run may move the slot to"
-	case d.Options.Strategy != sticky && d.Options.Strategy.compare(service, chosen) < 0:
-		return "is preferred by strategy " + string(d.Options.Strategy) + ", and the slot stays for now"
+	case d.outranksChosen(service):
+		return "is preferred by strategy " + string(strategy) + ", and the slot stays for now"
+	case strategy.compare(service, chosen) == 0 && d.uses(chosen):
+		return "is as old as " + chosen.Name + ", which keeps the slot"
 	default:
 		return ""
+	}
+}
+
+// outranksChosen reports whether the strategy alone would take the Service over the chosen one.
+func (d *SlotDecision) outranksChosen(service *Service) bool {
+	return service != d.Chosen[0] && d.best([]*Service{d.Chosen[0], service}) == service
+}
+
+func (d *SlotDecision) whyChosen() string {
+	switch {
+	case d.Why == ToSuccessor:
+		return "is the successor of " + d.currentName()
+	case d.Why == FromLookAlike:
+		return "takes the slot back from the look-alike " + d.currentName()
+	case d.Options.Strategy != "" && !slices.ContainsFunc(d.Candidates, d.outranksChosen):
+		return ""
+	case d.uses(d.Chosen[0]):
+		return "is in use"
+	case slices.Equal(filter(d.Candidates, d.isReady), d.Chosen):
+		return "is the only candidate that is ready"
+	default:
+		return "is the best that can be had"
 	}
 }
 

@@ -7,108 +7,52 @@ import (
 	"time"
 )
 
-// group is the slots of a route that share a line of the state, and keeps that line true.
+// group is the slots of a route that share a line of the state. It keeps that line true
+// as the binary moves them. notice.go catches up with what others have done.
 type group struct {
 	memory
-	route *Route
-	slots []*SlotDecision
-	now   time.Time
+	// recorded is the line as it is stored.
+	recorded memory
+	route    *Route
+	slots    []*SlotDecision
+	// bystanders were on the group's Service before the others came to it, and do not go back with them.
+	bystanders []*SlotDecision
+	now        time.Time
 	// due is whether the line has news that is worth a write, beside any move.
 	due bool
+}
+
+func newGroup(route *Route, line memory, now time.Time) *group {
+	g := &group{memory: line, recorded: line, route: route, now: now}
+	g.pinned = maps.Clone(line.pinned)
+	return g
 }
 
 // followsPin reports whether a pin decides what the slot leads to. A bridge goes on
 // following its selector, so that it is right when the pin goes.
 func (d *SlotDecision) followsPin() bool { return d.Pinned() && d.Bridge == "" }
 
-// free returns the slots that no pin has taken off the group's Service.
-func (g *group) free() []*SlotDecision {
-	return filter(g.slots, func(d *SlotDecision) bool { return !d.followsPin() && g.pinned[d.Slot.ID] == "" })
+func (d *SlotDecision) namesService() bool { return isServiceName(d.currentName()) }
+
+func isServiceName(name string) bool { return name != Placeholder && serviceName.MatchString(name) }
+
+// isFree reports whether a slot has no pin, and is not left over from one.
+func (g *group) isFree(d *SlotDecision) bool { return !d.followsPin() && g.pinned[d.Slot.ID] == "" }
+
+func (g *group) slotsOn(name string) []*SlotDecision {
+	return filter(g.slots, func(d *SlotDecision) bool { return d.currentName() == name })
 }
 
-// revertUnmade takes back a move that was recorded, but that no policy carried out.
-func (g *group) revertUnmade() bool {
-	sent := g.sent
-	g.sent = sentMove{}
-	isOn := func(name string) bool {
-		return slices.ContainsFunc(g.slots, func(d *SlotDecision) bool { return d.currentName() == name })
-	}
-	if sent.from == "" || sent.generation != g.route.generation || !isOn(sent.from) || isOn(g.inUse.name) {
-		return false
-	}
-	g.inUse = identity{name: sent.from}
-	if last := len(g.back) - 1; last >= 0 && g.back[last].name == sent.from {
-		g.inUse = g.back[last]
-		g.back = g.back[:last]
-	}
-	g.failures = filter(g.failures, func(f failure) bool { return f.service != sent.from })
-	g.due = true
-	return true
-}
-
-// notice brings the line up to date with what admission has done by itself, and adds that to the move.
-func (g *group) notice(move *Move) {
-	for _, d := range g.slots {
-		// A bridge that was emptied or deleted takes up where it was.
-		if d.Bridge != "" && len(d.inUse) == 0 && g.inUse.name != "" {
-			d.inUse = []string{g.inUse.name}
-		}
-	}
-	if g.inUse.name == "" || g.inUse.name == Placeholder {
-		g.inUse = g.identify(g.slots[0].currentName())
-	}
-	g.inUse = g.identify(g.inUse.name)
-	g.noticePins(move)
-
-	free := g.free()
-	staysOnService := slices.ContainsFunc(free, func(d *SlotDecision) bool { return d.currentName() == g.inUse.name })
-	if len(free) == 0 || staysOnService || g.identify(free[0].currentName()).name == "" {
-		return
-	}
-	for _, d := range free {
-		move.add(d.Slot.ID, g.inUse.name, d.currentName(), ByApply)
-	}
-	// Admission leaves a candidate only if that is not ready.
-	if free[0].candidate(g.inUse.name) != nil {
-		g.countFailure(g.inUse.name)
-	}
-	g.leaveFor(free[0].currentName(), ByApply)
-}
-
-func (g *group) noticePins(move *Move) {
-	was := g.pinned
-	g.pinned = nil
-	var unpinned []*SlotDecision
-	for _, d := range g.slots {
-		from := cmp.Or(was[d.Slot.ID], g.inUse.name)
-		to, why := d.currentName(), ByUnpin
-		switch {
-		case d.followsPin():
-			to, why = d.Options.Pin, ByPin
-		case was[d.Slot.ID] == "" || to == "":
-			continue
-		default:
-			unpinned = append(unpinned, d)
-		}
-		if from != to && from != "" {
-			move.add(d.Slot.ID, from, to, why)
-		}
-		if to != g.inUse.name {
-			g.setPinned(d.Slot.ID, to)
-		}
-	}
-	// With no slot left on the group's Service, the group goes on from where the pin was.
-	if len(unpinned) > 0 && len(g.free()) == 0 {
-		g.leaveFor(unpinned[0].currentName(), ByUnpin)
-		maps.DeleteFunc(g.pinned, func(_, service string) bool { return service == g.inUse.name })
-	}
+// service returns one that has only its name if there is none.
+func (g *group) service(name string) *Service {
+	return cmp.Or(g.slots[0].namespace.service(name), &Service{Name: name})
 }
 
 // identify returns what is known of a Service, from the catalog or else from the line.
 func (g *group) identify(name string) identity {
 	service := g.slots[0].namespace.service(name)
 	switch {
-	case name == Placeholder || !serviceName.MatchString(name):
+	case !isServiceName(name):
 		return identity{}
 	case service == nil && name == g.inUse.name:
 		return g.inUse
@@ -116,86 +60,111 @@ func (g *group) identify(name string) identity {
 		return identity{name: name}
 	}
 	known := service.identity()
-	if name != g.inUse.name {
-		return known
-	}
-	// The recorded time is how a restore is told.
-	if len(g.left) > 0 && g.inUse.likeness != "" {
+	// After a planned move the recorded time stays, since that is how a restore is told.
+	if name == g.inUse.name && len(g.left) > 0 && g.inUse.likeness != "" {
 		known.created = g.inUse.created
 	}
 	return known
 }
 
-// viewOf returns the line as it applies to one slot. One that is on another Service than
-// the group, as a canary's is, has nothing to go back to unless a pin put it there.
-func (m memory) viewOf(d *SlotDecision) memory {
-	if d.currentName() == m.inUse.name {
-		return m
+// standpoint is all that sets a slot apart from the others of its group.
+type standpoint struct {
+	current string
+	// displaced is whether a pin put the slot on that Service.
+	displaced bool
+	bystander bool
+}
+
+func (g *group) standpointOf(d *SlotDecision) standpoint {
+	return standpoint{current: d.currentName(), displaced: g.pinned[d.Slot.ID] != "", bystander: slices.Contains(g.bystanders, d)}
+}
+
+// viewFrom returns the line as it applies to one slot. One that has a Service of its own,
+// as a canary's does, has nothing to go back to unless a pin put it there.
+func (g *group) viewFrom(at standpoint) memory {
+	withGroup := at.current == g.inUse.name && !at.bystander
+	if withGroup || (!isServiceName(at.current) && !at.displaced) {
+		return g.memory
 	}
-	view := memory{failures: m.failures, hold: m.hold, inUse: identity{name: d.currentName()}}
-	if service := d.namespace.service(d.currentName()); service != nil {
-		view.inUse = service.identity()
-	}
-	if m.pinned[d.Slot.ID] != "" {
-		view.back = slices.Concat(m.back, []identity{m.inUse})
+	view := memory{failures: g.failures, hold: g.hold, inUse: g.identify(at.current)}
+	if at.displaced {
+		view.back = slices.Concat(g.back, []identity{g.inUse})
 	}
 	return view
 }
 
-// stay has the Service's labels recorded once they could be needed to tell its successor from a look-alike.
-func (g *group) stay(d *SlotDecision) {
-	if !d.lookAlike || d.currentName() != g.inUse.name {
-		return
-	}
-	if parseState(g.route.record.State).of(g.key).inUse.likeness != g.inUse.likeness {
-		g.due = true
-	}
-}
-
-// move records that a slot goes to its chosen Service.
-func (g *group) move(d *SlotDecision, from string) {
-	to := d.Chosen[0].Name
-	leads := from == g.inUse.name || g.inUse.name == ""
-	firstToLeave := leads && to != g.inUse.name && g.sent.from == ""
-	if d.Why == NotReady || d.Why == Refusing {
-		g.countFailure(from)
-	}
-	if firstToLeave {
-		g.leaveFor(to, d.Why)
-		if d.Bridge == "" && serviceName.MatchString(from) {
-			g.sent = sentMove{from: from, generation: g.route.generation}
+// move records that slots go to their chosen Services. The group goes with the first that leaves its Service.
+func (g *group) move(slots []*SlotDecision) {
+	var leader *SlotDecision
+	for _, d := range slots {
+		from := d.currentName()
+		if d.Why == NotReady || d.Why == Refusing || d.Why == Unmatched {
+			g.countFailure(from)
+		}
+		if g.pinned[d.Slot.ID] != "" {
+			g.pinned[d.Slot.ID] = d.Chosen[0].Name
+			g.send(d)
+		}
+		if g.hold.service == d.Chosen[0].Name {
+			g.hold = probeHold{}
+		}
+		leads := from == g.inUse.name || g.inUse.name == ""
+		if leader == nil && leads && !slices.Contains(g.bystanders, d) {
+			leader = d
 		}
 	}
-	if g.pinned[d.Slot.ID] == "" {
-		return
+	if leader != nil {
+		g.leaveFor(leader.Chosen[0].Name, leader.Why)
+		g.send(leader)
 	}
-	g.pinned = maps.Clone(g.pinned)
-	g.pinned[d.Slot.ID] = to
-	if to == g.inUse.name {
-		delete(g.pinned, d.Slot.ID)
+	g.rejoin()
+}
+
+// send notes a move that admission has yet to make. The binary moves a bridge itself.
+func (g *group) send(d *SlotDecision) {
+	if d.Bridge == "" && serviceName.MatchString(d.currentName()) {
+		g.sent = sentMove{from: d.currentName(), generation: g.route.generation}
 	}
 }
 
-// leaveFor makes another Service the group's, and remembers the way back from a look-alike.
+// rejoin forgets the pins of the slots that are on the group's Service again.
+func (g *group) rejoin() {
+	maps.DeleteFunc(g.pinned, func(_, service string) bool { return service == g.inUse.name })
+}
+
+// leaveFor makes another Service the group's. Pinned slots stay behind.
 func (g *group) leaveFor(name string, why Why) {
 	left := g.inUse
-	next := g.identify(name)
-	if next.name == left.name {
+	if name == left.name {
 		return
 	}
-	g.inUse = next
+	g.inUse = g.identify(name)
+	for _, d := range filter(g.slots, (*SlotDecision).followsPin) {
+		g.setPinned(d.Slot.ID, d.Options.Pin)
+	}
+	g.rejoin()
 	g.left = filter(g.left, func(earlier string) bool { return earlier != name })
 	if why.Planned() {
 		g.left = appendBounded(g.left, left.name)
 	}
-	service := cmp.Or(g.slots[0].namespace.service(name), &Service{Name: name})
+	service := g.service(name)
 	returnsTo := slices.IndexFunc(g.back, func(old identity) bool { return g.route.continues(service, old) })
 	switch {
 	case returnsTo >= 0:
 		g.back = g.back[:returnsTo]
-	case why.Planned(), left.name == "", g.slots[0].Options.Strategy != "", g.route.succeeds(service, left):
-	default:
-		g.back = appendBounded(g.back, left)
+	case !why.Planned() && !g.route.succeeds(service, left):
+		g.rememberWayBack(left)
+	}
+}
+
+// rememberWayBack never drops the earliest Service, since the later ones are look-alikes of it.
+func (g *group) rememberWayBack(old identity) {
+	if !isServiceName(old.name) || g.slots[0].Options.Strategy != "" {
+		return
+	}
+	g.back = slices.Concat(g.back, []identity{old})
+	if len(g.back) > maxRemembered {
+		g.back = slices.Delete(g.back, 1, 2)
 	}
 }
 
@@ -217,14 +186,27 @@ func (g *group) countFailure(service string) {
 	g.failures = appendBounded(others, latest)
 }
 
-// holdForProbe writes a hold, or renews one that is half over. It returns when to renew it next.
-func (g *group) holdForProbe(service *Service) time.Time {
+// holdForProbes writes a hold on one of the Services, or renews one that is half over.
+// It returns when to renew it next. A line has room for one, so the one that it has stays.
+func (g *group) holdForProbes(services []string) time.Time {
+	service := services[0]
+	if slices.Contains(services, g.hold.service) {
+		service = g.hold.service
+	}
 	left := g.hold.until.Sub(g.now)
-	if g.hold.service != service.Name || left <= probeHoldTime/2 || left > 2*probeHoldTime {
-		g.hold = probeHold{service: service.Name, until: g.now.Add(probeHoldTime).Truncate(time.Second)}
+	if g.hold.service != service || left <= probeHoldTime/2 || left > 2*probeHoldTime {
+		g.hold = probeHold{service: service, until: g.now.Add(probeHoldTime).Truncate(time.Second)}
 		g.due = true
 	}
 	return g.hold.until.Add(-probeHoldTime / 2)
+}
+
+// recordLikeness has the Service's labels written once they could be needed to tell its successor from a look-alike.
+func (g *group) recordLikeness() {
+	needed := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool { return d.lookAlike && d.Chosen[0].Name == g.inUse.name })
+	if needed && g.recorded.inUse.likeness != g.inUse.likeness {
+		g.due = true
+	}
 }
 
 // recordCluster gives the line the tenant cluster of its selector, once that has had a Service of one.

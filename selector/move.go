@@ -37,6 +37,8 @@ type ruling struct {
 	lookAlike bool
 	// probed are the candidates whose probes count, the most important first.
 	probed []*Service
+	// passedOver says why a ready candidate was left out.
+	passedOver map[*Service]string
 }
 
 func newContest(route *Route, d *SlotDecision, m memory, seen Observation) contest {
@@ -59,11 +61,31 @@ func (c *contest) rule() ruling {
 	if r.why == "" {
 		r.next, _ = c.preferred(c.slot.Candidates)
 	}
+	r.passedOver = c.passedOver(rescues)
 	if c.slot.Options.Ready {
 		first := filter([]*Service{c.current, r.chosen, r.hold.Service}, func(s *Service) bool { return slices.Contains(c.ready, s) })
 		r.probed = append(first, c.ready...)
 	}
 	return r
+}
+
+func (c *contest) passedOver(rescues bool) map[*Service]string {
+	reasons := map[*Service]string{}
+	if rescues {
+		answering := c.answering()
+		for _, service := range c.ready {
+			if findByName(answering, service.Name) == nil {
+				reasons[service] = "does not accept connections"
+			}
+		}
+		return reasons
+	}
+	for _, service := range filter(c.ready, c.undoes) {
+		if better, _ := c.better([]*Service{service}); better != nil {
+			reasons[service] = "was left in a planned move, and only a restore makes it look better"
+		}
+	}
+	return reasons
 }
 
 // rescue leaves a Service that is gone, is no candidate or does not answer. Nothing holds it up.
@@ -149,7 +171,11 @@ func (c *contest) plan() ruling {
 
 // preferred returns the Service of a pool that the slot should be on in place of the current one, or nil.
 func (c *contest) preferred(pool []*Service) (*Service, Why) {
-	pool = filter(pool, func(s *Service) bool { return s != c.current && !c.undoes(s) })
+	return c.better(filter(pool, func(s *Service) bool { return s != c.current && !c.undoes(s) }))
+}
+
+// better is preferred for a pool without the current Service, whatever a restore has done.
+func (c *contest) better(pool []*Service) (*Service, Why) {
 	if len(pool) == 0 {
 		return nil, ""
 	}

@@ -59,6 +59,8 @@ type SlotDecision struct {
 	stray string
 	// lookAlike is whether the binary found a candidate that is no successor, with no strategy to choose.
 	lookAlike bool
+	// passedOver says why a ready candidate was left out of the binary's choice.
+	passedOver map[*Service]string
 }
 
 // Stale reports whether the slot is to name something else.

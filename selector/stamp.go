@@ -36,7 +36,7 @@ func (r Resolver) Stamp(decision Decision, timestamp string) map[string]string {
 		return annotations
 	}
 	annotations[r.StateKey()] = decision.Record.State
-	if decision.Record.History != "" {
+	if decision.Record.History != "" || decision.hasHistory {
 		annotations[r.HistoryKey()] = decision.Record.History
 	}
 	return annotations

@@ -37,7 +37,7 @@ func (s *steering) chooseAll(slots []SlotDecision) {
 		at := slices.IndexFunc(groups, func(g *group) bool { return g.key == d.key })
 		if at < 0 {
 			at = len(groups)
-			groups = append(groups, &group{memory: s.stored.of(d.key), route: s.route, now: s.Now})
+			groups = append(groups, newGroup(s.route, s.stored.of(d.key), s.Now))
 		}
 		groups[at].slots = append(groups[at].slots, d)
 	}
@@ -70,33 +70,21 @@ func (s *steering) chooseGroup(g *group) {
 		s.lastMoveFailed = true
 	}
 	g.notice(&s.noticed)
+	g.findBystanders(s.noticed)
 
-	// Slots that are on the same Service get the same ruling, however many there are.
-	type situation struct {
-		current  string
-		ready    bool
-		unpinned bool
+	moving := s.ruleOn(g)
+	for _, d := range moving {
+		// A new bridge's first target is no move.
+		if from := d.currentName(); from != "" || d.Bridge == "" {
+			s.made.add(d.Slot.ID, cmp.Or(from, d.Slot.Backends[0].Name), d.Chosen[0].Name, d.Why)
+		}
 	}
-	rulings := map[situation]ruling{}
-	before := g.memory
-	for _, d := range g.slots {
-		if len(d.Chosen) == 0 {
-			continue
-		}
-		if d.followsPin() {
-			d.preferReady()
-			continue
-		}
-		in := situation{d.currentName(), d.Options.Ready, before.pinned[d.Slot.ID] != ""}
-		r, known := rulings[in]
-		if !known {
-			c := newContest(s.route, d, before.viewOf(d), s.Observation)
-			r = c.rule()
-			rulings[in] = r
-			s.probed = append(s.probed, d.addresses(r.probed)...)
-		}
-		s.carryOut(g, d, r)
+	g.move(moving)
+
+	if held := s.heldByProbes(g); len(held) > 0 {
+		s.expireAt(g.holdForProbes(held))
 	}
+	g.recordLikeness()
 	g.recordCluster(s.stored.clusterOf(g.key.selector))
 	s.due = s.due || g.due
 	if g.inUse.name != "" || g.cluster != "" {
@@ -105,26 +93,73 @@ func (s *steering) chooseGroup(g *group) {
 	}
 }
 
-func (s *steering) carryOut(g *group, d *SlotDecision, r ruling) {
-	from := d.currentName()
-	d.Chosen = []*Service{r.chosen}
-	d.Why = r.why
-	d.Next = r.next
-	d.Hold = r.hold
-	d.lookAlike = r.lookAlike
-	s.expireAt(r.hold.Until)
-	if r.hold.byProbe {
-		s.expireAt(g.holdForProbe(r.hold.Service))
+// situation is everything that a ruling depends on, within a group.
+type situation struct {
+	standpoint
+	ready, pinned bool
+}
+
+// ruleOn makes the choice for each slot, and returns those that move. Slots in the
+// same situation get the same ruling, however many there are.
+func (s *steering) ruleOn(g *group) (moving []*SlotDecision) {
+	rulings := map[situation]ruling{}
+	for _, d := range g.slots {
+		if len(d.Chosen) == 0 {
+			continue
+		}
+		in := situation{g.standpointOf(d), d.Options.Ready, d.followsPin()}
+		r, known := rulings[in]
+		if !known {
+			r = s.rule(g, d, in)
+			rulings[in] = r
+			s.probed = append(s.probed, d.addresses(r.probed)...)
+			s.expireAt(r.hold.Until)
+		}
+		d.Chosen = []*Service{r.chosen}
+		d.Why = r.why
+		d.Next = r.next
+		d.Hold = r.hold
+		d.lookAlike = r.lookAlike
+		d.passedOver = r.passedOver
+		if r.why != "" {
+			moving = append(moving, d)
+		}
 	}
-	if r.why == "" {
-		g.stay(d)
-		return
+	return moving
+}
+
+// rule gives a pinned slot only the Service that it would end up on without the pin.
+func (s *steering) rule(g *group, d *SlotDecision, in situation) ruling {
+	c := newContest(s.route, d, g.viewFrom(in.standpoint), s.Observation)
+	r := c.rule()
+	if in.pinned {
+		return ruling{chosen: cmp.Or(r.hold.Service, r.chosen), passedOver: r.passedOver}
 	}
-	// A new bridge's first target is no move.
-	if from != "" || d.Bridge == "" {
-		s.made.add(d.Slot.ID, cmp.Or(from, d.Slot.Backends[0].Name), r.chosen.Name, r.why)
+	return r
+}
+
+// heldByProbes names the Services that only this run's probes keep the slots from, once
+// they have moved. Unless that is written with a rescue, a run without probes undoes it.
+func (s *steering) heldByProbes(g *group) (names []string) {
+	if s.Probes == nil {
+		return nil
 	}
-	g.move(d, from)
+	looked := map[standpoint]bool{}
+	for _, d := range g.slots {
+		hold := d.Hold
+		if d.Why != "" && d.Options.Ready {
+			moved := *d
+			moved.inUse = []string{d.Chosen[0].Name}
+			if at := g.standpointOf(&moved); !looked[at] {
+				looked[at] = true
+				hold = s.rule(g, &moved, situation{standpoint: at}).hold
+			}
+		}
+		if hold.byProbe {
+			names = append(names, hold.Service.Name)
+		}
+	}
+	return names
 }
 
 func (s *steering) expireAt(t time.Time) {
@@ -133,13 +168,19 @@ func (s *steering) expireAt(t time.Time) {
 	}
 }
 
+// repeats reports whether the same move is due again, which shows that it was never made.
+func (s *steering) repeats(last Move) bool {
+	same := func(a, b Change) bool { return a.Why == b.Why && a.String() == b.String() }
+	return len(s.noticed.Changes) == 0 && slices.EqualFunc(s.made.Changes, last.Changes, same)
+}
+
 // record returns nil if the stored one is good enough.
 func (s *steering) record() *Record {
 	if !s.due && len(s.noticed.Changes) == 0 && len(s.made.Changes) == 0 {
 		return nil
 	}
 	earlier := s.route.History()
-	if s.lastMoveFailed && len(earlier) > 0 {
+	if len(earlier) > 0 && (s.lastMoveFailed || s.repeats(earlier[0])) {
 		earlier = earlier[1:]
 	}
 	s.made.Time = s.Now
