@@ -24,6 +24,7 @@ type group struct {
 
 func newGroup(route *Route, line memory, now time.Time) *group {
 	g := &group{memory: line, recorded: line, route: route, now: now}
+	g.back = slices.Clone(line.back)
 	g.pinned = maps.Clone(line.pinned)
 	return g
 }
@@ -54,7 +55,8 @@ func (g *group) identify(name string) identity {
 	switch {
 	case !isServiceName(name):
 		return identity{}
-	case service == nil && name == g.inUse.name:
+	// The labels that it had as a candidate are those that its successor will have.
+	case name == g.inUse.name && g.inUse.likeness != "" && g.slots[0].candidate(name) == nil:
 		return g.inUse
 	case service == nil:
 		return identity{name: name}

@@ -41,6 +41,7 @@ func (g *group) revertUnmade() bool {
 // notice brings the line up to date with what admission has done by itself, and adds that to the move.
 func (g *group) notice(move *Move) {
 	g.findService()
+	g.refreshWayBack()
 	for _, d := range g.slots {
 		// A bridge that is new, or was emptied, starts from the group's Service.
 		if d.Bridge != "" && len(d.inUse) == 0 && g.inUse.name != "" {
@@ -69,6 +70,15 @@ func (g *group) findService() {
 	if len(named) > 0 {
 		d := slices.MinFunc(named, func(a, b *SlotDecision) int { return byAge(g.service(a.currentName()), g.service(b.currentName())) })
 		g.inUse = g.identify(d.currentName())
+	}
+}
+
+// refreshWayBack follows a Service that has come back with other labels.
+func (g *group) refreshWayBack() {
+	for i, old := range g.back {
+		if service := g.slots[0].candidate(old.name); service != nil && service.likeness() != old.likeness {
+			g.back[i] = service.identity()
+		}
 	}
 }
 

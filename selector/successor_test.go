@@ -125,3 +125,26 @@ func TestTheWayBackOutlastsManyLookAlikes(t *testing.T) {
 		w.runsTo("prod")
 	})
 }
+
+func TestAServiceThatIsRelabelledOutOfTheSelectorStillHasASuccessor(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("prod-1", production, selecting())
+		w.add("a-preview", preview)
+		w.run()
+		w.workloads["prod-1"].labels = "app=retired"
+		w.add("prod-2", production)
+		w.runsTo("prod-2")
+	})
+}
+
+func TestTheWayBackFollowsAServiceThatReturnsWithOtherLabels(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("prod-1", production, selecting())
+		w.add("a-preview", preview)
+		w.remove("prod-1")
+		w.runsTo("a-preview")
+		w.add("prod-1", "app=web tier=front")
+		w.add("prod-2", "app=web tier=front")
+		w.runsTo("prod-2")
+	})
+}
