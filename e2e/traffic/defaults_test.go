@@ -97,9 +97,9 @@ func withKubeVirtsSlices(r replacement) {
 	l.requireOnly(old.name, next.name)
 }
 
-// drainBesideALookAlike gives the old pod 4 s between its turning unready and its end.
-func drainBesideALookAlike(r replacement) (l *load, old, next *backend) {
-	l, old, next = r.begin("app="+r.app, "app="+r.app+",version=2")
+// toALookAlike gives the old pod 4 s between its turning unready and its end.
+func toALookAlike(r replacement) {
+	l, old, next := r.begin("app="+r.app, "app="+r.app+",version=2")
 	next.listen()
 	next.declare(ready)
 	l.phase(3)
@@ -108,12 +108,11 @@ func drainBesideALookAlike(r replacement) (l *load, old, next *backend) {
 	l.phase(4)
 	old.stop()
 	r.end(l, old, next, selector.NotReady)
-	return l, old, next
-}
-
-func toALookAlike(r replacement) {
-	l, old, next := drainBesideALookAlike(r)
-	l.requireOnly(old.name, next.name)
+	if r.viaClusterIP {
+		l.requireOnly(old.name, next.name)
+		return
+	}
+	l.requireFailuresOnlyBetween(old.name, next.name)
 }
 
 // Traefik has its defaults, and so applies a change up to 2 s late. The install is the chart's default.
@@ -123,11 +122,11 @@ func TestShipOneAnnotationLosesNoRequestInARollout(t *testing.T) {
 	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
 	startTraefik(t)
 	once, twice := suite.NewNamespace(t), suite.NewNamespace(t)
-	// A second Job covers the one namespace. Both outlast the test, however slow the machine is.
-	for _, scope := range []string{"--all-namespaces", "--namespace=" + twice.Name} {
+	// A second Job overlaps the first in one namespace. Both watch until the test ends, however slow the machine is.
+	for _, scope := range []string{once.Name + "," + twice.Name, twice.Name} {
 		address, _ := stack.FreeAddress()
 		cmd := suite.CommandOf(t, pod)
-		cmd.Args = append(cmd.Args, scope, "--watch-for=10m", "--listen-address", address)
+		cmd.Args = append(cmd.Args, "--namespace="+scope, "--watch-for=0", "--watch", "--listen-address", address)
 		job := suite.Watching{Execution: suite.Start(t, cmd), URL: "http://" + address}
 		job.AwaitReady(true)
 		defer job.Stop()
@@ -146,7 +145,7 @@ func TestShipOneAnnotationLosesNoRequestInARollout(t *testing.T) {
 		{"KubeVirt's slices, to a higher name", withKubeVirtsSlices, replacement{ns: once}},
 		{"KubeVirt's slices, to a lower name", withKubeVirtsSlices, replacement{ns: once, toLowerName: true}},
 		{"a look-alike, through the cluster IP", toALookAlike, replacement{ns: once, toLowerName: true, viaClusterIP: true}},
-		{"a look-alike, straight to the pod", toALookAlike, replacement{ns: once, toLowerName: true}},
+		{"a look-alike, straight to the pod, fails requests only until the rescue", toALookAlike, replacement{ns: once, toLowerName: true}},
 		{"a sidecar accepts every probe", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: sidecar}},
 		{"every probe is rejected", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: rejecting}},
 		{"every probe is dropped", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: dropping}},

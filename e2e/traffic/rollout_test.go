@@ -69,6 +69,16 @@ func (l *load) requireOnly(answers ...string) {
 	l.t.Logf("%d requests, none failed", len(l.seen()))
 }
 
+// requireFailuresOnlyBetween is for a route that leaves a Service only when that drains. Traefik refuses
+// new requests for a draining endpoint as soon as it sees it, which is when the rescue can only begin.
+func (l *load) requireFailuresOnlyBetween(old, next string) {
+	l.t.Helper()
+	seen := l.seen()
+	require.Contains(l.t, [][]string{{old, next}, {old, "503", next}}, slices.Compact(slices.Clone(seen)))
+	answered := slices.DeleteFunc(slices.Clone(seen), func(answer string) bool { return answer == "503" })
+	l.t.Logf("%d of %d requests failed", len(seen)-len(answered), len(seen))
+}
+
 // rollout replaces an app's old Service by the next.
 type rollout struct {
 	app, strategy, old, next string
@@ -125,13 +135,8 @@ func testRollouts(t *testing.T, ns suite.Namespace) {
 		"first, to a lower name":         losesNothing(rollout{"lower", "first", "lower-2", "lower-1", false}),
 		"first, through the cluster IP":  losesNothing(rollout{"first", "first", "first-1", "first-2", true}),
 		"sticky, through the cluster IP": losesNothing(rollout{"sticky", "sticky", "sticky-1", "sticky-2", true}),
-		// Traefik refuses new requests for a draining endpoint as soon as it sees it, which is when the repair can only begin.
-		"sticky, straight to the endpoints, fails requests only until the repair": func(t *testing.T) {
-			seen := roll(t, rollout{"direct", "sticky", "direct-1", "direct-2", false}).seen()
-			answered := slices.DeleteFunc(slices.Clone(seen), func(answer string) bool { return answer == "503" })
-			t.Logf("%d of %d requests failed", len(seen)-len(answered), len(seen))
-			assert.Equal(t, []string{"direct-1", "direct-2"}, slices.Compact(answered))
-			assert.NotContains(t, seen[slices.Index(seen, "direct-2"):], "503")
+		"sticky, straight to the endpoints, fails requests only until the rescue": func(t *testing.T) {
+			roll(t, rollout{"direct", "sticky", "direct-1", "direct-2", false}).requireFailuresOnlyBetween("direct-1", "direct-2")
 		},
 		"the new Service never becomes ready": func(t *testing.T) {
 			l, _ := begin(t, rollout{"never", "newest", "never-1", "never-2", false})

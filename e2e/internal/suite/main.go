@@ -22,9 +22,8 @@ import (
 
 // Every suite accepts every flag, so that one command can run several suites.
 var (
-	Seed         = flag.Uint64("seed", 1, "seed of the differential and churn tests")
-	RandomCases  = flag.Int("cases", 500, "random cases for each set of policies in the differential test")
-	ServiceRange = flag.String("service-range", "", "set by the traffic test, for the copy of itself that it starts")
+	Seed        = flag.Uint64("seed", 1, "seed of the differential and churn tests")
+	RandomCases = flag.Int("cases", 500, "random cases for each set of policies in the differential test")
 
 	kyvernoVersion = flag.String("kyverno", "", "older minor version of Kyverno to run: 1.13 or 1.18")
 )
@@ -99,7 +98,7 @@ func ensureCluster() error {
 	if shared.cluster != nil {
 		return nil
 	}
-	options := stack.Options{KyvernoVersion: *kyvernoVersion, ServiceRange: *ServiceRange, Audit: true}
+	options := stack.Options{KyvernoVersion: *kyvernoVersion, Audit: true}
 	cluster, err := stack.Start(shared.ctx, options)
 	if err != nil {
 		return err
