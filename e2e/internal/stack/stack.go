@@ -3,7 +3,6 @@
 package stack
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -32,8 +31,6 @@ const DefaultServiceRange = "198.18.0.0/15"
 type Options struct {
 	// KyvernoVersion is a minor version that e2e/tools pins, or "" for the current one.
 	KyvernoVersion string
-	// ServiceRange is where cluster IPs come from.
-	ServiceRange string
 	// Audit records the requests of ServiceAccounts, for Requests.
 	Audit bool
 }
@@ -147,7 +144,7 @@ func (s *Stack) startAPIServer(ctx context.Context) error {
 	args := []string{
 		"--etcd-servers=" + s.EtcdURL, "--cert-dir=" + s.Dir,
 		"--bind-address=127.0.0.1", "--secure-port=" + port, "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
-		"--service-cluster-ip-range=" + cmp.Or(s.options.ServiceRange, DefaultServiceRange),
+		"--service-cluster-ip-range=" + DefaultServiceRange,
 		"--authorization-mode=RBAC", "--token-auth-file=" + file("tokens.csv"),
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 		"--service-account-issuer=https://" + address,

@@ -18,13 +18,9 @@ import (
 // isolatedVariable is set for the process that MainIsolated starts in the network namespace.
 const isolatedVariable = "E2E_IN_OWN_NETWORK"
 
-// Loopback has both of these ranges in an isolated suite, so a test can listen anywhere in them.
-const (
-	// clusterIPs is the control plane's default range.
-	clusterIPs = "198.18.0.0/15"
-	// PodIPs are for EndpointSlices, which refuse the usual loopback addresses.
-	PodIPs = "203.0.113.0/24"
-)
+// PodIPs are for EndpointSlices, which refuse the usual loopback addresses. In an isolated
+// suite, loopback has these and the cluster IPs, so a test can listen on any of them.
+const PodIPs = "203.0.113.0/24"
 
 // MainIsolated is Main for a suite that runs the binary as the manifests do, and so with
 // probes. It starts the suite again in a network namespace that has only loopback, where no
@@ -40,7 +36,7 @@ func MainIsolated(m *testing.M, downloads ...func(context.Context) error) {
 		exitOn(download(context.Background()))
 	}
 	script := InRoot("scripts", "in-netns.sh")
-	addAddresses := fmt.Sprintf(`ip address add %s dev lo && ip address add %s dev lo && exec "$@"`, clusterIPs, PodIPs)
+	addAddresses := fmt.Sprintf(`ip address add %s dev lo && ip address add %s dev lo && exec "$@"`, stack.DefaultServiceRange, PodIPs)
 	args := append([]string{script, "sh", "-c", addAddresses, "sh"}, os.Args...)
 	exitOn(syscall.Exec(script, args, append(os.Environ(), isolatedVariable+"=1")))
 }
