@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "9aa9447060e5"
+    ingress-reconciler/revision: "ca223b7aabd5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -258,7 +258,7 @@ spec:
                 new: request.object.metadata.annotations."myorg.io/reconcile-timestamp" || '',
                 old: request.oldObject.metadata.annotations."myorg.io/reconcile-timestamp" || '',
                 words: split(request.object.metadata.annotations."myorg.io/reconcile-proposal" || '', ' ')
-              } | {advanced: update && compare(new, old) > `0`, named: words[0] == new, words: words} | {
+              } | {advanced: update && to_string(compare(new, old)) == '1', named: words[0] == new, words: words} | {
                 proposing: advanced && named,
                 byOthers: advanced && !named,
                 entries: (advanced && named && reverse(words[1:257]) || `[]`) |
@@ -579,7 +579,7 @@ spec:
               } | [?!contains(`{{ knownGroups }}`, key)]
         - name: firstOfGroup
           variable:
-            jmesPath: reverse(items(startedLines, 'n', 'line')) | object_from_lists([].line.key, [].n)
+            jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
         - name: nextRecord
           variable:
             jmesPath: >-
@@ -621,7 +621,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "9aa9447060e5"
+    ingress-reconciler/revision: "ca223b7aabd5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1222,7 +1222,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "9aa9447060e5"
+    ingress-reconciler/revision: "ca223b7aabd5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.

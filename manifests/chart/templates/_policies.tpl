@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
 {{- define "policy.revision.cel" }}287eac5aad66{{ end }}
-{{- define "policy.revision.classic" }}9aa9447060e5{{ end }}
+{{- define "policy.revision.classic" }}ca223b7aabd5{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -1666,7 +1666,7 @@ replaced by "?", which no valid value contains.
                 new: request.object.metadata.annotations."{{ .Prefix }}/reconcile-timestamp" || '',
                 old: request.oldObject.metadata.annotations."{{ .Prefix }}/reconcile-timestamp" || '',
                 words: split(request.object.metadata.annotations."{{ .Prefix }}/reconcile-proposal" || '', ' ')
-              } | {advanced: update && compare(new, old) > `0`, named: words[0] == new, words: words} | {
+              } | {advanced: update && to_string(compare(new, old)) == '1', named: words[0] == new, words: words} | {
                 proposing: advanced && named,
                 byOthers: advanced && !named,
                 entries: (advanced && named && reverse(words[1:257]) || `[]`) |
@@ -1692,7 +1692,7 @@ replaced by "?", which no valid value contains.
               } | [?!contains(`{{ "{{" }} knownGroups }}`, key)]
         - name: firstOfGroup
           variable:
-            jmesPath: reverse(items(startedLines, 'n', 'line')) | object_from_lists([].line.key, [].n)
+            jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
         - name: nextRecord
           variable:
             jmesPath: >-
