@@ -17,6 +17,7 @@ const (
 // Each step has a variable of the same name in policy/source.
 type admitter struct {
 	stamped
+	flavor Flavor
 	// read holds the Services whose EndpointSlices admission reads.
 	read []*Service
 }
@@ -33,10 +34,8 @@ func (d *SlotDecision) readyQuery() readyQuery {
 }
 
 func (r Resolver) chooseAtAdmission(slots []SlotDecision, stamp stamped) {
-	a := admitter{stamped: stamp}
-	if r.Flavor != Classic {
-		a.readSlices(slots)
-	}
+	a := admitter{stamped: stamp, flavor: r.Flavor}
+	a.readSlices(slots)
 	for i := range slots {
 		d := &slots[i]
 		switch {
@@ -52,7 +51,7 @@ func (r Resolver) chooseAtAdmission(slots []SlotDecision, stamp stamped) {
 // contested reports whether readiness can change what admission makes of a slot.
 func (a *admitter) contested(d *SlotDecision) bool {
 	looks := d.Options.Ready && d.Options.Strategy != onlyOne && d.Bridge == "" && !d.Pinned()
-	return looks && len(d.Candidates) > 1 && a.proposedFor(d) == nil
+	return looks && a.flavor != Classic && len(d.Candidates) > 1 && a.proposedFor(d) == nil
 }
 
 // readSlices spends the reads on the Services in use first, and then on the other
