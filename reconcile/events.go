@@ -70,7 +70,8 @@ func (a announcer) announceNoticed(route *snapshot.Route, changes []selector.Cha
 // announceRecordError is for a route that needs no repair, and whose record could not be written.
 func (a announcer) announceRecordError(route *snapshot.Route, err error) {
 	if err != nil {
-		a.log.Warn("Could not write the record", "kind", string(route.Kind), "namespace", route.Namespace, "name", route.Name, "error", kube.Brief(err))
+		a.log.Warn("Could not write the record", "kind", string(route.Kind), "namespace", route.Namespace, "name", route.Name,
+			"error", kube.Brief(err))
 	}
 }
 

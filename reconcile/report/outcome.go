@@ -25,7 +25,9 @@ const (
 
 // Outcomes lists every outcome, in order of precedence.
 func Outcomes() []Outcome {
-	return []Outcome{Skipped, Invalid, Failed, Refused, NotMutated, Deferred, Stale, Unresolved, Unready, Waiting, Repaired, Held, Pinned, Current}
+	return []Outcome{
+		Skipped, Invalid, Failed, Refused, NotMutated, Deferred, Stale, Unresolved, Unready, Waiting, Repaired, Held, Pinned, Current,
+	}
 }
 
 // Precedes reports whether a route that both outcomes fit gets this one.

@@ -56,20 +56,10 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 				first = after
 			}
 			t.plan = after
-			if !after.NeedsStamp() {
-				return repairedResult(first, after), nil
-			}
 			continue
 		}
 
-		t.plan = after
-		if dryRun {
-			t.plan = t.replan(before, before.Route, after.Snapshot)
-		}
-		rewritten := !sameSlots(before, after, storedNames)
-		if rewritten {
-			t.policy = queue.PolicyInForce
-		}
+		rewritten := t.takeReply(before, after, dryRun)
 		switch {
 		case dryRun && (!after.MovesSlot() || !t.plan.MovesSlot() || !advances):
 			return t.plan.Result(), nil
@@ -91,6 +81,19 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 		return repairedResult(first, t.plan), nil
 	}
 	return t.plan.Result(), errUnsteady
+}
+
+// takeReply goes on from the plan of a reply, and reports whether admission changed a slot.
+func (t *task) takeReply(before, after plan.Plan, dryRun bool) (rewritten bool) {
+	t.plan = after
+	if dryRun {
+		t.plan = t.replan(before, before.Route, after.Snapshot)
+	}
+	rewritten = !sameSlots(before, after, storedNames)
+	if rewritten {
+		t.policy = queue.PolicyInForce
+	}
+	return rewritten
 }
 
 // failedStamp lets no error hide a repair, or make a working route a failed one, if
