@@ -76,7 +76,8 @@ func (r Resolver) decideAtAdmission(request, stored *Route, stamp stamped, catal
 }
 
 func (r Resolver) strayRefusal(d *SlotDecision) string {
-	return fmt.Sprintf(`%s does not match Service %s, which the backend names: write %s to have a Service chosen, or set %s to "-" to keep this one`,
+	return fmt.Sprintf(`%s does not match Service %s, which the backend names: `+
+		`write %s to have a Service chosen, or set %s to "-" to keep this one`,
 		d.subject(), d.stray, Placeholder, r.fullKey(optionNames[matchLabels]+"-"+d.Slot.ID))
 }
 

@@ -67,7 +67,7 @@ func (c Change) String() string {
 func (m *Move) add(slotID, from, to string, why Why) {
 	for i, c := range m.Changes {
 		if c.From == from && c.To == to && c.Why == why {
-			m.Changes[i].Slots = append(c.Slots, slotID)
+			m.Changes[i].Slots = append(m.Changes[i].Slots, slotID)
 			return
 		}
 	}

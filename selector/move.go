@@ -64,7 +64,7 @@ func (c *contest) rule() ruling {
 	r.passedOver = c.passedOver(rescues)
 	if c.slot.Options.Ready {
 		first := filter([]*Service{c.current, r.chosen, r.hold.Service}, func(s *Service) bool { return slices.Contains(c.ready, s) })
-		r.probed = append(first, c.ready...)
+		r.probed = slices.Concat(first, c.ready)
 	}
 	return r
 }
@@ -80,8 +80,8 @@ func (c *contest) passedOver(rescues bool) map[*Service]string {
 		}
 		return reasons
 	}
-	for _, service := range filter(c.ready, c.undoes) {
-		if better, _ := c.better([]*Service{service}); better != nil {
+	for _, service := range filter(c.ready, func(s *Service) bool { return s != c.current && c.undoes(s) }) {
+		if better, why := c.better([]*Service{service}); better != nil && why != FromLookAlike {
 			reasons[service] = "was left in a planned move, and only a restore makes it look better"
 		}
 	}
@@ -171,7 +171,11 @@ func (c *contest) plan() ruling {
 
 // preferred returns the Service of a pool that the slot should be on in place of the current one, or nil.
 func (c *contest) preferred(pool []*Service) (*Service, Why) {
-	return c.better(filter(pool, func(s *Service) bool { return s != c.current && !c.undoes(s) }))
+	target, why := c.better(filter(pool, func(s *Service) bool { return s != c.current }))
+	if target == nil || (why != FromLookAlike && c.undoes(target)) {
+		return nil, ""
+	}
+	return target, why
 }
 
 // better is preferred for a pool without the current Service, whatever a restore has done.

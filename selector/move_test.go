@@ -204,3 +204,14 @@ func TestAListFollowsReadinessAndIsNeverPaused(t *testing.T) {
 		assert.Empty(w, w.decide().Probed)
 	})
 }
+
+func TestARestoreThatFavoursAServiceThatWasLeftMovesNothingToAThirdEither(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("a", production, byNewest)
+		w.add("b", production)
+		w.add("c", production)
+		w.runsTo("c")
+		w.restore("c", "b", "a")
+		w.runsTo("c")
+	})
+}

@@ -89,10 +89,12 @@ func (g *group) noticePins(move *Move) {
 	var unpinned []*SlotDecision
 	for _, d := range g.slots {
 		from := cmp.Or(was[d.Slot.ID], g.inUse.name)
-		to, why := d.currentName(), ByUnpin
+		to := d.currentName()
+		why := ByUnpin
 		switch {
 		case d.followsPin():
-			to, why = d.Options.Pin, ByPin
+			to = d.Options.Pin
+			why = ByPin
 		case was[d.Slot.ID] == "" || to == "":
 			continue
 		default:
