@@ -61,6 +61,7 @@ func TestWatchesThatAProxyEndsCleanlyAreNoFailure(t *testing.T) {
 func TestWatchThatFailsOrGoesSilentIsLoggedAndOpenedAgain(t *testing.T) {
 	ns := suite.SetUp(t)
 	ns.AddStale("web")
+	ns.AddService("web-newer", "app=other")
 	var opened atomic.Int32
 	broken := suite.NewProxy(t, suite.On(isServiceWatch, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		attempt := opened.Add(1)
@@ -78,7 +79,9 @@ func TestWatchThatFailsOrGoesSilentIsLoggedAndOpenedAgain(t *testing.T) {
 	}))
 	w := suite.Watch(t, suite.Reconciler(), broken.Flag)
 	suite.Eventually(t, "the silent watch", func() bool { return opened.Load() == 2 })
-	ns.ReplaceService("web-new", "web-newer", "app=web")
+	// No EndpointSlice changes, so only the watch of Services can show this.
+	require.NoError(t, suite.PatchService(t.Context(), ns.Name, "web-newer", `{"metadata":{"labels":{"app":"web"}}}`))
+	require.NoError(t, suite.PatchService(t.Context(), ns.Name, "web-new", `{"metadata":{"labels":{"app":"other"}}}`))
 	ns.AwaitBackend("web", "web-newer")
 	log := w.Stop().Stderr.String()
 	assert.Contains(t, log, "storage is gone")

@@ -205,6 +205,8 @@ func TestBridgeGoesWithItsReason(t *testing.T) {
 			ns.Create(suite.RoundRobin("web"))
 			suite.Run(t, 0, "--bridges")
 			end(ns)
+			// If admission has taken the route off its bridge, this run records that move.
+			suite.Run(t, 0)
 
 			for _, scope := range []string{"--namespace=default", "--exclude-namespace=" + ns.Name, "--selector=other", "--ingress-class=other", "--bridges=false"} {
 				assert.Empty(t, suite.Run(t, 0, "--bridges", scope).Writes(), scope)

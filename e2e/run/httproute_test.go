@@ -32,7 +32,7 @@ func TestHTTPRouteSharesTheRunWithIngresses(t *testing.T) {
 	ns.AddService("canary", "app=web,track=canary")
 	ns.AddService("stable-1", "app=web,track=stable")
 	ns.CreateRoute(suite.Annotate(stack.HTTPRoute("web", "app=web"), "strategy", "weighted", "weights", "track=stable:90, track=canary:10"))
-	ns.Create(stack.Ingress("web", "track=stable"))
+	ns.Create(suite.Annotate(stack.Ingress("web", "track=stable"), "strategy", "first"))
 	ns.CreateRoute(stack.HTTPRoute("dead", "track=canary"))
 	ns.ReplaceService("stable-1", "stable-2", "app=web,track=stable")
 	ns.ReplaceService("canary", "stable-3", "app=web,track=stable")
