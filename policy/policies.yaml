@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "287eac5aad66"
+    ingress-reconciler/revision: "f5940978e179"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -618,7 +618,7 @@ spec:
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
                 backend.namespace == variables.options[first].from && backend.name in byName &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
               size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
     # A Service without the label belongs to no other cluster.
@@ -829,7 +829,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "287eac5aad66"
+    ingress-reconciler/revision: "f5940978e179"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1335,7 +1335,7 @@ spec:
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
                 backend.namespace == variables.options[first].from && backend.name in byName &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
               size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
     # A Service without the label belongs to no other cluster.
@@ -1449,7 +1449,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "287eac5aad66"
+    ingress-reconciler/revision: "f5940978e179"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -1950,7 +1950,7 @@ spec:
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
                 backend.namespace == variables.options[first].from && backend.name in byName &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
               size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
     # A Service without the label belongs to no other cluster.

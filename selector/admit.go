@@ -15,6 +15,8 @@ type Admission struct {
 	Warning string
 	// Key is the annotation that the refusal or the warning is about, if any.
 	Key string
+	// IsStamp is whether the request only advances the stamp, and so is neither refused nor warned about.
+	IsStamp bool
 	// Kept is the record that the route has afterwards.
 	Kept Record
 }
@@ -39,8 +41,8 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 		admission.Refusal = admission.OverLimit
 		return admission
 	}
-	// The validating policies pass over a stamp.
-	if stamp.advanced() && request.sameAs(stored) {
+	admission.IsStamp = stamp.advanced() && request.sameAs(stored)
+	if admission.IsStamp {
 		return admission
 	}
 	for _, d := range admission.Slots {

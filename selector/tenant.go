@@ -97,10 +97,10 @@ func (f *finder) namedBy(d *SlotDecision) []string {
 		if other.key.selector != d.key.selector {
 			continue
 		}
-		if other.Stored == nil {
-			requested = append(requested, other.inUse...)
-		} else {
+		if other.Stored != nil {
 			stored = append(stored, other.inUse...)
+		} else if !other.Pinned() {
+			requested = append(requested, other.inUse...)
 		}
 	}
 	if f.stored == nil {

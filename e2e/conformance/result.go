@@ -93,7 +93,15 @@ func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Ro
 			annotations[key] = text
 		}
 	}
-	result.Route = request
+	// The validating policies see the request as the mutating one has left it. That can
+	// change which tenant cluster a selector seems to belong to, if none is recorded.
+	if admission.Stale() && !admission.IsStamp {
+		validated := resolver.Admit(new(resolver.FromObject(request)), stored, catalog)
+		result = Result{Refusal: validated.Refusal, Warning: validated.Warning}
+	}
+	if result.Refusal == "" {
+		result.Route = request
+	}
 	return result
 }
 

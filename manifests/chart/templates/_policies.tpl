@@ -1,5 +1,5 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}287eac5aad66{{ end }}
+{{- define "policy.revision.cel" }}f5940978e179{{ end }}
 {{- define "policy.revision.classic" }}ca223b7aabd5{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
@@ -140,7 +140,7 @@
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
                 backend.namespace == variables.options[first].from && backend.name in byName &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
               size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
     # A Service without the label belongs to no other cluster.

@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "287eac5aad66"
+    ingress-reconciler/revision: "f5940978e179"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -716,7 +716,7 @@ spec:
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
                 backend.namespace == variables.options[first].from && backend.name in byName &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
               size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
     # A Service without the label belongs to no other cluster.
@@ -936,7 +936,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "287eac5aad66"
+    ingress-reconciler/revision: "f5940978e179"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1479,7 +1479,7 @@ spec:
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
                 backend.namespace == variables.options[first].from && backend.name in byName &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
               size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
     # A Service without the label belongs to no other cluster.
@@ -1607,7 +1607,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "287eac5aad66"
+    ingress-reconciler/revision: "f5940978e179"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -2142,7 +2142,7 @@ spec:
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
                 backend.namespace == variables.options[first].from && backend.name in byName &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
               size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
     # A Service without the label belongs to no other cluster.
