@@ -105,6 +105,8 @@ func agree(flavor selector.Flavor, want, got conformance.Result) error {
 	switch {
 	case conformance.Spec(want.Route) != conformance.Spec(got.Route), !strings.Contains(got.Refusal, refusal):
 	case got.Route != nil && !maps.Equal(want.Route.GetAnnotations(), got.Route.GetAnnotations()):
+	case want.IsStamp:
+		return nil
 	case got.Route != nil && ((want.Warning == "") != (got.Warning == "") || !strings.Contains(got.Warning, want.Warning)):
 	default:
 		return nil

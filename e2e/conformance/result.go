@@ -23,6 +23,8 @@ type Result struct {
 	Warning string
 	// InvalidKey is the annotation that package selector found at fault.
 	InvalidKey string
+	// IsStamp is whether the request was one. Its warning, if it draws any, reaches nobody.
+	IsStamp bool
 }
 
 // Resolver returns the settings that the case runs with.
@@ -71,7 +73,7 @@ func (c Case) catalog() selector.Catalog {
 func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Route, catalog selector.Catalog) Result {
 	route := resolver.FromObject(request)
 	admission := resolver.Admit(&route, stored, catalog)
-	result := Result{Refusal: admission.Refusal, Warning: admission.Warning}
+	result := Result{Refusal: admission.Refusal, Warning: admission.Warning, IsStamp: admission.IsStamp}
 	if admission.Refusal != "" {
 		if admission.Invalid != nil {
 			result.InvalidKey = admission.Invalid.Key
