@@ -15,9 +15,7 @@ type group struct {
 	recorded memory
 	route    *Route
 	slots    []*SlotDecision
-	// bystanders were on the group's Service before the others came to it, and do not go back with them.
-	bystanders []*SlotDecision
-	now        time.Time
+	now      time.Time
 	// due is whether the line has news that is worth a write, beside any move.
 	due bool
 }
@@ -26,6 +24,7 @@ func newGroup(route *Route, line memory, now time.Time) *group {
 	g := &group{memory: line, recorded: line, route: route, now: now}
 	g.back = slices.Clone(line.back)
 	g.pinned = maps.Clone(line.pinned)
+	g.own = maps.Clone(line.own)
 	return g
 }
 
@@ -62,8 +61,8 @@ func (g *group) identify(name string) identity {
 		return identity{name: name}
 	}
 	known := service.identity()
-	// After a planned move the recorded time stays, since that is how a restore is told.
-	if name == g.inUse.name && len(g.left) > 0 && g.inUse.likeness != "" {
+	// The recorded time stays, since that is how a restore is told.
+	if name == g.inUse.name && g.inUse.likeness != "" {
 		known.created = g.inUse.created
 	}
 	return known
@@ -74,23 +73,30 @@ type standpoint struct {
 	current string
 	// displaced is whether a pin put the slot on that Service.
 	displaced bool
-	bystander bool
+	own       identity
 }
 
 func (g *group) standpointOf(d *SlotDecision) standpoint {
-	return standpoint{current: d.currentName(), displaced: g.pinned[d.Slot.ID] != "", bystander: slices.Contains(g.bystanders, d)}
+	return standpoint{current: d.currentName(), displaced: g.pinned[d.Slot.ID] != "", own: d.own}
 }
 
-// viewFrom returns the line as it applies to one slot. One that has a Service of its own,
-// as a canary's does, has nothing to go back to unless a pin put it there.
+// viewFrom returns the line as it applies to one slot. A canary slot goes back to its own
+// Service before the group's. Only it, and a slot that a pin has moved, ever join the group on a look-alike.
 func (g *group) viewFrom(at standpoint) memory {
-	withGroup := at.current == g.inUse.name && !at.bystander
-	if withGroup || (!isServiceName(at.current) && !at.displaced) {
+	isCanary := at.own.name != ""
+	withGroup := at.current == g.inUse.name || (!isServiceName(at.current) && !at.displaced)
+	if withGroup && !isCanary {
 		return g.memory
 	}
-	view := memory{failures: g.failures, hold: g.hold, inUse: g.identify(at.current)}
-	if at.displaced {
+	view := memory{failures: g.failures, hold: g.hold, inUse: g.identify(at.current), back: g.back}
+	switch {
+	case isCanary:
+		view.back = slices.Concat([]identity{at.own}, g.back, []identity{g.inUse})
+	case at.displaced:
 		view.back = slices.Concat(g.back, []identity{g.inUse})
+	}
+	if at.current == at.own.name {
+		view.inUse = at.own
 	}
 	return view
 }
@@ -111,7 +117,7 @@ func (g *group) move(slots []*SlotDecision) {
 			g.hold = probeHold{}
 		}
 		leads := from == g.inUse.name || g.inUse.name == ""
-		if leader == nil && leads && !slices.Contains(g.bystanders, d) {
+		if leader == nil && leads && !d.isCanary() {
 			leader = d
 		}
 	}
@@ -129,9 +135,13 @@ func (g *group) send(d *SlotDecision) {
 	}
 }
 
-// rejoin forgets the pins of the slots that are on the group's Service again.
+// rejoin forgets the pins of the slots that are on their own or the group's Service again.
 func (g *group) rejoin() {
-	maps.DeleteFunc(g.pinned, func(_, service string) bool { return service == g.inUse.name })
+	for _, d := range g.slots {
+		if g.pinned[d.Slot.ID] == g.home(d) {
+			delete(g.pinned, d.Slot.ID)
+		}
+	}
 }
 
 // leaveFor makes another Service the group's. Pinned slots stay behind.

@@ -103,6 +103,8 @@ func TestABridgeFollowsItsSelectorBehindAPin(t *testing.T) {
 	w.runsTo("sorry")
 	w.apply(selecting())
 	w.isOn("b")
+	w.runsTo("b")
+	w.hasHistory("unpin #0: sorry -> b", "pin #0: a -> sorry")
 }
 
 func TestANewBridgeLeadsWhereTheOthersDo(t *testing.T) {

@@ -5,8 +5,13 @@ import (
 	"time"
 )
 
-// restoreWindow is how far apart two Services can be made by one restore from a backup.
-const restoreWindow = 10 * time.Minute
+const (
+	// restoreWindow is how far apart two Services can be made by one restore from a backup. It is
+	// short, since a rollout that follows a re-created Service so closely is taken for a restore.
+	restoreWindow = time.Minute
+	// slowRestoreWindow takes its place for a Service that the record knows to be a leftover.
+	slowRestoreWindow = 10 * time.Minute
+)
 
 // Observation is what a decision depends on beside the cluster's objects.
 type Observation struct {
@@ -80,9 +85,13 @@ func (c *contest) passedOver(rescues bool) map[*Service]string {
 		}
 		return reasons
 	}
-	for _, service := range filter(c.ready, func(s *Service) bool { return s != c.current && c.undoes(s) }) {
-		if better, why := c.better([]*Service{service}); better != nil && why != FromLookAlike {
+	for _, service := range filter(c.ready, func(s *Service) bool { return s != c.current && c.restored(s) }) {
+		switch better, _ := c.better([]*Service{service}); {
+		case better == nil:
+		case slices.Contains(c.memory.left, service.Name):
 			reasons[service] = "was left in a planned move, and only a restore makes it look better"
+		default:
+			reasons[service] = "was made when the Service in use was made again, so only a restore makes it look better"
 		}
 	}
 	return reasons
@@ -171,8 +180,12 @@ func (c *contest) plan() ruling {
 
 // preferred returns the Service of a pool that the slot should be on in place of the current one, or nil.
 func (c *contest) preferred(pool []*Service) (*Service, Why) {
-	target, why := c.better(filter(pool, func(s *Service) bool { return s != c.current }))
-	if target == nil || (why != FromLookAlike && c.undoes(target)) {
+	target, why := c.better(filter(pool, func(s *Service) bool { return s != c.current && !c.restored(s) }))
+	// A rescue can have gone to the predecessor, which is no look-alike.
+	if why == FromLookAlike && c.route.succeeds(target, c.current.identity()) {
+		return target, ToSuccessor
+	}
+	if target == nil {
 		return nil, ""
 	}
 	return target, why
@@ -201,10 +214,16 @@ func (c *contest) better(pool []*Service) (*Service, Why) {
 	return c.route.latest(pool, c.current.identity()), ToSuccessor
 }
 
-// undoes reports whether a Service that was left in a planned move only looks better
-// because a restore has given it, and the one in use, new creation times.
-func (c *contest) undoes(service *Service) bool {
-	restored := c.memory.inUse.likeness != "" && !c.memory.inUse.created.Equal(c.current.Created)
-	together := service.Created.Sub(c.current.Created).Abs() < restoreWindow
-	return restored && together && slices.Contains(c.memory.left, service.Name)
+// restored reports whether one restore has given a Service and the one in use new creation times,
+// which then say nothing of which is better. A Service to go back to is known by its name.
+func (c *contest) restored(service *Service) bool {
+	remade := c.memory.inUse.likeness != "" && !c.memory.inUse.created.Equal(c.current.Created)
+	if !remade || slices.ContainsFunc(c.memory.back, func(old identity) bool { return old.name == service.Name }) {
+		return false
+	}
+	window := restoreWindow
+	if slices.Contains(c.memory.left, service.Name) {
+		window = slowRestoreWindow
+	}
+	return service.Created.Sub(c.current.Created).Abs() < window
 }

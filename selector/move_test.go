@@ -215,3 +215,32 @@ func TestARestoreThatFavoursAServiceThatWasLeftMovesNothingToAThirdEither(t *tes
 		w.runsTo("c")
 	})
 }
+
+func TestARestoreMovesNothingToALeftoverThatWasNeverUsedOrLeftInARescue(t *testing.T) {
+	for _, n := range []notes{selecting(), byNewest} {
+		simulate(t, everyForm, func(w *world) {
+			w.startOn("failed", ofCluster("blue"), n)
+			w.add("unused", ofCluster("blue"))
+			w.add("new", ofCluster("blue"))
+			w.pods("failed", 0, 0)
+			w.runsTo("new")
+			w.restore("new", "failed", "unused")
+			w.runsTo("new")
+
+			w.pass(2 * time.Minute)
+			w.add("next", ofCluster("blue"))
+			w.runsTo("next")
+		})
+	}
+}
+
+func TestARestoreKeepsTheWayBackFromALookAlike(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("prod", production, selecting())
+		w.add("a-preview", preview)
+		w.pods("prod", 0, 0)
+		w.runsTo("a-preview")
+		w.restore("prod", "a-preview")
+		w.runsTo("prod")
+	})
+}

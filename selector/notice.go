@@ -2,6 +2,7 @@ package selector
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -40,37 +41,47 @@ func (g *group) revertUnmade() bool {
 
 // notice brings the line up to date with what admission has done by itself, and adds that to the move.
 func (g *group) notice(move *Move) {
+	g.recallCanaries()
 	g.findService()
 	g.refreshWayBack()
 	for _, d := range g.slots {
-		// A bridge that is new, or was emptied, starts from the group's Service.
-		if d.Bridge != "" && len(d.inUse) == 0 && g.inUse.name != "" {
-			d.inUse = []string{g.inUse.name}
+		// A bridge that is new, or was emptied, starts from the Service that its slot should have.
+		if d.Bridge != "" && len(d.inUse) == 0 && g.home(d) != "" {
+			d.inUse = []string{g.home(d)}
 		}
 	}
 	g.noticePins(move)
+	g.noticeCoveredBridges(move)
 	g.noticeApply(move)
+	g.noticeCanaries(move)
 }
 
-// findService gives a line that has no Service the oldest one that a slot without a pin
-// is on, since a canary's is newer than the main one.
+// findService gives a line that has no Service, or only admission's guess, the main one of those that slots without a pin are on.
 func (g *group) findService() {
 	g.inUse = g.identify(g.inUse.name)
 	// Admission starts the line of a new route from its first slot, even if that is pinned.
 	startedByPin := g.recorded.inUse.likeness == "" && slices.ContainsFunc(g.slots, func(d *SlotDecision) bool {
 		return d.followsPin() && d.Options.Pin == g.inUse.name
 	})
-	if g.inUse.name != "" && !startedByPin {
+	// That slot may be a canary's too.
+	untouched := g.seen == 0 && len(g.back) == 0 && g.route.record.History == ""
+	startedByAny := untouched && len(g.slots) > 1 && slices.ContainsFunc(g.slotsOn(g.inUse.name), g.isFree)
+	if g.inUse.name != "" && !startedByPin && !startedByAny {
 		return
 	}
 	named := filter(g.slots, (*SlotDecision).namesService)
-	if free := filter(named, g.isFree); len(free) > 0 {
+	if free := filter(named, g.follows); len(free) > 0 {
 		named = free
 	}
 	if len(named) > 0 {
-		d := slices.MinFunc(named, func(a, b *SlotDecision) int { return byAge(g.service(a.currentName()), g.service(b.currentName())) })
+		d := slices.MinFunc(named, func(a, b *SlotDecision) int { return mainFirst(g.service(a.currentName()), g.service(b.currentName())) })
 		g.inUse = g.identify(d.currentName())
 	}
+}
+
+// mainFirst puts a canary's Service after the main one, since it tends to have more labels and to be newer.
+func mainFirst(a, b *Service) int {
+	return cmp.Or(cmp.Compare(len(a.Labels), len(b.Labels)), byAge(a, b))
 }
 
 // refreshWayBack follows a Service that has come back with other labels.
@@ -88,7 +99,7 @@ func (g *group) noticePins(move *Move) {
 	g.pinned = nil
 	var unpinned []*SlotDecision
 	for _, d := range g.slots {
-		from := cmp.Or(was[d.Slot.ID], g.inUse.name)
+		from := cmp.Or(was[d.Slot.ID], g.home(d))
 		to := d.currentName()
 		why := ByUnpin
 		switch {
@@ -97,58 +108,71 @@ func (g *group) noticePins(move *Move) {
 			why = ByPin
 		case was[d.Slot.ID] == "" || to == "":
 			continue
-		default:
+		case !d.isCanary():
 			unpinned = append(unpinned, d)
 		}
 		if from != to && from != "" {
 			move.add(d.Slot.ID, from, to, why)
 		}
-		if to != g.inUse.name {
+		if to != g.home(d) {
 			g.setPinned(d.Slot.ID, to)
 		}
 	}
 	// With no slot left on the group's Service, the group goes on from where the pin was.
-	if len(unpinned) > 0 && !slices.ContainsFunc(g.slots, g.isFree) {
+	if len(unpinned) > 0 && !slices.ContainsFunc(g.slots, g.follows) {
 		g.leaveFor(unpinned[0].currentName(), ByUnpin)
+	}
+}
+
+// noticeCoveredBridges finds the pins that have come or gone in front of bridges.
+func (g *group) noticeCoveredBridges(move *Move) {
+	g.covered = nil
+	for _, d := range filter(g.slots, func(d *SlotDecision) bool { return d.Bridge != "" }) {
+		was := g.recorded.covered[d.Slot.ID]
+		why := ByUnpin
+		if d.Pinned() {
+			g.covered = withEntry(g.covered, d.Slot.ID, d.Options.Pin)
+			why = ByPin
+		}
+		from := cmp.Or(was, d.currentName())
+		to := cmp.Or(d.Options.Pin, d.currentName())
+		if was != d.Options.Pin && from != "" && to != "" {
+			move.add(d.Slot.ID, from, to, why)
+		}
+	}
+	if !maps.Equal(g.covered, g.recorded.covered) {
+		g.due = true
 	}
 }
 
 // noticeApply finds that admission has taken every slot off the group's Service.
 func (g *group) noticeApply(move *Move) {
-	if slices.ContainsFunc(g.slotsOn(g.inUse.name), g.isFree) {
+	if slices.ContainsFunc(g.slotsOn(g.inUse.name), g.follows) {
 		return
 	}
-	free := filter(g.slots, func(d *SlotDecision) bool { return g.isFree(d) && d.namesService() })
-	if len(free) == 0 {
+	moved := filter(g.slots, func(d *SlotDecision) bool { return g.follows(d) && d.namesService() })
+	if len(moved) == 0 {
 		return
 	}
-	for _, d := range free {
+	first := moved[0]
+	if g.lineMayBeOfCanary(g.service(first.currentName())) {
+		g.inUse = g.identify(first.currentName())
+		g.due = true
+		return
+	}
+	for _, d := range moved {
 		move.add(d.Slot.ID, g.inUse.name, d.currentName(), ByApply)
 	}
-	// Admission leaves a candidate only if that is not ready.
-	if free[0].candidate(g.inUse.name) != nil {
-		g.countFailure(g.inUse.name)
+	if left := first.candidate(g.inUse.name); left != nil && g.mayHaveFailed(first, left) {
+		g.countFailure(left.Name)
 	}
-	g.leaveFor(free[0].currentName(), ByApply)
+	g.leaveFor(first.currentName(), ByApply)
 }
 
-// findBystanders tells the slots that were moved to a look-alike from those that were on
-// it already, as a canary's is. The state cannot, so this asks the history.
-func (g *group) findBystanders(noticed Move) {
-	sharing := g.slotsOn(g.inUse.name)
-	if len(g.back) == 0 || len(sharing) < 2 {
-		return
-	}
-	arrived := map[string]bool{}
-	for _, move := range append(g.route.History(), noticed) {
-		for _, change := range move.Changes {
-			for _, slotID := range change.Slots {
-				arrived[slotID] = arrived[slotID] || change.To == g.inUse.name
-			}
-		}
-	}
-	// If the history has lost the move, all of them go back.
-	if others := filter(sharing, func(d *SlotDecision) bool { return !arrived[d.Slot.ID] }); len(others) < len(sharing) {
-		g.bystanders = others
-	}
+// mayHaveFailed tells a rescue by admission from a renamed path, which leaves a Service that works. One that
+// has failed is still not ready, or its endpoints have just changed, after the slot's new Service was made.
+func (g *group) mayHaveFailed(d *SlotDecision, left *Service) bool {
+	changed := d.namespace.tally(left, d.Slot.Port).changed
+	justChanged := g.now.Sub(changed) < firstPenalty && !changed.Before(g.service(d.currentName()).Created)
+	return !d.isReady(left) || justChanged
 }

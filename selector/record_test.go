@@ -57,7 +57,7 @@ func TestTheRecordIsWrittenInItsStoredFormat(t *testing.T) {
 	w.run()
 	assert.Equal(t, Record{
 		State: "8ebda2b5c1 d0a94b blue a-preview 2030-01-01T12:00:03Z l6fa61133c98f " +
-			"back=prod/2030-01-01T12:00:01Z/t0e9fdd38d848 failed=prod/2030-01-01T12:00:03Z/1 sent=prod/1",
+			"back=prod/2030-01-01T12:00:01Z/t0e9fdd38d848 failed=prod/2030-01-01T12:00:03Z/1 slots=2 sent=prod/1",
 		History: "2030-01-01T12:00:03.020Z unready path-0,path-1: prod -> a-preview",
 	}, w.route().Record())
 }

@@ -55,6 +55,8 @@ type SlotDecision struct {
 	spreadAsStored bool
 	// eligible counts what the strategy would pick if a rule had room for all.
 	eligible int
+	// own is the Service of a canary slot, even while a rescue or a pin has it elsewhere.
+	own identity
 	// stray is a Service that a new slot names, though it is no candidate.
 	stray string
 	// lookAlike is whether the binary found a candidate that is no successor, with no strategy to choose.

@@ -58,7 +58,13 @@ type memory struct {
 	hold     probeHold
 	// pinned holds, by slot, the Service that a pin has put the slot on in place of inUse.
 	pinned map[string]string
-	sent   sentMove
+	// covered holds, by slot, the pin that stands in front of the slot's bridge.
+	covered map[string]string
+	// own holds the Service of each canary slot, by the slot's place.
+	own map[string]identity
+	// seen is how many slots the binary has seen in the group, or 0 if that has never mattered.
+	seen int
+	sent sentMove
 }
 
 // failure counts the rescues in which a Service lost the slot.
@@ -124,17 +130,27 @@ func (m *memory) setField(field string) {
 		m.hold = probeHold{parts[0], parseTime(parts[1])}
 	case name == "pinned" && len(parts) == 2:
 		m.setPinned(parts[1], parts[0])
+	case name == "covered" && len(parts) == 2:
+		m.covered = withEntry(m.covered, parts[1], parts[0])
+	case name == "own" && len(parts) == 4:
+		m.own = withEntry(m.own, parts[3], parseIdentity(parts))
+	case name == "slots" && len(parts) == 1:
+		m.seen, _ = strconv.Atoi(value)
 	case name == "sent" && len(parts) == 2:
 		generation, _ := strconv.ParseInt(parts[1], 10, 64)
 		m.sent = sentMove{parts[0], generation}
 	}
 }
 
-func (m *memory) setPinned(slotID, service string) {
-	if m.pinned == nil {
-		m.pinned = map[string]string{}
+func (m *memory) setPinned(slotID, service string) { m.pinned = withEntry(m.pinned, slotID, service) }
+
+// withEntry makes the map if it is nil.
+func withEntry[V comparable](entries map[string]V, key string, value V) map[string]V {
+	if entries == nil {
+		entries = map[string]V{}
 	}
-	m.pinned[slotID] = service
+	entries[key] = value
+	return entries
 }
 
 // appendBounded drops the earliest of a list that is full.
@@ -189,6 +205,15 @@ func (m memory) String() string {
 	}
 	for _, slotID := range slices.Sorted(maps.Keys(m.pinned)) {
 		words = append(words, fmt.Sprintf("pinned=%s/%s", m.pinned[slotID], slotID))
+	}
+	for _, slotID := range slices.Sorted(maps.Keys(m.covered)) {
+		words = append(words, fmt.Sprintf("covered=%s/%s", m.covered[slotID], slotID))
+	}
+	for _, place := range slices.Sorted(maps.Keys(m.own)) {
+		words = append(words, fmt.Sprintf("own=%s/%s", m.own[place].join("/"), place))
+	}
+	if m.seen > 0 {
+		words = append(words, fmt.Sprintf("slots=%d", m.seen))
 	}
 	if m.sent.from != "" {
 		words = append(words, fmt.Sprintf("sent=%s/%d", m.sent.from, m.sent.generation))

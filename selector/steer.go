@@ -70,12 +70,16 @@ func (s *steering) chooseGroup(g *group) {
 		s.lastMoveFailed = true
 	}
 	g.notice(&s.noticed)
-	g.findBystanders(s.noticed)
 
 	moving := s.ruleOn(g)
 	for _, d := range moving {
-		// A new bridge's first target is no move.
-		if from := d.currentName(); from != "" || d.Bridge == "" {
+		switch from := d.currentName(); {
+		case d.Bridge != "" && from == "":
+			// A new bridge's first target is no move.
+		case d.Bridge != "" && d.Pinned():
+			// No traffic moves with a bridge that is behind a pin.
+			g.due = true
+		default:
 			s.made.add(d.Slot.ID, cmp.Or(from, d.Slot.Backends[0].Name), d.Chosen[0].Name, d.Why)
 		}
 	}
@@ -85,9 +89,10 @@ func (s *steering) chooseGroup(g *group) {
 		s.expireAt(g.holdForProbes(held))
 	}
 	g.recordLikeness()
+	g.recordSlots()
 	g.recordCluster(s.stored.clusterOf(g.key.selector))
 	s.due = s.due || g.due
-	if g.inUse.name != "" || g.cluster != "" {
+	if g.inUse.name != "" || g.cluster != "" || g.due {
 		g.inUse.name = cmp.Or(g.inUse.name, Placeholder)
 		s.next = append(s.next, g.memory)
 	}

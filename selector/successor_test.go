@@ -148,3 +148,17 @@ func TestTheWayBackFollowsAServiceThatReturnsWithOtherLabels(t *testing.T) {
 		w.runsTo("prod-2")
 	})
 }
+
+func TestTheMoveForwardAfterARescueToThePredecessorIsToASuccessor(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("a", production, selecting())
+		w.add("b", production)
+		w.runsTo("b")
+		w.pods("b", 0, 0)
+		w.runsTo("a")
+		w.recovers("b")
+		w.explains("a is replaced by its successor b", "*b is the successor of a")
+		w.runsTo("b")
+		w.hasHistory("successor #0: a -> b", "unready #0: b -> a", "successor #0: a -> b")
+	})
+}

@@ -1,0 +1,113 @@
+package selector
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// A canary slot is one that its author has put on a look-alike of the group's Service.
+// It has a way back of its own, and never leads the group or follows it.
+func (d *SlotDecision) isCanary() bool { return d.own.name != "" }
+
+// follows reports whether a slot is meant to be on the group's Service, and no pin has moved it.
+func (g *group) follows(d *SlotDecision) bool { return g.isFree(d) && !d.isCanary() }
+
+// home names the Service that a slot is on unless a pin has moved it.
+func (g *group) home(d *SlotDecision) string { return cmp.Or(d.own.name, g.inUse.name) }
+
+// place identifies a slot by its host and path, or its matches, which outlast a renumbering.
+// It is stored in routes, so it must never change.
+func (g *group) place(d *SlotDecision) string {
+	earlier := g.slots[:slices.Index(g.slots, d)]
+	twins := filter(earlier, func(other *SlotDecision) bool { return other.Slot.where == d.Slot.where })
+	return shortHash(d.Slot.where+"|"+strconv.Itoa(len(twins)), 10)
+}
+
+// recallCanaries gives each canary slot its recorded Service, or the successor that it has gone to.
+// It leaves in g.own the canaries whose slots are gone.
+func (g *group) recallCanaries() {
+	if len(g.own) == 0 {
+		return
+	}
+	for _, d := range g.slots {
+		place := g.place(d)
+		d.own = g.own[place]
+		delete(g.own, place)
+		if current := d.current(); current != nil && current.Name != d.own.name && g.route.succeeds(current, d.own) {
+			d.own = current.identity()
+		}
+	}
+	// With only canary slots left, the first one's Service becomes the group's.
+	if len(filter(g.slots, (*SlotDecision).isCanary)) == len(g.slots) {
+		g.inUse = g.slots[0].own
+		g.back = nil
+		for _, d := range filter(g.slots, func(d *SlotDecision) bool { return d.own.name == g.inUse.name }) {
+			d.own = identity{}
+		}
+	}
+}
+
+// noticeCanaries finds the slots that are newly on a look-alike while the group has its own Service.
+func (g *group) noticeCanaries(move *Move) {
+	if len(g.back) > 0 || g.slots[0].Options.Strategy != "" || !slices.ContainsFunc(g.slotsOn(g.inUse.name), g.follows) {
+		return
+	}
+	for _, d := range filter(g.slots, g.follows) {
+		current := d.current()
+		if current == nil || g.isLineage(current) {
+			continue
+		}
+		if len(g.slots) > g.seen || g.lostItsSlot(current) {
+			d.own = current.identity()
+			continue
+		}
+		// No slot was added, so this one was renamed, and admission chose for it afresh. It goes back as after a pin.
+		move.add(d.Slot.ID, g.inUse.name, current.Name, ByApply)
+		g.setPinned(d.Slot.ID, current.Name)
+	}
+}
+
+// lostItsSlot reports whether a Service is a canary whose slot has been renamed or removed.
+func (g *group) lostItsSlot(service *Service) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(g.own)), func(own identity) bool { return g.route.continues(service, own) })
+}
+
+// isLineage reports whether a Service is the group's, or a successor or a predecessor of it.
+func (g *group) isLineage(service *Service) bool {
+	return g.route.continues(service, g.inUse) || g.route.succeeds(g.service(g.inUse.name), service.identity())
+}
+
+// lineMayBeOfCanary reports whether the line could be that of one canary slot, which admission has since moved
+// to the Service of the others. Admission starts a line from the first slot that it changes, whichever that is.
+func (g *group) lineMayBeOfCanary(now *Service) bool {
+	hasOnlyName := g.recorded.inUse.likeness == ""
+	switch {
+	case g.seen > 0, g.slots[0].Options.Strategy != "", g.isLineage(now):
+		return false
+	case len(g.slots) == 1:
+		// The canary's slot may have been removed since.
+		return hasOnlyName && mainFirst(now, g.service(g.inUse.name)) < 0
+	default:
+		// The others cannot have been on a Service that came after both the route and the line's Service.
+		cameLater := now.Created.After(g.inUse.created) && now.Created.Unix() > g.route.created
+		return hasOnlyName || !cameLater
+	}
+}
+
+// recordSlots has the canary slots written, and the number of slots once a look-alike could take one of several.
+func (g *group) recordSlots() {
+	g.own = map[string]identity{}
+	for _, d := range filter(g.slots, (*SlotDecision).isCanary) {
+		g.own[g.place(d)] = d.own
+	}
+	hasLookAlike := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool { return d.lookAlike })
+	if g.seen > 0 || (hasLookAlike && len(g.slots) > 1) {
+		g.seen = len(g.slots)
+	}
+	samePlaces := maps.EqualFunc(g.own, g.recorded.own, func(_, _ identity) bool { return true })
+	if !samePlaces || g.seen != g.recorded.seen {
+		g.due = true
+	}
+}
