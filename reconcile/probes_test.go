@@ -155,7 +155,7 @@ func TestWatchMovesOnceTheNewServiceAcceptsAndBackOnceItStops(t *testing.T) {
 			advance(step.lasts)
 			assert.Equal(c, step.backend, c.Backend("a/web0"), step)
 		}
-		assert.Equal(c, []string{"successor path-0: v0 -> v1", "refusing path-0: v1 -> v0", "return path-0: v0 -> v1"}, c.moves())
+		assert.Equal(c, []string{"successor path-0: v0 -> v1", "refusing path-0: v1 -> v0", "successor path-0: v0 -> v1"}, c.moves())
 
 		c.Delete("services", "a/v0")
 		advance(time.Second)
