@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f5940978e179"
+    ingress-reconciler/revision: "e96aafaec1a7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -829,7 +829,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f5940978e179"
+    ingress-reconciler/revision: "e96aafaec1a7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1449,7 +1449,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f5940978e179"
+    ingress-reconciler/revision: "e96aafaec1a7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -1961,10 +1961,15 @@ spec:
           cel.bind(own, variables.tenancy[query.search], found.filter(service, service.cluster == '' || service.cluster == own))}))
     - name: otherWarnings
       expression: dyn({})
+    # Services with the same three Cluster API labels are each other's successors.
+    - name: oneTenantService
+      expression: >-
+        variables.services.transformMap(_, services, ['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].all(name,
+          cel.bind(key, 'cluster.x-k8s.io/' + name, services.all(service, key in service.labels && service.labels[key] == services[0].labels[key]))))
     - name: warnings
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
-          query.strategy == '' && found > 1 ?
+          query.strategy == '' && found > 1 && !variables.oneTenantService[query.search] ?
             ' matches %d Services: unless one replaces the others, narrow the selector, or set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Admission is what the policies do with a request.
@@ -85,7 +86,7 @@ func (r Resolver) strayRefusal(d *SlotDecision) string {
 
 func (r Resolver) warning(d *SlotDecision) string {
 	switch {
-	case d.Options.Strategy == "" && len(d.Candidates) > 1:
+	case d.Options.Strategy == "" && len(d.Candidates) > 1 && !d.matchesOneTenantService():
 		return fmt.Sprintf("matches %d Services: unless one replaces the others, narrow the selector, or set %s to choose",
 			len(d.Candidates), r.fullKey("strategy"))
 	case d.eligible > maxBackends:
@@ -98,4 +99,12 @@ func (r Resolver) warning(d *SlotDecision) string {
 func (r *Route) sameAs(stored *Route) bool {
 	return stored != nil && slices.Equal(r.annotations, stored.annotations) &&
 		slices.EqualFunc(r.Slots, stored.Slots, Slot.equal)
+}
+
+// matchesOneTenantService reports whether all matches have the same three Cluster API
+// labels. They are then each other's successors, which is all that admission can tell.
+func (d *SlotDecision) matchesOneTenantService() bool {
+	likeness := d.Candidates[0].likeness()
+	differs := func(s *Service) bool { return s.Selectable() && s.likeness() != likeness }
+	return strings.HasPrefix(likeness, likeTenant) && !slices.ContainsFunc(d.namespace.matching(d.Options.Selector), differs)
 }

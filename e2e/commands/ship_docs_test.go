@@ -35,6 +35,8 @@ func TestShipWalkthroughsRunAsWritten(t *testing.T) {
 				return regexp.MustCompile(`\b\d+s\b`).ReplaceAllString(strings.Join(strings.Fields(text), " "), "AGE")
 			}
 			for _, block := range blocks {
+				// A reader takes more than a second for a step, so a later step's Service is newer.
+				suite.AwaitNextSecond(t)
 				assert.Contains(t, plain(suite.Paste(t, dir, block[1])), plain(block[2]), block[1])
 			}
 		})

@@ -27,6 +27,12 @@
   services:
     - {name: web-a, labels: app=web}
     - {name: web-b, labels: app=web, endpoints: "n"}
+- <<: *stays
+  name: a tenant cluster's successor is left to the binary, and draws no warning
+  services:
+    - {name: web-a, labels: &three "app=web,cluster.x-k8s.io/cluster-name=c,cluster.x-k8s.io/tenant-service-name=s,cluster.x-k8s.io/tenant-service-namespace=n", born: 1, endpoints: r}
+    - {name: web-b, labels: *three, endpoints: r}
+  warns: false
 - &rescued
   <<: *stays
   name: a Service that has lost its endpoints is left for a ready one

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "ca223b7aabd5"
+    ingress-reconciler/revision: "7ff5b7b163ff"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -293,6 +293,7 @@ spec:
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
                 regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
                 clusters: object_from_lists([?cluster].name, [?cluster].cluster),
                 facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
                   join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
@@ -470,7 +471,7 @@ spec:
                 named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
                 offered: slot.offer && contains(candidates, slot.offer),
                 offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
-                cluster: cluster,
+                cluster: cluster, oneTenantService: list.oneTenantService,
                 inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
                 rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
               })
@@ -621,7 +622,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "ca223b7aabd5"
+    ingress-reconciler/revision: "7ff5b7b163ff"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -906,6 +907,7 @@ spec:
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
                 regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
                 clusters: object_from_lists([?cluster].name, [?cluster].cluster),
                 facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
                   join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
@@ -1083,7 +1085,7 @@ spec:
                 named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
                 offered: slot.offer && contains(candidates, slot.offer),
                 offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
-                cluster: cluster,
+                cluster: cluster, oneTenantService: list.oneTenantService,
                 inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
                 rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
               })
@@ -1222,7 +1224,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "ca223b7aabd5"
+    ingress-reconciler/revision: "7ff5b7b163ff"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -1510,6 +1512,7 @@ spec:
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
                 regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
                 clusters: object_from_lists([?cluster].name, [?cluster].cluster),
                 facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
                   join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
@@ -1687,7 +1690,7 @@ spec:
                 named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
                 offered: slot.offer && contains(candidates, slot.offer),
                 offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
-                cluster: cluster,
+                cluster: cluster, oneTenantService: list.oneTenantService,
                 inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
                 rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
               })
@@ -1705,7 +1708,7 @@ spec:
         - name: warning
           variable:
             jmesPath: >-
-              join('', resolved[?found > `1`] | [:1].join('', [
+              join('', resolved[?found > `1` && !oneTenantService] | [:1].join('', [
                 id, ': selector "', lookup(`{{ selectors.text }}`, selector), '" in namespace {{ request.namespace }}', ' matches ', to_string(found),
                 ' Services: unless one replaces the others, narrow the selector, or set myorg.io/backend-strategy to choose'
               ]))

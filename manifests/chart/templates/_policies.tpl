@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}f5940978e179{{ end }}
-{{- define "policy.revision.classic" }}ca223b7aabd5{{ end }}
+{{- define "policy.revision.cel" }}e96aafaec1a7{{ end }}
+{{- define "policy.revision.classic" }}7ff5b7b163ff{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -1305,10 +1305,15 @@ spec:
       expression: variables.selected.filter(i, variables.options[i].strategy == '' || variables.spreads[i])
 {{- template "policy.cel.lookUp" . }}
 {{- include (print "policy.cel." .Variant ".warnings") . }}
+    # Services with the same three Cluster API labels are each other's successors.
+    - name: oneTenantService
+      expression: >-
+        variables.services.transformMap(_, services, ['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].all(name,
+          cel.bind(key, 'cluster.x-k8s.io/' + name, services.all(service, key in service.labels && service.labels[key] == services[0].labels[key]))))
     - name: warnings
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
-          query.strategy == '' && found > 1 ?
+          query.strategy == '' && found > 1 && !variables.oneTenantService[query.search] ?
             ' matches %d Services: unless one replaces the others, narrow the selector, or set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
@@ -1373,6 +1378,7 @@ spec:
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
                 regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
                 clusters: object_from_lists([?cluster].name, [?cluster].cluster),
                 facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
                   join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
@@ -1428,7 +1434,7 @@ spec:
                 named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
                 offered: slot.offer && contains(candidates, slot.offer),
                 offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
-                cluster: cluster,
+                cluster: cluster, oneTenantService: list.oneTenantService,
                 inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
                 rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
               })
@@ -1829,7 +1835,7 @@ metadata:
         - name: warning
           variable:
             jmesPath: >-
-              join('', resolved[?found > `1`] | [:1].join('', [
+              join('', resolved[?found > `1` && !oneTenantService] | [:1].join('', [
                 {{ template "policy.classic.subject" }}, ' matches ', to_string(found),
                 ' Services: unless one replaces the others, narrow the selector, or set {{ .Prefix }}/backend-strategy to choose'
               ]))

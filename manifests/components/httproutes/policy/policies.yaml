@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f5940978e179"
+    ingress-reconciler/revision: "e96aafaec1a7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -952,7 +952,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f5940978e179"
+    ingress-reconciler/revision: "e96aafaec1a7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1627,7 +1627,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "f5940978e179"
+    ingress-reconciler/revision: "e96aafaec1a7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -2185,10 +2185,15 @@ spec:
       expression: >-
         variables.entries.transformMap(_, entries, size(entries) > 16,
           ' matches %d Services, and a rule holds 16, so the lowest names are used: narrow the selector'.format([size(entries)]))
+    # Services with the same three Cluster API labels are each other's successors.
+    - name: oneTenantService
+      expression: >-
+        variables.services.transformMap(_, services, ['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].all(name,
+          cel.bind(key, 'cluster.x-k8s.io/' + name, services.all(service, key in service.labels && service.labels[key] == services[0].labels[key]))))
     - name: warnings
       expression: >-
         variables.queries.transformMap(i, query, cel.bind(found, size(variables.candidates[query.key]),
-          query.strategy == '' && found > 1 ?
+          query.strategy == '' && found > 1 && !variables.oneTenantService[query.search] ?
             ' matches %d Services: unless one replaces the others, narrow the selector, or set %s/backend-strategy to choose'.format([found, variables.prefix]) :
           string(variables.otherWarnings[?query.key].orValue(''))))
     - name: warned
