@@ -36,7 +36,7 @@ func TestShipWalkthroughsRunAsWritten(t *testing.T) {
 			}
 			for _, block := range blocks {
 				// A reader takes more than a second for a step, so a later step's Service is newer.
-				suite.AwaitNextSecond(t)
+				require.NoError(t, suite.Cluster().NextSecond(t.Context()))
 				assert.Contains(t, plain(suite.Paste(t, dir, block[1])), plain(block[2]), block[1])
 			}
 		})
