@@ -45,7 +45,7 @@ func TestEveryCommandFollowsTheInstall(t *testing.T) {
 		}
 		says(3, "2 annotated: 1 unresolved, 1 current", "--dry-run", "--strict")
 		says(3, `web +web.example.com/ +web-1 +- +dead +- +Service web-1 does not exist; selector "app=web"`, "status", "--strict")
-		says(0, `api-1 +`+map[bool]string{true: `\?`, false: "2"}[kubeconfig == tenant]+` +current`, "status", "api")
+		says(0, `api-1 +2 +current`, "status", "api")
 		says(3, "web-1, port 80: this Service does not exist", "explain", "web", "--strict")
 		says(0, "left alone: the route has no selector", "explain", "plain")
 		says(0, `acme.com/backend-match-labels: "app=api"`, "adopt", "plain")
@@ -57,6 +57,10 @@ func TestEveryCommandFollowsTheInstall(t *testing.T) {
 	assert.Contains(t, suite.ByHand(t, tenant, 0, "status", "--problems"), "2 slots in "+ns.Name+": 1 current, 1 dead")
 	assert.Contains(t, suite.ByHand(t, tenant, 0, "doctor"), "so this checks only "+ns.Name)
 	assert.Contains(t, suite.ByHand(t, tenant, 1, "status", "-A"), "forbidden")
+
+	limited := ns.TenantWithoutEndpoints()
+	assert.Regexp(t, `api-1 +\? +current`, suite.ByHand(t, limited, 0, "-n", ns.Name, "status", "api"))
+	assert.Contains(t, suite.ByHand(t, limited, 1, "-n", ns.Name, "--dry-run"), "list endpointslices in namespace "+ns.Name)
 
 	assert.Contains(t, suite.AsAdmin(t, 3, "--annotation-prefix=myorg.io", "--strict", "--dry-run"), "have the prefix acme.com, and this run has myorg.io")
 	assert.Contains(t, suite.Run(t, 3, "--strict").Stdout.String(), `"otherPrefix"`, "in a pod, only flags count")

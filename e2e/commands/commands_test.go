@@ -88,7 +88,8 @@ func TestExplainGivesEachReason(t *testing.T) {
 
 func TestExplainGivesTheReasonsOfBridgesAndRules(t *testing.T) {
 	services := []conformance.Service{
-		{Name: "plain", Labels: "app=web"}, {Name: "headless", Labels: "app=web", Headless: true}, {Name: "external", Labels: "app=web", External: true},
+		{Name: "plain", Labels: "app=web", Endpoints: "r"}, {Name: "headless", Labels: "app=web", Headless: true, Endpoints: "r"},
+		{Name: "external", Labels: "app=web", External: true},
 		{Name: "cm-acme-http-solver-x", Labels: "app=web"}, {Name: conformance.BridgeName("web", "", "/taken")},
 	}
 	for i := range 17 {
@@ -184,7 +185,7 @@ func TestCheckAgreesWithAdmission(t *testing.T) {
 			}](t, suite.Start(t, cmd).Wait(code).Stdout.String())
 
 			// These warn of what admission does in silence.
-			silent := regexp.MustCompile("names the real Service|it names placeholder|it is pinned to|and is ignored")
+			silent := regexp.MustCompile("names the real Service|it names placeholder|it is pinned to|and is ignored|ready endpoint")
 			got.Findings = slices.DeleteFunc(got.Findings, func(f struct{ Message string }) bool { return silent.MatchString(f.Message) })
 			require.Equal(t, actual.Refusal+actual.Warning != "", len(got.Findings) > 0)
 			for _, finding := range got.Findings {

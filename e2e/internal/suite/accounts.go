@@ -11,9 +11,14 @@ import (
 	"k8s.io/client-go/rest"
 )
 
+const editRoutes = `{apiGroups: ["", networking.k8s.io], resources: [ingresses, services], verbs: [get, list, create, patch]}`
+
+// TenantWithoutEndpoints returns the kubeconfig of a user who may edit the routes here, and not list EndpointSlices.
+func (n Namespace) TenantWithoutEndpoints() string { return n.userWith("editor", "["+editRoutes+"]") }
+
 // Tenant returns the kubeconfig of a user who may edit the routes here, and has this as its context's namespace.
 func (n Namespace) Tenant() string {
-	kubeconfig := n.userWith("tenant", `[{apiGroups: ["", networking.k8s.io], resources: [ingresses, services], verbs: [get, list, create, patch]}]`)
+	kubeconfig := n.userWith("tenant", "["+editRoutes+", {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}]")
 	KubectlWith(n.T, kubeconfig, "config", "set-context", "--current", "--namespace", n.Name)
 	return kubeconfig
 }
