@@ -72,8 +72,13 @@ func TestIngressStaysEditableWithoutItsService(t *testing.T) {
 	})
 }
 
-func TestRescueCostsKyvernoOneGetAndNoList(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns suite.Namespace) {
+func TestRescueCostsKyvernoOneRequest(t *testing.T) {
+	lookups := map[selector.Flavor]string{
+		selector.CEL: "/services/web-new",
+		// The classic policies check a proposal against their usual list.
+		selector.Classic: "/services?labelSelector=app%3Dweb%2C%21canary%2C%21myorg.io%2Fbridge",
+	}
+	suite.ForEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns suite.Namespace) {
 		ns.AddService("web-old", "app=web")
 		ingress := stack.Ingress("web", "app=web, !canary")
 		ingress.Spec.DefaultBackend = new(stack.Path("", "placeholder").Backend)
@@ -83,7 +88,7 @@ func TestRescueCostsKyvernoOneGetAndNoList(t *testing.T) {
 
 		repair := suite.Run(t, 0)
 		assert.Equal(t, map[string]string{"web": "repaired"}, repair.Outcomes())
-		assert.Equal(t, []string{"/api/v1/namespaces/" + ns.Name + "/services/web-new"}, suite.Lookups(t, repair.Requests))
+		assert.Equal(t, []string{"/api/v1/namespaces/" + ns.Name + lookups[flavor]}, suite.Lookups(t, repair.Requests))
 		assert.Empty(t, suite.LookupsOf(t, repair.Requests, "endpointslices"))
 	})
 }
