@@ -69,13 +69,18 @@ func (r replacement) end(l *load, old, next *backend, why selector.Why) {
 	route := stack.Policies(selector.CEL).FromObject(stored)
 	require.Len(t, route.History(), 1)
 	assert.Equal(t, []selector.Change{{Slots: []string{"path-0"}, From: old.name, To: next.name, Why: why}}, route.History()[0].Changes)
-	events := 0
+	suite.Eventually(t, "the Event of the move", func() bool { return r.events() > 0 })
+	assert.Equal(t, 1, r.events())
+}
+
+// events counts the times that a move of the route was announced.
+func (r replacement) events() (count int) {
 	for _, event := range r.ns.Events("BackendUpdated") {
 		if event.InvolvedObject.Name == r.app {
-			events += int(event.Count)
+			count += int(event.Count)
 		}
 	}
-	assert.Equal(t, 1, events)
+	return count
 }
 
 func withTruthfulSlices(r replacement) {
