@@ -148,6 +148,7 @@ linters:
             - "$all"
             - "!**/e2e/**"
             - "!**/reconcile/reconciletest/**"
+            - "!**/reconcile/install/installtest/**"
             - "!$test"
           deny:
             - pkg: github.com/myorg/ingress-reconciler/e2e
