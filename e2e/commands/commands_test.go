@@ -93,7 +93,7 @@ func TestExplainGivesTheReasonsOfBridgesAndRules(t *testing.T) {
 		{Name: "cm-acme-http-solver-x", Labels: "app=web"}, {Name: conformance.BridgeName("web", "", "/taken")},
 	}
 	for i := range 17 {
-		services = append(services, conformance.Service{Name: fmt.Sprintf("many-%02d", i), Labels: "app=many"})
+		services = append(services, conformance.Service{Name: fmt.Sprintf("many-%02d", i), Labels: "app=many", Endpoints: "r"})
 	}
 	ingress := conformance.Case{Namespace: "explain-features", RouteName: "web", Services: services, Stored: &conformance.Route{
 		Set: map[string]string{"match-labels": "app=web", "strategy": "round-robin"}, Paths: []conformance.Path{{}, {Path: "/taken"}},
