@@ -151,7 +151,7 @@ func (d *SlotDecision) verdict(route *Route, service *Service) Verdict {
 	case d.Pinned() && v.Chosen:
 		v.Reason = "would be chosen without the pin"
 	case !contested:
-	case !v.Chosen && d.Options.Ready && d.namespace.unready(service, d.Slot.Port):
+	case !v.Chosen && d.Options.Ready && d.namespace.unready(service, d.Slot.Port) && (d.takesOne() || d.Unready == ""):
 		v.Reason = "is not ready"
 	case d.takesOne():
 		v.Reason = cmp.Or(d.standing(route, service), v.Reason)

@@ -28,7 +28,7 @@ func TestRandomCasesCoverEveryResult(t *testing.T) {
 		}
 		assert.Len(t, counts, 5)
 		for result, count := range counts {
-			assert.Greater(t, count, map[bool]int{false: 80, true: 30}[features], result)
+			assert.Greater(t, count, map[bool]int{false: 70, true: 25}[features], result)
 		}
 		assert.Equal(t, Random(1, 100, features), Random(1, 100, features))
 	}

@@ -38,7 +38,7 @@ func (g generator) addChoice(c *Case) {
 	if g.chance(45) {
 		g.addRecord(c.Stored.Kept)
 	}
-	if g.chance(45) {
+	if g.chance(60) {
 		return
 	}
 	// A stamp changes nothing else. Validation passes over it, so it must not hide an edit here.
