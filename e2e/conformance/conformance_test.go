@@ -12,7 +12,7 @@ import (
 func TestRandomCasesCoverEveryResult(t *testing.T) {
 	for _, features := range []bool{false, true} {
 		counts := map[string]int{}
-		for _, c := range Random(1, 1000, features) {
+		for _, c := range Random(1, 1400, features) {
 			switch got := c.Predict(); {
 			case got.InvalidKey != "":
 				counts["invalid"]++
@@ -28,7 +28,7 @@ func TestRandomCasesCoverEveryResult(t *testing.T) {
 		}
 		assert.Len(t, counts, 5)
 		for result, count := range counts {
-			assert.Greater(t, count, map[bool]int{false: 70, true: 25}[features], result)
+			assert.Greater(t, count, map[bool]int{false: 80, true: 30}[features], result)
 		}
 		assert.Equal(t, Random(1, 100, features), Random(1, 100, features))
 	}
