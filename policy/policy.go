@@ -103,6 +103,7 @@ var parse = sync.OnceValues(func() (*template.Template, error) {
 		"list":      func(items ...string) []string { return items },
 		"join":      func(separator string, items []string) string { return strings.Join(items, separator) },
 		"splitList": func(separator, text string) []string { return strings.Split(text, separator) },
+		"replace":   func(old, next, text string) string { return strings.ReplaceAll(text, old, next) },
 		"until":     func(n int) int { return n },
 		"add":       func(a, b int) int { return a + b },
 		"sub":       func(a, b int) int { return a - b },

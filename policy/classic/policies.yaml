@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "7ff5b7b163ff"
+    ingress-reconciler/revision: "5d4464445671"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -34,583 +34,593 @@ spec:
           - resources:
               kinds: [networking.k8s.io/v1/Ingress]
               operations: [CREATE, UPDATE]
-      context:
-        - name: newGiven
-          variable:
-            jmesPath: >-
-              items(request.object.metadata.annotations || `{}`, 'key', 'text')[?starts_with(key, 'myorg.io/backend-')].{
-                key: regex_replace_all('[^\w.-]', trim_prefix(key, 'myorg.io/backend-'), '?'),
-                text: regex_replace_all('[^\w./,=!()* \t\r\n-]', truncate(text, `1025`), '?'),
-                digest: sha256(text)
-              }
-        # Slots refer to a selector by its digest: a copy in each would take the
-        # context past Kyverno's limit of 2 MiB.
-        - name: newTexts
-          variable:
-            jmesPath: >-
-              object_from_lists(newGiven[].key, map(&(starts_with(key, 'match-labels') && digest || text), newGiven))
-        # The paths of a rule are written out as JSON with markers, which the rule
-        # then fills in. cert-manager's solver paths come and go, so they are not numbered.
-        - name: newPaths
-          variable:
-            jmesPath: >-
-              items(request.object.spec.rules || `[]`, 'i', 'rule')[].parse_json(replace_all(replace_all(to_string(
-                items(rule.http.paths || `[]`, 'j', 'path')[?!starts_with(path.backend.service.name || '', 'cm-acme-http-solver-')].{
-                  pointer: join('', ['/spec/rules/@rule/http/paths/', to_string(j), '/backend']),
-                  where: join(' ', ['@host', base64_encode(path.path || '')]),
-                  variant: base64_encode(path.pathType || ''),
-                  digest: sha256(to_string(path)),
-                  rewritable: path.backend.service != `null` && path.backend.service.port.name != 'use-annotation',
-                  name: regex_replace_all('[^a-z0-9-]', path.backend.service.name || '', '?'),
-                  port: path.backend.service.port.name && join('', [':', regex_replace_all('[^a-z0-9-]', path.backend.service.port.name, '_')]) ||
-                    to_string(path.backend.service.port.number || `0`)
-                }), '@rule', to_string(i)), '@host', base64_encode(rule.host || '')))[]
-        - name: newSlots
-          variable:
-            jmesPath: >-
-              [
-                items(newPaths, 'n', 'path')[].merge(path, {id: join('', ['path-', to_string(n)])}),
-                [request.object.spec.defaultBackend][?@].{
-                  id: 'default', pointer: '/spec/defaultBackend', where: 'default', variant: '',
-                  digest: sha256(to_string(@)),
-                  rewritable: service != `null` && service.port.name != 'use-annotation',
-                  name: regex_replace_all('[^a-z0-9-]', service.name || '', '?'),
-                  port: service.port.name && join('', [':', regex_replace_all('[^a-z0-9-]', service.port.name, '_')]) ||
-                    to_string(service.port.number || `0`)
-                }
-              ][]
-        # For each slot, the text of the annotations that govern it.
-        - name: newSettings
-          variable:
-            jmesPath: >-
-              newSlots[].{slot: @, given: `{{ newTexts }}`}[].merge(slot, {settings: [
-                not_null(lookup(given, join('-', ['match-labels', slot.id])), given."match-labels"),
-                not_null(lookup(given, join('-', ['match-name', slot.id])), given."match-name"),
-                not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
-                not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
-                not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
-                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
-                not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
-              ]})
-        - name: oldGiven
-          variable:
-            jmesPath: >-
-              items(request.oldObject.metadata.annotations || `{}`, 'key', 'text')[?starts_with(key, 'myorg.io/backend-')].{
-                key: regex_replace_all('[^\w.-]', trim_prefix(key, 'myorg.io/backend-'), '?'),
-                text: regex_replace_all('[^\w./,=!()* \t\r\n-]', truncate(text, `1025`), '?'),
-                digest: sha256(text)
-              }
-        # Slots refer to a selector by its digest: a copy in each would take the
-        # context past Kyverno's limit of 2 MiB.
-        - name: oldTexts
-          variable:
-            jmesPath: >-
-              object_from_lists(oldGiven[].key, map(&(starts_with(key, 'match-labels') && digest || text), oldGiven))
-        # The paths of a rule are written out as JSON with markers, which the rule
-        # then fills in. cert-manager's solver paths come and go, so they are not numbered.
-        - name: oldPaths
-          variable:
-            jmesPath: >-
-              items(request.oldObject.spec.rules || `[]`, 'i', 'rule')[].parse_json(replace_all(replace_all(to_string(
-                items(rule.http.paths || `[]`, 'j', 'path')[?!starts_with(path.backend.service.name || '', 'cm-acme-http-solver-')].{
-                  pointer: join('', ['/spec/rules/@rule/http/paths/', to_string(j), '/backend']),
-                  where: join(' ', ['@host', base64_encode(path.path || '')]),
-                  variant: base64_encode(path.pathType || ''),
-                  digest: sha256(to_string(path)),
-                  rewritable: path.backend.service != `null` && path.backend.service.port.name != 'use-annotation',
-                  name: regex_replace_all('[^a-z0-9-]', path.backend.service.name || '', '?'),
-                  port: path.backend.service.port.name && join('', [':', regex_replace_all('[^a-z0-9-]', path.backend.service.port.name, '_')]) ||
-                    to_string(path.backend.service.port.number || `0`)
-                }), '@rule', to_string(i)), '@host', base64_encode(rule.host || '')))[]
-        - name: oldSlots
-          variable:
-            jmesPath: >-
-              [
-                items(oldPaths, 'n', 'path')[].merge(path, {id: join('', ['path-', to_string(n)])}),
-                [request.oldObject.spec.defaultBackend][?@].{
-                  id: 'default', pointer: '/spec/defaultBackend', where: 'default', variant: '',
-                  digest: sha256(to_string(@)),
-                  rewritable: service != `null` && service.port.name != 'use-annotation',
-                  name: regex_replace_all('[^a-z0-9-]', service.name || '', '?'),
-                  port: service.port.name && join('', [':', regex_replace_all('[^a-z0-9-]', service.port.name, '_')]) ||
-                    to_string(service.port.number || `0`)
-                }
-              ][]
-        # For each slot, the text of the annotations that govern it.
-        - name: oldSettings
-          variable:
-            jmesPath: >-
-              oldSlots[].{slot: @, given: `{{ oldTexts }}`}[].merge(slot, {settings: [
-                not_null(lookup(given, join('-', ['match-labels', slot.id])), given."match-labels"),
-                not_null(lookup(given, join('-', ['match-name', slot.id])), given."match-name"),
-                not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
-                not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
-                not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
-                not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
-                not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
-              ]})
-        - name: rewritableIDs
-          variable:
-            jmesPath: newSlots[?rewritable].id
-        - name: keyFaults
-          variable:
-            jmesPath: >-
-              newGiven[].merge(@, {
-                known: regex_match('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)(-default|-(path|rule)-(0|[1-9][0-9]*))?$', key),
-                slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)', key, ''), '-'),
-                word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
-              }) | [?known || starts_with(key, 'match')].{key: key, why:
-                regex_match('^match-pin(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
-                  'the classic policies do not have this annotation: move to the cel policies' ||
-                !known &&
-                  'unknown annotation: write backend-match-labels, -name or -endpoints, alone or followed by -path-N or -default' ||
-                slot && !contains(`{{ rewritableIDs }}`, slot) &&
-                  join('', [slot, ' is not a slot with a Service backend: slots are numbered from 0, in document order']) ||
-                length(text) > `1024` &&
-                  'the value is too long, and the limit is 1024 bytes: shorten it' ||
-                starts_with(key, 'match-labels') && word != '-' && (regex_match('^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/', text) ||
-                  !regex_match('^(\s*(!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)?\s*,)+$', join('', [text, ',']))) &&
-                  'the value is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, in plain ASCII and with commas between them' ||
-                starts_with(key, 'match-name') && !regex_match('^\s*[a-z0-9*-]+\s*$', text) &&
-                  'the value is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*' ||
-                starts_with(key, 'on-no-match') && !contains(['reject', 'wait'], word) &&
-                  'the value is not a way to treat no match: write reject or wait' ||
-                starts_with(key, 'match-endpoints') && !contains(['any', 'ready'], word) &&
-                  'the value is not a way to treat endpoints: write any or ready' ||
-                (starts_with(key, 'weights') || starts_with(key, 'strategy') && word == 'weighted') &&
-                  'weighted needs weights, which an Ingress does not have: use an HTTPRoute and the cel policies' ||
-                starts_with(key, 'namespace') &&
-                  'backend-namespace needs bridges, which the classic policies do not have: move to the cel policies' ||
-                starts_with(key, 'strategy') && word == 'round-robin' &&
-                  'round-robin needs bridges, which the classic policies do not have: move to the cel policies' ||
-                starts_with(key, 'strategy') && !contains(['first', 'newest', 'oldest', 'sticky', 'unique'], word) &&
-                  'the value is not a strategy: write first, newest, oldest, sticky or unique'
-              } | [?why].join('', ['myorg.io/backend-', key, ': ', why])
-        # The first fault, or ''. No lookup is made unless this is empty.
-        - name: fault
-          variable:
-            jmesPath: >-
-              length(newSlots) > `256` &&
-                join('', ['there are ', to_string(length(newSlots)), ' slots, and the limit is 256: split this Ingress']) ||
-              length(newGiven[?starts_with(key, 'match-labels')]) > `32` &&
-                join('', ['there are ', to_string(length(newGiven[?starts_with(key, 'match-labels')])), ' selector annotations, and the limit is 32: split this Ingress']) ||
-              keyFaults[0] ||
-              length(newSettings[?rewritable && settings[0] != `null`]) == `0` &&
-                'there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations' ||
-              ''
-        # The stored slots under three keys, from the closest fit to the loosest,
-        # so that an unchanged slot never inherits a neighbour's Service. They are
-        # reversed because the last of a repeated key wins.
-        - name: predecessors
-          variable:
-            jmesPath: >-
-              reverse(oldSettings)[].{keys: [join('|', [where, variant, id]), join('|', [where, variant]), where],
-                slot: {name: rewritable && name || '', settings: settings}} |
-              object_from_lists([].keys[], [].[slot, slot, slot][])
-        # "query" is the selector as the API server takes it: without empty terms
-        # and, for older servers, without several commas at the end of a set.
-        - name: selectors
-          variable:
-            jmesPath: >-
-              newGiven[?starts_with(key, 'match-labels')].{digest: digest, text: trim(regex_replace_all('\s+', text, ' '), ' ')} |
-              [?text != '-'].merge(@, {query: trim(regex_replace_all('(\([^)]*\))|(,),*',
-                regex_replace_all(',+\)', replace_all(regex_replace_all(' ?([,=!()]) ?', text, '$1'), ' ', '+'), ',)'), '$1$2'), ',')}) |
-              {
-                text: object_from_lists([].digest, [].text),
-                search: object_from_lists([].digest, [].sha256(query)),
-                id: object_from_lists([].digest, [].truncate(sha256(join('|', ['{{ request.namespace }}', replace_all(text, ' ', '')])), `10`)),
-                bound: object_from_lists([].digest, [].not_null(regex_match('(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-])', text) && 'no' || 'yes')),
-                query: object_from_lists([].sha256(query), [].query)
-              }
-        # "kept" is what the slot names if nothing matches.
-        - name: governed
-          variable:
-            jmesPath: >-
-              newSettings[?rewritable].{slot: @, all: `{{ predecessors }}`}[].merge(slot, {
-                search: lookup(`{{ selectors.search }}`, slot.settings[0] || ''),
-                pattern: regex_replace_all('\s', slot.settings[1] || '', ''),
-                strategy: to_lower(regex_replace_all('\s', slot.settings[2] || '', '')),
-                wait: to_lower(regex_replace_all('\s', slot.settings[3] || '', '')) == 'wait',
-                before: lookup(all, join('|', [slot.where, slot.variant, slot.id])) ||
-                  lookup(all, join('|', [slot.where, slot.variant])) || lookup(all, slot.where)
-              }) | [?search].{
-                id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
-                pattern: pattern, strategy: strategy, wait: wait,
-                selectorID: lookup(`{{ selectors.id }}`, settings[0]), bound: lookup(`{{ selectors.bound }}`, settings[0]) == 'yes',
-                stored: before.name || '', inUse: before.name || name,
-                newAndNamed: !(before.name) && name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) &&
-                  !contains(`{{ newGiven[].key }}`, join('-', ['match-labels', id])),
-                kept: (wait || before.settings == settings) && before.name || ''
-              }
-        - name: stateLines
-          variable:
-            jmesPath: >-
-              [(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."myorg.io/reconcile-state" || ''] | [?length(@) <= `65536`] |
-              split(@[0] || '', `"\n"`)[:512] | [?regex_match('^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$', @)]
-        - name: recordedClusters
-          variable:
-            jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
-        - name: stamp
-          variable:
-            jmesPath: >-
-              {
-                update: request.operation == 'UPDATE',
-                new: request.object.metadata.annotations."myorg.io/reconcile-timestamp" || '',
-                old: request.oldObject.metadata.annotations."myorg.io/reconcile-timestamp" || '',
-                words: split(request.object.metadata.annotations."myorg.io/reconcile-proposal" || '', ' ')
-              } | {advanced: update && to_string(compare(new, old)) == '1', named: words[0] == new, words: words} | {
-                proposing: advanced && named,
-                byOthers: advanced && !named,
-                entries: (advanced && named && reverse(words[1:257]) || `[]`) |
-                  [?regex_match('^[a-z0-9-]+:[a-z0-9,-]+:[a-z0-9][a-z0-9,-]*$', @)].split(@, ':') | object_from_lists([*][0], [*].{from: @[1], to: @[2]})
-              }
-        # Invalid annotations are left to the validating policy: an error here
-        # would hide its message.
-        - name: wanted
-          variable:
-            jmesPath: >-
-              (fault == '' && governed || `[]`)[].merge(@, {entry: lookup(`{{ stamp.entries }}`, id), rerun: `{{ stamp.byOthers }}` && strategy != ''})[]
-                .merge(@, {offer: strategy != 'unique' && entry && entry.from == stored && entry.to || ''})
-        - name: searches
-          variable:
-            jmesPath: sort(keys(object_from_lists(wanted[].search, wanted[].search)))
-        - name: queries
-          variable:
-            jmesPath: searches[].lookup(`{{ selectors.query }}`, @)
-        # There is an entry for each selector that an Ingress may have, because a
-        # foreach counts the whole context against Kyverno's limit on every turn.
-        # Each order of the Services is one string, of a ";name,@cluster,port,port," for
-        # each, with its TCP ports. An ExternalName Service without ports has the port *.
-        # "facts" holds each one's creation time and likeness, as the record has them.
-        - name: list0
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: &orders >-
-              sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
-                name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
-                entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
-                  join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
-              }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
-                regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
-                oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
-                clusters: object_from_lists([?cluster].name, [?cluster].cluster),
-                facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
-                  join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
-                    truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
-                first: join('', [].entry),
-                oldest: join('', sort_by([*], &created)[].entry),
-                newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
-              }
-        - name: list1
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[1] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list2
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[2] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list3
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[3] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list4
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[4] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list5
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[5] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list6
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[6] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list7
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[7] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list8
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[8] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list9
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[9] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list10
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[10] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list11
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[11] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list12
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[12] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list13
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[13] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list14
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[14] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list15
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[15] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list16
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[16] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list17
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[17] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list18
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[18] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list19
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[19] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list20
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[20] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list21
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[21] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list22
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[22] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list23
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[23] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list24
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[24] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list25
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[25] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list26
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[26] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list27
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[27] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list28
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[28] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list29
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[29] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list30
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[30] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        - name: list31
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[31] || 'myorg.io/bridge' }},!myorg.io/bridge
-            jmesPath: *orders
-        # Kyverno loads an entry only when an expression names it, so only the
-        # lookups that are named here are made.
-        - name: listNames
-          variable:
-            jmesPath: join(', ', items(searches, 'n', 'search')[].join('', ['list', to_string(n)])) || 'searches'
-        - name: lists
-          variable:
-            jmesPath: object_from_lists(searches, [{{ listNames }}])
-        - name: clusters
-          variable:
-            jmesPath: "object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})"
-        # The cluster that each selector belongs to: the recorded one, else that of a Service which
-        # the route names. They are listed from the least telling, as the last of a repeated key wins.
-        - name: tenancies
-          variable:
-            jmesPath: >-
-              [
-                reverse(governed[?!stored]),
-                reverse(oldSettings[?rewritable].{inUse: name, search: lookup(`{{ selectors.search }}`, settings[0] || ''),
-                  selectorID: lookup(`{{ selectors.id }}`, settings[0] || '')}),
-                reverse(governed[?stored])
-              ][] | [?search].{id: selectorID, cluster: lookup(lookup(`{{ clusters }}`, search).of || `{}`, inUse)} | [?cluster] |
-              merge(object_from_lists([].id, [].cluster), `{{ recordedClusters }}`)
-        # Failing that, it is the only one among the matches. A regular expression keeps the names
-        # of the entries that have the slot's name, cluster and port, best first.
-        - name: found
-          variable:
-            jmesPath: >-
-              wanted[].{slot: @, list: lookup(`{{ lists }}`, search)}[].merge(@, {
-                order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
-                among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
-              })[].merge(@, {
-                cluster: lookup(`{{ tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
-                head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
-                tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
-              })[].merge(@, {
-                candidates: split(regex_replace_all(
-                  join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
-              })[].merge(slot, {
-                labelled: order != '', found: length(candidates), first: candidates[0] || '',
-                firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
-                firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
-                named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
-                offered: slot.offer && contains(candidates, slot.offer),
-                offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
-                cluster: cluster, oneTenantService: list.oneTenantService,
-                inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
-                rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
-              })
-        # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
-        # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
-        - name: resolved
-          variable:
-            jmesPath: >-
-              found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
-                offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
-                current && (!rerun || strategy == 'sticky' ||
-                    contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
-                  {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
-                {choice: first, choiceCluster: firstCluster, facts: firstFacts})
-        - name: suspects
-          variable:
-            jmesPath: resolved[?newAndNamed && choice && !named].name | sort(keys(object_from_lists(@, @)))
-        - name: named0
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[0] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named1
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[1] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named2
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[2] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named3
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[3] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named4
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[4] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named5
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[5] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named6
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[6] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named7
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[7] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named8
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[8] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named9
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[9] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named10
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[10] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named11
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[11] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named12
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[12] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named13
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[13] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named14
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[14] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: named15
-          apiCall:
-            urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[15] || 'placeholder' }}
-            jmesPath: items[].metadata.name
-        - name: namedNames
-          variable:
-            jmesPath: join(', ', items(suspects[:16], 'n', 'name')[].join('', ['named', to_string(n)])) || 'suspects'
-        # A name past the first 16 counts as existing.
-        - name: strays
-          variable:
-            jmesPath: "[{{ namedNames }}, suspects[16:]][]"
-        - name: judged
-          variable:
-            jmesPath: "resolved[].merge(@, {stray: newAndNamed && choice != '' && !named && contains(`{{ strays }}`, name)})"
-        - name: accepted
-          variable:
-            jmesPath: stamp.proposing && fault == '' && !(judged[?entry && (stray || entry.to != choice)])
-        - name: knownGroups
-          variable:
-            jmesPath: stateLines[].truncate(@, `17`)
-        - name: startedLines
-          variable:
-            jmesPath: >-
-              judged[?choice && !stray && choice != stored].{
-                key: join(' ', [selectorID, truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
-                rest: join(' ', [bound && choiceCluster || '-',
-                  stored != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', stored) && join('', [stored, ' - -']) ||
-                  contains(facts, ' -') && join('', [choice, ' - -']) || join(' ', [choice, facts])])
-              } | [?!contains(`{{ knownGroups }}`, key)]
-        - name: firstOfGroup
-          variable:
-            jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
-        - name: nextRecord
-          variable:
-            jmesPath: >-
-              [
-                {
-                  key: 'reconcile-state',
-                  sent: request.object.metadata.annotations."myorg.io/reconcile-state" || '',
-                  text: join(`"\n"`, [
-                    fault && stateLines || stateLines[?contains(`{{ governed[].selectorID }}`, truncate(@, `10`))],
-                    items(startedLines, 'n', 'line')[?n == lookup(`{{ firstOfGroup }}`, line.key)].join(' ', [line.key, line.rest])
-                  ][])
-                },
-                {
-                  key: 'reconcile-history',
-                  sent: request.object.metadata.annotations."myorg.io/reconcile-history" || '',
-                  text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."myorg.io/reconcile-history" || ''] |
-                    [?length(@) <= `32768` && regex_match('^[\w ,:/>.\n-]*$', @)] | @[0] || '')
-                }
-              ] | [?text != sent].{path: join('', ['/metadata/annotations/myorg.io~1', key]), text: text}
-        - name: patches
-          variable:
-            jmesPath: >-
-              [
-                judged[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
-                (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
-              ][]
       mutate:
-        # Only inside a foreach may the whole patch be a variable.
+        # Only inside a foreach may the whole patch be a variable. The context stands inside
+        # it too, since Kyverno would evaluate an outer one three times.
         foreach:
-          - list: patches[:1]
+          - list: "['once']"
+            context:
+              - name: newGiven
+                variable:
+                  jmesPath: >-
+                    items(request.object.metadata.annotations || `{}`, 'key', 'text')[?starts_with(key, 'myorg.io/backend-')].{
+                      key: regex_replace_all('[^\w.-]', trim_prefix(key, 'myorg.io/backend-'), '?'),
+                      text: regex_replace_all('[^\w./,=!()* \t\r\n-]', truncate(text, `1025`), '?'),
+                      digest: sha256(text)
+                    }
+              # Slots refer to a selector by its digest: a copy in each would take the
+              # context past Kyverno's limit of 2 MiB.
+              - name: newTexts
+                variable:
+                  jmesPath: >-
+                    object_from_lists(newGiven[].key, map(&(starts_with(key, 'match-labels') && digest || text), newGiven))
+              # The paths of a rule are written out as JSON with markers, which the rule
+              # then fills in. cert-manager's solver paths come and go, so they are not numbered.
+              - name: newPaths
+                variable:
+                  jmesPath: >-
+                    items(request.object.spec.rules || `[]`, 'i', 'rule')[].parse_json(replace_all(replace_all(to_string(
+                      items(rule.http.paths || `[]`, 'j', 'path')[?!starts_with(path.backend.service.name || '', 'cm-acme-http-solver-')].{
+                        pointer: join('', ['/spec/rules/@rule/http/paths/', to_string(j), '/backend']),
+                        where: join(' ', ['@host', base64_encode(path.path || '')]),
+                        variant: base64_encode(path.pathType || ''),
+                        digest: sha256(to_string(path)),
+                        rewritable: path.backend.service != `null` && path.backend.service.port.name != 'use-annotation',
+                        name: regex_replace_all('[^a-z0-9-]', path.backend.service.name || '', '?'),
+                        port: path.backend.service.port.name && join('', [':', regex_replace_all('[^a-z0-9-]', path.backend.service.port.name, '_')]) ||
+                          to_string(path.backend.service.port.number || `0`)
+                      }), '@rule', to_string(i)), '@host', base64_encode(rule.host || '')))[]
+              - name: newSlots
+                variable:
+                  jmesPath: >-
+                    [
+                      items(newPaths, 'n', 'path')[].merge(path, {id: join('', ['path-', to_string(n)])}),
+                      [request.object.spec.defaultBackend][?@].{
+                        id: 'default', pointer: '/spec/defaultBackend', where: 'default', variant: '',
+                        digest: sha256(to_string(@)),
+                        rewritable: service != `null` && service.port.name != 'use-annotation',
+                        name: regex_replace_all('[^a-z0-9-]', service.name || '', '?'),
+                        port: service.port.name && join('', [':', regex_replace_all('[^a-z0-9-]', service.port.name, '_')]) ||
+                          to_string(service.port.number || `0`)
+                      }
+                    ][]
+              # For each slot, the text of the annotations that govern it.
+              - name: newSettings
+                variable:
+                  jmesPath: >-
+                    newSlots[].{slot: @, given: `{{ newTexts }}`}[].merge(slot, {settings: [
+                      not_null(lookup(given, join('-', ['match-labels', slot.id])), given."match-labels"),
+                      not_null(lookup(given, join('-', ['match-name', slot.id])), given."match-name"),
+                      not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
+                      not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
+                      not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
+                      not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
+                      not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
+                    ]})
+              - name: oldGiven
+                variable:
+                  jmesPath: >-
+                    items(request.oldObject.metadata.annotations || `{}`, 'key', 'text')[?starts_with(key, 'myorg.io/backend-')].{
+                      key: regex_replace_all('[^\w.-]', trim_prefix(key, 'myorg.io/backend-'), '?'),
+                      text: regex_replace_all('[^\w./,=!()* \t\r\n-]', truncate(text, `1025`), '?'),
+                      digest: sha256(text)
+                    }
+              # Slots refer to a selector by its digest: a copy in each would take the
+              # context past Kyverno's limit of 2 MiB.
+              - name: oldTexts
+                variable:
+                  jmesPath: >-
+                    object_from_lists(oldGiven[].key, map(&(starts_with(key, 'match-labels') && digest || text), oldGiven))
+              # The paths of a rule are written out as JSON with markers, which the rule
+              # then fills in. cert-manager's solver paths come and go, so they are not numbered.
+              - name: oldPaths
+                variable:
+                  jmesPath: >-
+                    items(request.oldObject.spec.rules || `[]`, 'i', 'rule')[].parse_json(replace_all(replace_all(to_string(
+                      items(rule.http.paths || `[]`, 'j', 'path')[?!starts_with(path.backend.service.name || '', 'cm-acme-http-solver-')].{
+                        pointer: join('', ['/spec/rules/@rule/http/paths/', to_string(j), '/backend']),
+                        where: join(' ', ['@host', base64_encode(path.path || '')]),
+                        variant: base64_encode(path.pathType || ''),
+                        digest: sha256(to_string(path)),
+                        rewritable: path.backend.service != `null` && path.backend.service.port.name != 'use-annotation',
+                        name: regex_replace_all('[^a-z0-9-]', path.backend.service.name || '', '?'),
+                        port: path.backend.service.port.name && join('', [':', regex_replace_all('[^a-z0-9-]', path.backend.service.port.name, '_')]) ||
+                          to_string(path.backend.service.port.number || `0`)
+                      }), '@rule', to_string(i)), '@host', base64_encode(rule.host || '')))[]
+              - name: oldSlots
+                variable:
+                  jmesPath: >-
+                    [
+                      items(oldPaths, 'n', 'path')[].merge(path, {id: join('', ['path-', to_string(n)])}),
+                      [request.oldObject.spec.defaultBackend][?@].{
+                        id: 'default', pointer: '/spec/defaultBackend', where: 'default', variant: '',
+                        digest: sha256(to_string(@)),
+                        rewritable: service != `null` && service.port.name != 'use-annotation',
+                        name: regex_replace_all('[^a-z0-9-]', service.name || '', '?'),
+                        port: service.port.name && join('', [':', regex_replace_all('[^a-z0-9-]', service.port.name, '_')]) ||
+                          to_string(service.port.number || `0`)
+                      }
+                    ][]
+              # For each slot, the text of the annotations that govern it.
+              - name: oldSettings
+                variable:
+                  jmesPath: >-
+                    oldSlots[].{slot: @, given: `{{ oldTexts }}`}[].merge(slot, {settings: [
+                      not_null(lookup(given, join('-', ['match-labels', slot.id])), given."match-labels"),
+                      not_null(lookup(given, join('-', ['match-name', slot.id])), given."match-name"),
+                      not_null(lookup(given, join('-', ['strategy', slot.id])), given."strategy"),
+                      not_null(lookup(given, join('-', ['on-no-match', slot.id])), given."on-no-match"),
+                      not_null(lookup(given, join('-', ['namespace', slot.id])), given."namespace"),
+                      not_null(lookup(given, join('-', ['weights', slot.id])), given."weights"),
+                      not_null(lookup(given, join('-', ['match-endpoints', slot.id])), given."match-endpoints")
+                    ]})
+              - name: rewritableIDs
+                variable:
+                  jmesPath: newSlots[?rewritable].id
+              - name: keyFaults
+                variable:
+                  jmesPath: >-
+                    newGiven[].merge(@, {
+                      known: regex_match('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)(-default|-(path|rule)-(0|[1-9][0-9]*))?$', key),
+                      slot: trim(regex_replace_all('^(match-labels|match-name|strategy|on-no-match|namespace|weights|match-endpoints)', key, ''), '-'),
+                      word: to_lower(regex_replace_all('^\s+|\s+$', text, ''))
+                    }) | [?known || starts_with(key, 'match')].{key: key, why:
+                      regex_match('^match-pin(-default|-(path|rule)-(0|[1-9][0-9]*))?$|^match-by-(path|rule)$', key) &&
+                        'the classic policies do not have this annotation: move to the cel policies' ||
+                      !known &&
+                        'unknown annotation: write backend-match-labels, -name or -endpoints, alone or followed by -path-N or -default' ||
+                      slot && !contains(`{{ rewritableIDs }}`, slot) &&
+                        join('', [slot, ' is not a slot with a Service backend: slots are numbered from 0, in document order']) ||
+                      length(text) > `1024` &&
+                        'the value is too long, and the limit is 1024 bytes: shorten it' ||
+                      starts_with(key, 'match-labels') && word != '-' && (regex_match('^[\s,]*$|\(\s*\)|[a-z0-9.-]{254}/', text) ||
+                        !regex_match('^(\s*(!\s*([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?|([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?(\s*(==?|!=)\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*|\s+(not)?in\s*\(\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*(,\s*([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?\s*)*\))?)?\s*,)+$', join('', [text, ',']))) &&
+                        'the value is not a label selector: write terms such as app=web, tier!=db, track in (a, b), key or !key, in plain ASCII and with commas between them' ||
+                      starts_with(key, 'match-name') && !regex_match('^\s*[a-z0-9*-]+\s*$', text) &&
+                        'the value is not a Service name: write lower-case letters, digits and -, with * as the only wildcard, as in web-*' ||
+                      starts_with(key, 'on-no-match') && !contains(['reject', 'wait'], word) &&
+                        'the value is not a way to treat no match: write reject or wait' ||
+                      starts_with(key, 'match-endpoints') && !contains(['any', 'ready'], word) &&
+                        'the value is not a way to treat endpoints: write any or ready' ||
+                      (starts_with(key, 'weights') || starts_with(key, 'strategy') && word == 'weighted') &&
+                        'weighted needs weights, which an Ingress does not have: use an HTTPRoute and the cel policies' ||
+                      starts_with(key, 'namespace') &&
+                        'backend-namespace needs bridges, which the classic policies do not have: move to the cel policies' ||
+                      starts_with(key, 'strategy') && word == 'round-robin' &&
+                        'round-robin needs bridges, which the classic policies do not have: move to the cel policies' ||
+                      starts_with(key, 'strategy') && !contains(['first', 'newest', 'oldest', 'sticky', 'unique'], word) &&
+                        'the value is not a strategy: write first, newest, oldest, sticky or unique'
+                    } | [?why].join('', ['myorg.io/backend-', key, ': ', why])
+              # The first fault, or ''. No lookup is made unless this is empty.
+              - name: fault
+                variable:
+                  jmesPath: >-
+                    length(newSlots) > `256` &&
+                      join('', ['there are ', to_string(length(newSlots)), ' slots, and the limit is 256: split this Ingress']) ||
+                    length(newGiven[?starts_with(key, 'match-labels')]) > `32` &&
+                      join('', ['there are ', to_string(length(newGiven[?starts_with(key, 'match-labels')])), ' selector annotations, and the limit is 32: split this Ingress']) ||
+                    keyFaults[0] ||
+                    length(newSettings[?rewritable && settings[0] != `null`]) == `0` &&
+                      'there is no slot to rewrite: set myorg.io/backend-match-labels and give it a Service backend, or remove the annotations' ||
+                    ''
+              # The stored slots under three keys, from the closest fit to the loosest,
+              # so that an unchanged slot never inherits a neighbour's Service. They are
+              # reversed because the last of a repeated key wins.
+              - name: predecessors
+                variable:
+                  jmesPath: >-
+                    reverse(oldSettings)[].{keys: [join('|', [where, variant, id]), join('|', [where, variant]), where],
+                      slot: {name: rewritable && name || '', settings: settings}} |
+                    object_from_lists([].keys[], [].[slot, slot, slot][])
+              # "query" is the selector as the API server takes it: without empty terms
+              # and, for older servers, without several commas at the end of a set.
+              - name: selectors
+                variable:
+                  jmesPath: >-
+                    newGiven[?starts_with(key, 'match-labels')].{digest: digest, text: trim(regex_replace_all('\s+', text, ' '), ' ')} |
+                    [?text != '-'].merge(@, {query: trim(regex_replace_all('(\([^)]*\))|(,),*',
+                      regex_replace_all(',+\)', replace_all(regex_replace_all(' ?([,=!()]) ?', text, '$1'), ' ', '+'), ',)'), '$1$2'), ',')}) |
+                    {
+                      text: object_from_lists([].digest, [].text),
+                      search: object_from_lists([].digest, [].sha256(query)),
+                      id: object_from_lists([].digest, [].truncate(sha256(join('|', ['{{ request.namespace }}', replace_all(text, ' ', '')])), `10`)),
+                      bound: object_from_lists([].digest, [].not_null(regex_match('(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-])', text) && 'no' || 'yes')),
+                      query: object_from_lists([].sha256(query), [].query)
+                    }
+              # "kept" is what the slot names if nothing matches.
+              - name: governed
+                variable:
+                  jmesPath: >-
+                    newSettings[?rewritable].{slot: @, all: `{{ predecessors }}`}[].merge(slot, {
+                      search: lookup(`{{ selectors.search }}`, slot.settings[0] || ''),
+                      pattern: regex_replace_all('\s', slot.settings[1] || '', ''),
+                      strategy: to_lower(regex_replace_all('\s', slot.settings[2] || '', '')),
+                      wait: to_lower(regex_replace_all('\s', slot.settings[3] || '', '')) == 'wait',
+                      before: lookup(all, join('|', [slot.where, slot.variant, slot.id])) ||
+                        lookup(all, join('|', [slot.where, slot.variant])) || lookup(all, slot.where)
+                    }) | [?search].{
+                      id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
+                      pattern: pattern, strategy: strategy, wait: wait,
+                      selectorID: lookup(`{{ selectors.id }}`, settings[0]), bound: lookup(`{{ selectors.bound }}`, settings[0]) == 'yes',
+                      stored: before.name || '', inUse: before.name || name,
+                      newAndNamed: !(before.name) && name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) &&
+                        !contains(`{{ newGiven[].key }}`, join('-', ['match-labels', id])),
+                      kept: (wait || before.settings == settings) && before.name || ''
+                    }
+              - name: stateLines
+                variable:
+                  jmesPath: >-
+                    [(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."myorg.io/reconcile-state" || ''] | [?length(@) <= `65536`] |
+                    split(@[0] || '', `"\n"`)[:512] | [?regex_match('^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$', @)]
+              - name: recordedClusters
+                variable:
+                  jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
+              - name: stamp
+                variable:
+                  jmesPath: >-
+                    {
+                      update: request.operation == 'UPDATE',
+                      new: request.object.metadata.annotations."myorg.io/reconcile-timestamp" || '',
+                      old: request.oldObject.metadata.annotations."myorg.io/reconcile-timestamp" || '',
+                      words: split(request.object.metadata.annotations."myorg.io/reconcile-proposal" || '', ' ')
+                    } | {advanced: update && to_string(compare(new, old)) == '1', named: words[0] == new, words: words} | {
+                      proposing: advanced && named,
+                      byOthers: advanced && !named,
+                      entries: (advanced && named && reverse(words[1:257]) || `[]`) |
+                        [?regex_match('^[a-z0-9-]+:[a-z0-9,-]+:[a-z0-9][a-z0-9,-]*$', @)].split(@, ':') | object_from_lists([*][0], [*].{from: @[1], to: @[2]})
+                    }
+              # Invalid annotations are left to the validating policy: an error here
+              # would hide its message.
+              - name: wanted
+                variable:
+                  jmesPath: >-
+                    (fault == '' && governed || `[]`)[].merge(@, {entry: lookup(`{{ stamp.entries }}`, id), rerun: `{{ stamp.byOthers }}` && strategy != ''})[]
+                      .merge(@, {offer: strategy != 'unique' && entry && entry.from == stored && entry.to || ''})
+              - name: searches
+                variable:
+                  jmesPath: sort(keys(object_from_lists(wanted[].search, wanted[].search)))
+              - name: queries
+                variable:
+                  jmesPath: searches[].lookup(`{{ selectors.query }}`, @)
+              # There is an entry for each selector that an Ingress may have, because a
+              # foreach counts the whole context against Kyverno's limit on every turn.
+              # Each order of the Services is one string, of a ";name,@cluster,port,port," for
+              # each, with its TCP ports. An ExternalName Service without ports has the port *.
+              # "facts" holds each one's creation time and likeness, as the record has them.
+              - name: list0
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: &orders >-
+                    sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
+                      name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
+                      labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                      entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
+                        join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
+                    }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
+                      regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
+                      oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
+                      clusters: object_from_lists([?cluster].name, [?cluster].cluster),
+                      facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
+                        join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
+                          truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
+                      first: join('', [].entry),
+                      oldest: join('', sort_by([*], &created)[].entry),
+                      newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
+                    }
+              - name: list1
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[1] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list2
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[2] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list3
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[3] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list4
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[4] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list5
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[5] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list6
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[6] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list7
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[7] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list8
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[8] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list9
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[9] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list10
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[10] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list11
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[11] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list12
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[12] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list13
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[13] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list14
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[14] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list15
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[15] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list16
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[16] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list17
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[17] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list18
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[18] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list19
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[19] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list20
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[20] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list21
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[21] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list22
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[22] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list23
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[23] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list24
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[24] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list25
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[25] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list26
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[26] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list27
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[27] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list28
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[28] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list29
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[29] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list30
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[30] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              - name: list31
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[31] || 'myorg.io/bridge' }},!myorg.io/bridge
+                  jmesPath: *orders
+              # Kyverno loads an entry only when an expression names it, so only the
+              # lookups that are named here are made.
+              - name: listNames
+                variable:
+                  jmesPath: join(', ', items(searches, 'n', 'search')[].join('', ['list', to_string(n)])) || 'searches'
+              - name: lists
+                variable:
+                  jmesPath: object_from_lists(searches, [{{ listNames }}])
+              - name: clusters
+                variable:
+                  jmesPath: "object_from_lists(searches, [{{ listNames }}][].{of: clusters || `{}`})"
+              # The cluster that each selector belongs to: the recorded one, else that of a Service which
+              # the route names. They are listed from the least telling, as the last of a repeated key wins.
+              - name: tenancies
+                variable:
+                  value: {governed: "{{ governed }}", oldSettings: "{{ oldSettings }}"}
+                  jmesPath: >-
+                    [
+                      reverse(governed[?!stored]),
+                      reverse(oldSettings[?rewritable].{inUse: name, search: lookup(`{{ selectors.search }}`, settings[0] || ''),
+                        selectorID: lookup(`{{ selectors.id }}`, settings[0] || '')}),
+                      reverse(governed[?stored])
+                    ][] | [?search].{id: selectorID, cluster: lookup(lookup(`{{ clusters }}`, search).of || `{}`, inUse)} | [?cluster] |
+                    merge(object_from_lists([].id, [].cluster), `{{ recordedClusters }}`)
+              # Failing that, it is the only one among the matches. A regular expression keeps the names
+              # of the entries that have the slot's name, cluster and port, best first.
+              - name: found
+                variable:
+                  value: {wanted: "{{ wanted }}"}
+                  jmesPath: >-
+                    wanted[].{slot: @, list: lookup(`{{ lists }}`, search)}[].merge(@, {
+                      order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
+                      among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
+                    })[].merge(@, {
+                      cluster: lookup(`{{ tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                      head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
+                      tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
+                    })[].merge(@, {
+                      candidates: split(regex_replace_all(
+                        join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
+                    })[].merge(slot, {
+                      labelled: order != '', found: length(candidates), first: candidates[0] || '',
+                      firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                      firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
+                      named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
+                      offered: slot.offer && contains(candidates, slot.offer),
+                      offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                      cluster: cluster, oneTenantService: list.oneTenantService,
+                      inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
+                      rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
+                    })
+              # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
+              # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
+              - name: resolved
+                variable:
+                  value: {found: "{{ found }}"}
+                  jmesPath: >-
+                    found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
+                      offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
+                      current && (!rerun || strategy == 'sticky' ||
+                          contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
+                        {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
+                      {choice: first, choiceCluster: firstCluster, facts: firstFacts})
+              - name: suspects
+                variable:
+                  jmesPath: resolved[?newAndNamed && choice && !named].name | sort(keys(object_from_lists(@, @)))
+              - name: named0
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[0] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named1
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[1] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named2
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[2] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named3
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[3] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named4
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[4] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named5
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[5] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named6
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[6] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named7
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[7] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named8
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[8] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named9
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[9] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named10
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[10] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named11
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[11] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named12
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[12] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named13
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[13] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named14
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[14] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: named15
+                apiCall:
+                  urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[15] || 'placeholder' }}
+                  jmesPath: items[].metadata.name
+              - name: namedNames
+                variable:
+                  jmesPath: join(', ', items(suspects[:16], 'n', 'name')[].join('', ['named', to_string(n)])) || 'suspects'
+              # A name past the first 16 counts as existing.
+              - name: strays
+                variable:
+                  jmesPath: "[{{ namedNames }}, suspects[16:]][]"
+              - name: judged
+                variable:
+                  jmesPath: "resolved[].merge(@, {stray: newAndNamed && choice != '' && !named && contains(`{{ strays }}`, name)})"
+              - name: accepted
+                variable:
+                  jmesPath: stamp.proposing && fault == '' && !(judged[?entry && (stray || entry.to != choice)])
+              - name: knownGroups
+                variable:
+                  jmesPath: stateLines[].truncate(@, `17`)
+              - name: startedLines
+                variable:
+                  value: {judged: "{{ judged }}"}
+                  jmesPath: >-
+                    judged[?choice && !stray && choice != stored].{
+                      key: join(' ', [selectorID, truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
+                      rest: join(' ', [bound && choiceCluster || '-',
+                        stored != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', stored) && join('', [stored, ' - -']) ||
+                        contains(facts, ' -') && join('', [choice, ' - -']) || join(' ', [choice, facts])])
+                    } | [?!contains(`{{ knownGroups }}`, key)]
+              - name: firstOfGroup
+                variable:
+                  jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
+              - name: nextRecord
+                variable:
+                  jmesPath: >-
+                    [
+                      {
+                        key: 'reconcile-state',
+                        sent: request.object.metadata.annotations."myorg.io/reconcile-state" || '',
+                        text: join(`"\n"`, [
+                          fault && stateLines || stateLines[?contains(`{{ governed[].selectorID }}`, truncate(@, `10`))],
+                          items(startedLines, 'n', 'line')[?n == lookup(`{{ firstOfGroup }}`, line.key)].join(' ', [line.key, line.rest])
+                        ][])
+                      },
+                      {
+                        key: 'reconcile-history',
+                        sent: request.object.metadata.annotations."myorg.io/reconcile-history" || '',
+                        text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."myorg.io/reconcile-history" || ''] |
+                          [?length(@) <= `32768` && regex_match('^[\w ,:/>.\n-]*$', @)] | @[0] || '')
+                      }
+                    ] | [?text != sent].{path: join('', ['/metadata/annotations/myorg.io~1', key]), text: text}
+              - name: patches
+                variable:
+                  jmesPath: >-
+                    [
+                      judged[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
+                      (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
+                    ][]
+            preconditions:
+              all:
+                - key: "{{ length(patches) }}"
+                  operator: GreaterThan
+                  value: 0
             patchesJson6902: "{{ to_string(patches) }}"
 ---
 apiVersion: kyverno.io/v1
@@ -622,7 +632,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "7ff5b7b163ff"
+    ingress-reconciler/revision: "5d4464445671"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1055,6 +1065,7 @@ spec:
         # the route names. They are listed from the least telling, as the last of a repeated key wins.
         - name: tenancies
           variable:
+            value: {governed: "{{ governed }}", oldSettings: "{{ oldSettings }}"}
             jmesPath: >-
               [
                 reverse(governed[?!stored]),
@@ -1067,6 +1078,7 @@ spec:
         # of the entries that have the slot's name, cluster and port, best first.
         - name: found
           variable:
+            value: {wanted: "{{ wanted }}"}
             jmesPath: >-
               wanted[].{slot: @, list: lookup(`{{ lists }}`, search)}[].merge(@, {
                 order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
@@ -1093,6 +1105,7 @@ spec:
         # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
         - name: resolved
           variable:
+            value: {found: "{{ found }}"}
             jmesPath: >-
               found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
                 offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
@@ -1186,6 +1199,7 @@ spec:
         # Service may have appeared since mutation found none.
         - name: refusal
           variable:
+            value: {unchanged: "{{ unchanged }}", fault: "{{ fault }}", judged: "{{ judged }}"}
             jmesPath: >-
               !unchanged && fault || join('', judged[?stray || (!named || !choice) && !(wait && newAndNamed)] | [:1].join('', [
                 id, ': selector "', lookup(`{{ selectors.text }}`, selector), '" in namespace {{ request.namespace }}',
@@ -1224,7 +1238,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "7ff5b7b163ff"
+    ingress-reconciler/revision: "5d4464445671"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -1660,6 +1674,7 @@ spec:
         # the route names. They are listed from the least telling, as the last of a repeated key wins.
         - name: tenancies
           variable:
+            value: {governed: "{{ governed }}", oldSettings: "{{ oldSettings }}"}
             jmesPath: >-
               [
                 reverse(governed[?!stored]),
@@ -1672,6 +1687,7 @@ spec:
         # of the entries that have the slot's name, cluster and port, best first.
         - name: found
           variable:
+            value: {wanted: "{{ wanted }}"}
             jmesPath: >-
               wanted[].{slot: @, list: lookup(`{{ lists }}`, search)}[].merge(@, {
                 order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
@@ -1698,6 +1714,7 @@ spec:
         # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
         - name: resolved
           variable:
+            value: {found: "{{ found }}"}
             jmesPath: >-
               found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
                 offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
@@ -1707,6 +1724,7 @@ spec:
                 {choice: first, choiceCluster: firstCluster, facts: firstFacts})
         - name: warning
           variable:
+            value: {resolved: "{{ resolved }}"}
             jmesPath: >-
               join('', resolved[?found > `1` && !oneTenantService] | [:1].join('', [
                 id, ': selector "', lookup(`{{ selectors.text }}`, selector), '" in namespace {{ request.namespace }}', ' matches ', to_string(found),

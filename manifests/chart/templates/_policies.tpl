@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
 {{- define "policy.revision.cel" }}e96aafaec1a7{{ end }}
-{{- define "policy.revision.classic" }}7ff5b7b163ff{{ end }}
+{{- define "policy.revision.classic" }}5d4464445671{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -1349,7 +1349,13 @@ spec:
           '%s: selector "%s" in namespace %s'.format([variables.newSlots[i].id,
             variables.options[i].selector.findAll(r'\S+').join(' '), variables.options[i].from])
 {{- end }}
-{{- /* From lookups to each slot's choice. classic-context.tmpl says how values are pasted. */ -}}
+{{- /*
+From lookups to each slot's choice. classic-context.tmpl says how values are pasted.
+
+Kyverno searches each expression for the name of every earlier entry that it has not
+loaded, which takes long once there are dozens of lookups. It does not search one that
+has a value, so the long expressions from here on list their inputs there.
+*/ -}}
 
 {{- define "policy.classic.candidates" }}
         - name: searches
@@ -1404,6 +1410,7 @@ spec:
         # the route names. They are listed from the least telling, as the last of a repeated key wins.
         - name: tenancies
           variable:
+            value: {governed: "{{ "{{" }} governed }}", oldSettings: "{{ "{{" }} oldSettings }}"}
             jmesPath: >-
               [
                 reverse(governed[?!stored]),
@@ -1416,6 +1423,7 @@ spec:
         # of the entries that have the slot's name, cluster and port, best first.
         - name: found
           variable:
+            value: {wanted: "{{ "{{" }} wanted }}"}
             jmesPath: >-
               wanted[].{slot: @, list: lookup(`{{ "{{" }} lists }}`, search)}[].merge(@, {
                 order: lookup(list, contains(['newest', 'oldest'], slot.strategy) && slot.strategy || 'first'),
@@ -1442,6 +1450,7 @@ spec:
         # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
         - name: resolved
           variable:
+            value: {found: "{{ "{{" }} found }}"}
             jmesPath: >-
               found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
                 offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
@@ -1689,6 +1698,7 @@ replaced by "?", which no valid value contains.
             jmesPath: stateLines[].truncate(@, `17`)
         - name: startedLines
           variable:
+            value: {judged: "{{ "{{" }} judged }}"}
             jmesPath: >-
               judged[?choice && !stray && choice != stored].{
                 key: join(' ', [selectorID, truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
@@ -1736,29 +1746,19 @@ metadata:
     failurePolicy: Fail
   rules:
     - name: resolve
-{{- template "policy.classic.rule" . }}
-{{- template "policy.classic.proposal" . }}
-        # Invalid annotations are left to the validating policy: an error here
-        # would hide its message.
-        - name: wanted
-          variable:
-            jmesPath: >-
-              (fault == '' && governed || `[]`)[].merge(@, {entry: lookup(`{{ "{{" }} stamp.entries }}`, id), rerun: `{{ "{{" }} stamp.byOthers }}` && strategy != ''})[]
-                .merge(@, {offer: strategy != 'unique' && entry && entry.from == stored && entry.to || ''})
-{{- template "policy.classic.candidates" . }}
-{{- template "policy.classic.strays" . }}
-{{- template "policy.classic.nextRecord" . }}
-        - name: patches
-          variable:
-            jmesPath: >-
-              [
-                judged[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
-                (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
-              ][]
+{{- template "policy.classic.match" }}
       mutate:
-        # Only inside a foreach may the whole patch be a variable.
+        # Only inside a foreach may the whole patch be a variable. The context stands inside
+        # it too, since Kyverno would evaluate an outer one three times.
         foreach:
-          - list: patches[:1]
+          - list: "['once']"
+            context:
+{{- include "policy.classic.resolveContext" . | replace "\n" "\n      " }}
+            preconditions:
+              all:
+                - key: "{{ "{{" }} length(patches) }}"
+                  operator: GreaterThan
+                  value: 0
             patchesJson6902: "{{ "{{" }} to_string(patches) }}"
 ---
 apiVersion: kyverno.io/v1
@@ -1773,7 +1773,9 @@ metadata:
     failurePolicy: Fail
   rules:
     - name: validate
-{{- template "policy.classic.rule" . }}
+{{- template "policy.classic.match" }}
+      context:
+{{- template "policy.classic.context" . }}
         # A slot that kept its stored name, or is waiting for its first, needs no lookup.
         - name: wanted
           variable:
@@ -1789,6 +1791,7 @@ metadata:
         # Service may have appeared since mutation found none.
         - name: refusal
           variable:
+            value: {unchanged: "{{ "{{" }} unchanged }}", fault: "{{ "{{" }} fault }}", judged: "{{ "{{" }} judged }}"}
             jmesPath: >-
               !unchanged && fault || join('', judged[?stray || (!named || !choice) && !(wait && newAndNamed)] | [:1].join('', [
                 {{ template "policy.classic.subject" }},
@@ -1827,13 +1830,16 @@ metadata:
   emitWarning: true
   rules:
     - name: several-matches
-{{- template "policy.classic.rule" . }}
+{{- template "policy.classic.match" }}
+      context:
+{{- template "policy.classic.context" . }}
         - name: wanted
           variable:
             jmesPath: "fault == '' && governed[?!strategy] || `[]`"
 {{- template "policy.classic.candidates" . }}
         - name: warning
           variable:
+            value: {resolved: "{{ "{{" }} resolved }}"}
             jmesPath: >-
               join('', resolved[?found > `1` && !oneTenantService] | [:1].join('', [
                 {{ template "policy.classic.subject" }}, ' matches ', to_string(found),
@@ -1842,6 +1848,28 @@ metadata:
       validate:
         failureAction: Audit
 {{- template "policy.classic.denyWith" "warning" }}
+{{- end }}
+
+{{- define "policy.classic.resolveContext" }}
+{{- template "policy.classic.context" . }}
+{{- template "policy.classic.proposal" . }}
+        # Invalid annotations are left to the validating policy: an error here
+        # would hide its message.
+        - name: wanted
+          variable:
+            jmesPath: >-
+              (fault == '' && governed || `[]`)[].merge(@, {entry: lookup(`{{ "{{" }} stamp.entries }}`, id), rerun: `{{ "{{" }} stamp.byOthers }}` && strategy != ''})[]
+                .merge(@, {offer: strategy != 'unique' && entry && entry.from == stored && entry.to || ''})
+{{- template "policy.classic.candidates" . }}
+{{- template "policy.classic.strays" . }}
+{{- template "policy.classic.nextRecord" . }}
+        - name: patches
+          variable:
+            jmesPath: >-
+              [
+                judged[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
+                (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
+              ][]
 {{- end }}
 
 {{- define "policy.classic.spec" }}
@@ -1854,13 +1882,15 @@ spec:
 {{- template "policy.conditions" . }}
 {{- end }}
 
-{{- define "policy.classic.rule" }}
+{{- define "policy.classic.match" }}
       match:
         any:
           - resources:
               kinds: [networking.k8s.io/v1/Ingress]
               operations: [CREATE, UPDATE]
-      context:
+{{- end }}
+
+{{- define "policy.classic.context" }}
 {{- template "policy.classic.slots" . }}
 {{- template "policy.classic.fault" . }}
 {{- template "policy.classic.kept" . }}
