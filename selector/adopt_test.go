@@ -17,15 +17,15 @@ func TestAdoptPrefersStableLabels(t *testing.T) {
 	route := &Route{Kind: Ingress, Slots: []Slot{{ID: "path-0", Port: Port{Number: 80}, Backends: Backends{{Name: "s0"}}}}}
 	// Each case lists the labels of the Service in use, then of its neighbours.
 	for want, neighbourhood := range map[string][]string{
-		"cluster.x-k8s.io/cluster-name=v1":            {"cluster.x-k8s.io/cluster-name=v1,app.kubernetes.io/name=a,app=a"},
-		"app.kubernetes.io/name=a":                    {"app.kubernetes.io/name=a,app.kubernetes.io/version=x,app.kubernetes.io/managed-by=Helm,app=a"},
-		"app.kubernetes.io/name=b, tier=web":          {"app.kubernetes.io/name=b,tier=web", "app.kubernetes.io/name=b,tier=db"},
-		"app=facade, shard=3":                         {"app=facade,shard=3,helm.sh/chart=a,pod-template-hash=a,id=9f86d081,release=v2,vm=wiki-x7k2p"},
-		"app=a, !canary":                              {"app=a", "app=a,canary=true"},
-		"path-0: Service s0 has no stable label":      {"version=1.2"},
-		"path-0: no selector of stable labels":        {"app=a,version=1", "app=a,version=2"},
-		"path-0: Service s0 does not exist":           {},
-		"path-0: Service s0 carries the bridge label": {"myorg.io/bridge=true"},
+		"cluster.x-k8s.io/cluster-name=v1, app.kubernetes.io/name=a": {"cluster.x-k8s.io/cluster-name=v1,app.kubernetes.io/name=a,app=a"},
+		"app.kubernetes.io/name=a":                                   {"app.kubernetes.io/name=a,app.kubernetes.io/version=x,app.kubernetes.io/managed-by=Helm,app=a"},
+		"app.kubernetes.io/name=b, tier=web":                         {"app.kubernetes.io/name=b,tier=web", "app.kubernetes.io/name=b,tier=db"},
+		"app=facade, shard=3":                                        {"app=facade,shard=3,helm.sh/chart=a,pod-template-hash=a,id=9f86d081,release=v2,vm=wiki-x7k2p"},
+		"app=a, !canary":                                             {"app=a", "app=a,canary=true"},
+		"path-0: Service s0 has no stable label":                     {"version=1.2"},
+		"path-0: no selector of stable labels":                       {"app=a,version=1", "app=a,version=2"},
+		"path-0: Service s0 does not exist":                          {},
+		"path-0: Service s0 carries the bridge label":                {"myorg.io/bridge=true"},
 	} {
 		var services []*Service
 		for i, list := range neighbourhood {

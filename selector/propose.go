@@ -3,7 +3,6 @@ package selector
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -40,20 +39,23 @@ func propose(slot *Slot, namespace string, catalog Catalog) (proposal, error) {
 		d.Options.Selector = append(d.Options.Selector, t)
 		rivals = slices.DeleteFunc(rivals, func(s *Service) bool { return d.screen(s) != passed })
 	}
+	identified := false
 	for trust := clusterAPI; trust < unstable; trust++ {
 		for _, label := range service.Labels {
 			if trustIn(label) == trust {
 				add(term{text: label.Key + "=" + label.Value, key: label.Key, values: []string{label.Value}})
+				identified = identified || !collectiveKey.MatchString(label.Key)
 			}
 		}
 		p.tenant = trust == clusterAPI && len(terms) == 3
-		isOnlyCandidate := len(terms) > 0 && len(rivals) == 0
+		isOnlyCandidate := identified && len(rivals) == 0
 		if p.tenant || isOnlyCandidate {
 			break
 		}
 	}
-	if len(terms) == 0 {
-		return proposal{}, fmt.Errorf("Service %s has no stable label: give it one, such as app.kubernetes.io/name", service.Name)
+	if !identified {
+		return proposal{}, fmt.Errorf("Service %s has no stable label that identifies it, and not just its deployer or its group: "+
+			"give it one, such as app.kubernetes.io/name=%[1]s", service.Name)
 	}
 	for len(rivals) > 0 && !p.tenant && p.name == "" {
 		rival := rivals[0]
@@ -74,34 +76,4 @@ func propose(slot *Slot, namespace string, catalog Catalog) (proposal, error) {
 	}
 	p.selector = strings.Join(terms, ", ")
 	return p, nil
-}
-
-// How likely a label is to survive the Service's re-creation.
-const (
-	clusterAPI = iota
-	recommended
-	plain
-	unstable
-)
-
-var (
-	unstableKey = regexp.MustCompile(
-		`(?i)(^|[-_./])(hash|version|revision|generation|uid|chart|commit|sha|build|timestamp|managed-by|heritage)($|[-_])`)
-	// A version, a long number or digest, or the random suffix that Kubernetes makes.
-	unstableValue = regexp.MustCompile(`^v\d+$|\d+\.\d+|(^|[-_.])([0-9a-f]{7,}|[bcdfghjklmnpqrstvwxz2456789]{5,10})($|[-_.])`)
-)
-
-func trustIn(label Label) int {
-	switch label.Key {
-	case "cluster.x-k8s.io/cluster-name", "cluster.x-k8s.io/tenant-service-namespace", "cluster.x-k8s.io/tenant-service-name":
-		return clusterAPI
-	}
-	switch {
-	case unstableKey.MatchString(label.Key), strings.ContainsAny(unstableValue.FindString(label.Value), "0123456789"):
-		return unstable
-	case strings.HasPrefix(label.Key, "app.kubernetes.io/"):
-		return recommended
-	default:
-		return plain
-	}
 }
