@@ -142,9 +142,8 @@ func (o Options) validate() error {
 	if o.Flavor != selector.CEL && o.Flavor != selector.Classic {
 		return fmt.Errorf("flavor %q is neither %s nor %s", o.Flavor, selector.CEL, selector.Classic)
 	}
-	needsCEL := o.Bridges || len(o.Kinds()) > 1
-	if o.Flavor == selector.Classic && needsCEL {
-		return fmt.Errorf("bridges and Gateway routes need the %s flavor", selector.CEL)
+	if err := o.CheckFlavor(); err != nil {
+		return err
 	}
 	if len(validation.IsDNS1123Subdomain(o.Prefix)) > 0 {
 		return fmt.Errorf("annotation prefix %q is not a lower-case domain name such as example.com", o.Prefix)

@@ -27,13 +27,6 @@ var warningReasons = map[report.Outcome]string{
 	report.Waiting:    "BackendLost",
 }
 
-// noticedReasons gives each cause for which admission moves a slot by itself the reason of its Event.
-var noticedReasons = map[selector.Why]string{
-	selector.ByApply: "BackendReselected",
-	selector.ByPin:   "BackendPinned",
-	selector.ByUnpin: "BackendUnpinned",
-}
-
 // announcer turns each result that is news into a log line and Events.
 type announcer struct {
 	log    *slog.Logger
@@ -59,11 +52,11 @@ func (a announcer) announce(route *snapshot.Route, result report.Result, attempt
 }
 
 // announceNoticed is for moves that admission made, once this run has put them into the record.
-func (a announcer) announceNoticed(route *snapshot.Route, changes []selector.Change) {
-	for _, change := range changes {
+func (a announcer) announceNoticed(route *snapshot.Route, moves []selector.Move) {
+	for _, event := range events.ForNoticed(route, moves) {
 		a.log.Info("Recorded a move", "kind", string(route.Kind), "namespace", route.Namespace, "name", route.Name,
-			"why", string(change.Why), "change", change.String())
-		a.events.Add(events.Normal(route, noticedReasons[change.Why], change.String(), route.Version+change.String()))
+			"reason", event.Reason, "change", event.Message)
+		a.events.Add(event)
 	}
 }
 

@@ -19,8 +19,8 @@ type Decision struct {
 
 	// Record is what the route has to remember from now on. It is nil if the stored record will do.
 	Record *Record
-	// Noticed is what admission has moved by itself since the record was written.
-	Noticed []Change
+	// Noticed is what admission has moved by itself since the record was written, the latest first.
+	Noticed []Move
 	// Probed are the addresses whose probes could change the decision.
 	Probed []netip.AddrPort
 	// Expires is when time alone could change the decision, or zero.
@@ -28,6 +28,8 @@ type Decision struct {
 
 	// hasHistory is whether the route has one, which an empty one then has to replace.
 	hasHistory bool
+	// lastMoveFailed is whether the latest move in the history was sent, and not made.
+	lastMoveFailed bool
 }
 
 // Stale reports whether a slot is to name something else.
@@ -65,6 +67,19 @@ func (r Resolver) Foreign(route *Route) (namespaces []string) {
 // Decide is the binary's choice for a stored route: which slots to rescue, which to
 // move as planned, and which moves to hold. Admit is Kyverno's.
 func (r Resolver) Decide(route *Route, catalog Catalog, seen Observation) Decision {
+	return r.steer(&steering{Observation: seen, route: route}, catalog)
+}
+
+// Notice is a decision that moves nothing, and only brings the record up to date with
+// what admission has done. It has no Slots.
+func (r Resolver) Notice(route *Route, catalog Catalog, now time.Time) Decision {
+	decision := r.steer(&steering{Observation: Observation{Now: now}, route: route, movesNothing: true}, catalog)
+	decision.Slots = nil
+	return decision
+}
+
+func (r Resolver) steer(s *steering, catalog Catalog) Decision {
+	route := s.route
 	if !route.Annotated() {
 		return Decision{}
 	}
@@ -75,14 +90,14 @@ func (r Resolver) Decide(route *Route, catalog Catalog, seen Observation) Decisi
 	for i := range slots {
 		r.followBridge(&slots[i], route, catalog)
 	}
-	remembered := parseState(route.record.State)
-	r.findCandidates(newFinder(route, route, slots, remembered), catalog)
-	s := steering{Observation: seen, route: route, stored: remembered}
+	s.stored = parseState(route.record.State)
+	r.findCandidates(newFinder(route, route, slots, s.stored), catalog)
 	s.chooseAll(slots)
 
 	decision := conclude(route, slots, catalog)
-	decision.Record = s.record()
-	decision.Noticed = s.noticed.Changes
+	decision.Noticed = s.noticedMoves()
+	decision.Record = s.record(decision.Noticed)
+	decision.lastMoveFailed = s.lastMoveFailed
 	decision.Probed = s.probed
 	decision.Expires = s.expires
 	decision.hasHistory = route.record.History != ""
@@ -124,6 +139,7 @@ func governed(route, stored *Route) (slots []SlotDecision) {
 				was = stored.settings(before)
 			}
 			d.Stored = before.Backends
+			d.wasPinned = was[pin].key != ""
 			d.keeps = options.Wait || options.settings.sameText(was)
 			d.spreadAsStored = Strategy(strings.ToLower(trim(was[strategy].text))).spreads() && before.refs == slot.refs
 		}

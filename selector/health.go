@@ -65,11 +65,9 @@ func (c Catalog) Health(route *Route, slot *Slot, d *SlotDecision) Health {
 func (c Catalog) referenceHealth(route *Route, slot *Slot) Health {
 	var health Health
 	for i, backend := range slot.Backends {
-		getsNoTraffic := route.Kind != Ingress && backend.Weight == 0
-		isOtherKind := slot.notServices&(1<<i) != 0
 		service := c.Named(route.Namespace, backend)
 		outOfSight := service == nil && backend.Namespace != ""
-		if getsNoTraffic || isOtherKind || outOfSight {
+		if !route.sendsToService(slot, i) || outOfSight {
 			continue
 		}
 		if service == nil {
@@ -85,6 +83,12 @@ func (c Catalog) referenceHealth(route *Route, slot *Slot) Health {
 		}
 	}
 	return health
+}
+
+// sendsToService reports whether one of a slot's references is to a Service, and gets traffic.
+func (r *Route) sendsToService(slot *Slot, position int) bool {
+	getsTraffic := r.Kind == Ingress || slot.Backends[position].Weight > 0
+	return getsTraffic && slot.notServices&(1<<position) == 0
 }
 
 // lacks reports whether one of the backends names no Service that the route may use.

@@ -44,9 +44,12 @@ const (
 // Planned reports whether the move leaves a Service that answers, at a time of the binary's choosing.
 func (w Why) Planned() bool { return w == ToSuccessor || w == FromLookAlike || w == ByStrategy }
 
+func (w Why) byAdmission() bool { return w == ByApply || w == ByPin || w == ByUnpin }
+
 // Move is what one write changed.
 type Move struct {
-	Time    time.Time `json:"time"`
+	// Time is zero for a move by admission that no run has recorded yet.
+	Time    time.Time `json:"time,omitzero"`
 	Changes []Change  `json:"changes"`
 }
 
@@ -80,21 +83,52 @@ func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.
 // A line of the history is "TIME WHY SLOTS: FROM -> TO". Lines with one time are one move.
 var historyLine = regexp.MustCompile(`^([0-9TZ:.-]+) ([a-z-]+) ([a-z0-9,-]+): ([a-z0-9,-]+) -> ([a-z0-9,-]+)$`)
 
-// History returns the route's last moves, the latest first. It passes over lines that are damaged.
-func (r *Route) History() (moves []Move) {
+func parseChange(line string) (at string, change Change, ok bool) {
+	parts := historyLine.FindStringSubmatch(line)
+	if parts == nil {
+		return "", Change{}, false
+	}
+	return parts[1], Change{Slots: strings.Split(parts[3], ","), From: parts[4], To: parts[5], Why: Why(parts[2])}, true
+}
+
+// recordedMoves returns the latest first. It passes over lines that are damaged.
+func (r *Route) recordedMoves() (moves []Move) {
 	for line := range strings.SplitSeq(r.record.History, "\n") {
-		parts := historyLine.FindStringSubmatch(line)
-		if parts == nil || parseTime(parts[1]).IsZero() {
+		text, change, ok := parseChange(line)
+		at := parseTime(text)
+		if !ok || at.IsZero() {
 			continue
 		}
-		at := parseTime(parts[1])
 		if len(moves) == 0 || !moves[len(moves)-1].Time.Equal(at) {
 			moves = append(moves, Move{Time: at})
 		}
 		last := &moves[len(moves)-1]
-		last.Changes = append(last.Changes, Change{Slots: strings.Split(parts[3], ","), From: parts[4], To: parts[5], Why: Why(parts[2])})
+		last.Changes = append(last.Changes, change)
 	}
 	return moves[:min(len(moves), maxMoves)]
+}
+
+// History returns the route's last moves, the latest first. The decision supplies those
+// that admission has made since the record was written.
+func (r *Route) History(decision Decision) []Move {
+	recorded := r.recordedMoves()
+	if decision.lastMoveFailed && len(recorded) > 0 {
+		recorded = recorded[1:]
+	}
+	moves := slices.Concat(decision.Noticed, recorded)
+	return moves[:min(len(moves), maxMoves)]
+}
+
+// LastChange returns the latest of the moves that changed a slot, and how.
+func LastChange(moves []Move, slotID string) (at time.Time, change Change, found bool) {
+	for _, move := range moves {
+		for _, change := range move.Changes {
+			if slices.Contains(change.Slots, slotID) {
+				return move.Time, change, true
+			}
+		}
+	}
+	return time.Time{}, Change{}, false
 }
 
 // formatHistory takes the latest move first, and stops at the first line that does not fit.

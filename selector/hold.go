@@ -51,11 +51,7 @@ func (c *contest) pauseHold() Hold {
 	if pause == nil {
 		return Hold{}
 	}
-	reason := "the route is paused until " + formatTime(pause.Until)
-	if pause.Reason != "" {
-		reason += fmt.Sprintf(" (%q)", pause.Reason)
-	}
-	return Hold{Reason: reason, Until: pause.Until}
+	return Hold{Reason: "the route is " + pause.Describe(), Until: pause.Until}
 }
 
 // endpointsHold keeps all the traffic from going to the first of many pods.

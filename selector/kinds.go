@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -106,6 +107,22 @@ func ParseKind(text string) (Kind, bool) {
 	}
 	return "", false
 }
+
+// ParseType takes a kind as kubectl does: ing, ingresses, ingress.networking.k8s.io or ingresses.v1.networking.k8s.io.
+func ParseType(text string) (Kind, bool) {
+	name, qualifier, _ := strings.Cut(strings.ToLower(text), ".")
+	kind, known := ParseKind(name)
+	if name == "ing" {
+		kind = Ingress
+	} else if !known {
+		return "", false
+	}
+	group := versionPrefix.ReplaceAllString(qualifier, "")
+	// kubectl lets the end of a group be left out.
+	return kind, group == "" || strings.HasPrefix(kind.Resource().Group+".", group+".")
+}
+
+var versionPrefix = regexp.MustCompile(`^v\d\w*\.`)
 
 // KindsWith lists Ingress and the given Gateway kinds, each once and in the order of AllKinds.
 func KindsWith(gateway []Kind) []Kind {

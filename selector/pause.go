@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
@@ -13,6 +14,19 @@ type Pause struct {
 	Until time.Time `json:"until"`
 	// Reason is a tenant's text.
 	Reason string `json:"reason"`
+}
+
+// NewPause rounds the time up to the second that the annotation can hold.
+func NewPause(until time.Time, reason string) *Pause {
+	return &Pause{Until: until.Add(time.Second - 1).Truncate(time.Second).UTC(), Reason: strings.TrimSpace(reason)}
+}
+
+// Describe gives the end and the reason, for people.
+func (p Pause) Describe() string {
+	if p.Reason == "" {
+		return "paused until " + formatTime(p.Until)
+	}
+	return fmt.Sprintf("paused until %s (%q)", formatTime(p.Until), p.Reason)
 }
 
 func (p Pause) String() string { return strings.TrimSpace(formatTime(p.Until) + " " + p.Reason) }

@@ -34,6 +34,9 @@ func pinFault(slot *Slot, namespace, name string, catalog Catalog) string {
 	return ""
 }
 
+// PinKey is the key of the annotation that pins one slot.
+func (r Resolver) PinKey(slotID string) string { return r.fullKey(optionNames[pin] + "-" + slotID) }
+
 // PinKeys lists the keys of the route's pin annotations: all, or the one for a slot.
 func (r Resolver) PinKeys(route *Route, slotID string) (keys []string) {
 	for _, a := range route.annotations {
@@ -79,7 +82,7 @@ func (r Resolver) Pins(route *Route, catalog Catalog, slotID, service string) (m
 		if fault := pinFault(d.Slot, route.Namespace, name, catalog); fault != "" {
 			return nil, fmt.Errorf("%s: Service %s %s: name another with --to", d.Slot.ID, name, fault)
 		}
-		pins[r.fullKey(optionNames[pin]+"-"+d.Slot.ID)] = name
+		pins[r.PinKey(d.Slot.ID)] = name
 	}
 	switch {
 	case len(ids) == 0:

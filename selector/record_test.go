@@ -128,7 +128,7 @@ func TestAThousandMovesOf256PathsLeaveASmallRecord(t *testing.T) {
 			d.Slot.Backends = d.Want
 		}
 	}
-	moves := route.History()
+	moves := route.recordedMoves()
 	require.Len(t, moves, maxMoves)
 	require.Len(t, moves[0].Changes, 1)
 	assert.Len(t, moves[0].Changes[0].Slots, maxSlots)

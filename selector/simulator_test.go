@@ -388,7 +388,7 @@ var neutral = strings.NewReplacer("path-", "#", "rule-", "#")
 func (w *world) hasHistory(want ...string) {
 	w.Helper()
 	var got []string
-	for _, move := range w.route().History() {
+	for _, move := range w.route().recordedMoves() {
 		for _, change := range move.Changes {
 			got = append(got, neutral.Replace(fmt.Sprintf("%s %s", change.Why, change)))
 		}

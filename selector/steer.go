@@ -13,6 +13,8 @@ type steering struct {
 	Observation
 	route  *Route
 	stored state
+	// movesNothing leaves every slot where it is.
+	movesNothing bool
 
 	// next is the state to write, and due whether it has news that is worth a write.
 	next state
@@ -51,7 +53,7 @@ func (s *steering) chooseAll(slots []SlotDecision) {
 
 // chooseList is never held: a list gains and loses Services as they get ready and stop being so.
 func (s *steering) chooseList(d *SlotDecision) {
-	if len(d.Chosen) == 0 {
+	if len(d.Chosen) == 0 || s.movesNothing {
 		return
 	}
 	d.preferReady()
@@ -135,6 +137,9 @@ func (s *steering) ruleOn(g *group) (moving []*SlotDecision) {
 
 // rule gives a pinned slot only the Service that it would end up on without the pin.
 func (s *steering) rule(g *group, d *SlotDecision, in situation) ruling {
+	if s.movesNothing {
+		return ruling{chosen: cmp.Or(d.current(), d.Chosen[0])}
+	}
 	c := newContest(s.route, d, g.viewFrom(in.standpoint), s.Observation)
 	r := c.rule()
 	if in.pinned {
@@ -176,19 +181,39 @@ func (s *steering) expireAt(t time.Time) {
 // repeats reports whether the same move is due again, which shows that it was never made.
 func (s *steering) repeats(last Move) bool {
 	same := func(a, b Change) bool { return a.Why == b.Why && a.String() == b.String() }
-	return len(s.noticed.Changes) == 0 && slices.EqualFunc(s.made.Changes, last.Changes, same)
+	return slices.EqualFunc(s.made.Changes, last.Changes, same)
+}
+
+// noticedMoves takes what the state shows to be part of the last write that admission has noted, if that fits.
+func (s *steering) noticedMoves() []Move {
+	moves := s.route.undatedMoves()
+	switch {
+	case len(s.noticed.Changes) == 0:
+		return moves
+	case len(moves) > 0 && moves[0].couldInclude(s.noticed.Changes[0]):
+		moves[0].Changes = slices.Concat(s.noticed.Changes, moves[0].Changes)
+		return moves
+	default:
+		return append([]Move{s.noticed}, moves...)
+	}
 }
 
 // record returns nil if the stored one is good enough.
-func (s *steering) record() *Record {
-	if !s.due && len(s.noticed.Changes) == 0 && len(s.made.Changes) == 0 {
+func (s *steering) record(noticed []Move) *Record {
+	if !s.due && len(noticed) == 0 && len(s.made.Changes) == 0 {
 		return nil
 	}
-	earlier := s.route.History()
-	if len(earlier) > 0 && (s.lastMoveFailed || s.repeats(earlier[0])) {
-		earlier = earlier[1:]
+	earlier := s.route.recordedMoves()
+	if len(earlier) > 0 {
+		neverMade := len(noticed) == 0 && s.repeats(earlier[0])
+		s.lastMoveFailed = s.lastMoveFailed || neverMade
+		if s.lastMoveFailed {
+			earlier = earlier[1:]
+		}
 	}
-	s.made.Time = s.Now
-	s.noticed.Time = s.Now.Add(-time.Millisecond)
-	return &Record{State: s.next.String(), History: formatHistory(append([]Move{s.made, s.noticed}, earlier...))}
+	moves := append([]Move{s.made}, noticed...)
+	for i := range moves {
+		moves[i].Time = s.Now.Add(-time.Duration(i) * time.Millisecond)
+	}
+	return &Record{State: s.next.String(), History: formatHistory(append(moves, earlier...))}
 }

@@ -67,8 +67,8 @@ func (r replacement) end(l *load, old, next *backend, why selector.Why) {
 	stored := r.ns.Get(r.app)
 	assert.EqualValues(t, 2, stored.Generation, "the backend must change once")
 	route := stack.Policies(selector.CEL).FromObject(stored)
-	require.Len(t, route.History(), 1)
-	assert.Equal(t, []selector.Change{{Slots: []string{"path-0"}, From: old.name, To: next.name, Why: why}}, route.History()[0].Changes)
+	require.Len(t, route.History(selector.Decision{}), 1)
+	assert.Equal(t, []selector.Change{{Slots: []string{"path-0"}, From: old.name, To: next.name, Why: why}}, route.History(selector.Decision{})[0].Changes)
 	suite.Eventually(t, "the Event of the move", func() bool { return r.events() > 0 })
 	assert.Equal(t, 1, r.events())
 }

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/myorg/ingress-reconciler/selector"
@@ -25,6 +26,15 @@ type Settings struct {
 // Default returns the settings of an install with no options.
 func Default() Settings {
 	return Settings{Resolver: selector.Resolver{Prefix: selector.DefaultPrefix, Flavor: selector.CEL}}
+}
+
+// CheckFlavor fails if the flavour lacks something that the other settings turn on.
+func (s Settings) CheckFlavor() error {
+	needsCEL := s.Bridges || len(s.Kinds()) > 1
+	if s.Flavor == selector.Classic && needsCEL {
+		return fmt.Errorf("bridges and Gateway routes need the %s flavor", selector.CEL)
+	}
+	return nil
 }
 
 // Kinds lists Ingress, then the Gateway kinds that are covered.

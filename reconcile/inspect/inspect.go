@@ -1,8 +1,9 @@
-// Package inspect is what the commands ask of a cluster: status, explain, pin and adopt.
+// Package inspect is what the commands ask of a cluster: the state of routes, and the writes of pins and pauses.
 package inspect
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -27,6 +29,7 @@ import (
 type Inspector struct {
 	scope  config.Scope
 	client *kube.Client
+	dryRun bool
 }
 
 // New returns an Inspector. It makes no request. With a dry run, it stores nothing.
@@ -35,7 +38,7 @@ func New(cluster *rest.Config, scope config.Scope, dryRun config.DryRun) (*Inspe
 	if err != nil {
 		return nil, fmt.Errorf("make an API client: %w", err)
 	}
-	return &Inspector{scope: scope, client: client}, nil
+	return &Inspector{scope: scope, client: client, dryRun: dryRun != config.DryRunNone}, nil
 }
 
 // Inspection is one route and the Services that it may use.
@@ -52,6 +55,13 @@ type Inspection struct {
 	Unknown error
 	// Slots are those that name Services.
 	Slots []SlotStatus
+	// Moves are the route's last ones, the latest first.
+	Moves []selector.Move
+	// Pause is the one in force, or nil.
+	Pause *selector.Pause
+
+	// lacksSlices is why readiness is unknown, or nil.
+	lacksSlices error
 }
 
 // Filter reports whether a route is of interest.
@@ -60,8 +70,17 @@ type Filter func(*selector.Route, metav1.Object) bool
 // Inspect reads one route, annotated or not. It writes nothing, and reads no
 // namespace but its own and those that it looks into.
 func (i *Inspector) Inspect(ctx context.Context, kind selector.Kind, namespace, name string) (Inspection, error) {
+	object, err := i.Get(ctx, kind, namespace, name)
+	if err != nil {
+		return Inspection{}, err
+	}
+	return i.InspectObject(ctx, object)
+}
+
+// Get reads one route, and nothing else.
+func (i *Inspector) Get(ctx context.Context, kind selector.Kind, namespace, name string) (metav1.Object, error) {
 	if !slices.Contains(selector.AllKinds(), kind) {
-		return Inspection{}, fmt.Errorf("%q is not a kind of route", kind)
+		return nil, fmt.Errorf("%q is not a kind of route", kind)
 	}
 	object := kind.New()
 	err := i.client.Get(ctx, kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace, Name: name}, object)
@@ -69,10 +88,29 @@ func (i *Inspector) Inspect(ctx context.Context, kind selector.Kind, namespace, 
 	if apierrors.IsNotFound(err) && !kube.Missing(err) && kind != selector.Ingress {
 		err = kube.NoSuchKind(kube.ResourceOf(kind))
 	}
-	if err != nil {
-		return Inspection{}, err
+	return object, err
+}
+
+// Spec returns the spec of an inspected route as it is stored. A Gateway route is read again,
+// since it can have fields that are newer than this binary.
+func (i *Inspector) Spec(ctx context.Context, found Inspection) (json.RawMessage, error) {
+	if ingress, isIngress := found.Object.(*networkingv1.Ingress); isIngress {
+		return json.Marshal(ingress.Spec)
 	}
-	return i.InspectObject(ctx, object)
+	stored, err := kube.GetJSON[struct {
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     json.RawMessage   `json:"spec"`
+	}](ctx, i.client, kube.RefOf(found.Route), "")
+	if err == nil && !sameSpec(&stored.Metadata, found.Object) {
+		err = errChanged
+	}
+	return stored.Spec, err
+}
+
+var errChanged = errors.New("it has just been changed: try again")
+
+func sameSpec(a, b metav1.Object) bool {
+	return a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration()
 }
 
 // InspectObject is Inspect for a route that need not be stored.
@@ -132,6 +170,7 @@ func (i *Inspector) listRoutes(ctx context.Context, keep Filter) (byNamespace ma
 func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.Object) (Inspection, error) {
 	route := snapshot.NewRoute(i.scope.Resolver, object)
 	seen, err := reader.snapshotFor(ctx, route)
+	now := time.Now()
 	if apierrors.IsForbidden(err) {
 		return Inspection{
 			Route:   &route.Route,
@@ -140,14 +179,16 @@ func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.O
 			Result:  route.Result("", ""),
 			Unknown: err,
 			Slots:   unknownSlots(&route.Route, err),
+			Moves:   route.History(selector.Decision{}),
+			Pause:   route.Paused(now),
 		}, nil
 	}
 	if err != nil {
 		return Inspection{}, err
 	}
-	seen.Seen.Now = time.Now()
+	seen.Seen.Now = now
 	p := plan.New(&i.scope, route, seen)
-	if reader.lacksSlices {
+	if reader.lacksSlices[route.Namespace] != nil {
 		p.Bridges.Writes = nil
 	}
 	result := p.Result()
@@ -162,6 +203,10 @@ func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.O
 		Decision: p.Decision,
 		Result:   result,
 		Slots:    slotStatuses(&p, result),
+		Moves:    route.History(p.Decision),
+		Pause:    route.Paused(now),
+
+		lacksSlices: reader.slicesErrorFor(route),
 	}, nil
 }
 
@@ -173,3 +218,6 @@ func (i *Inspector) MissingNamespaces(ctx context.Context) []string {
 
 // MissingKind reports whether an error is for a Gateway kind that the cluster does not serve.
 func MissingKind(err error) bool { return errors.Is(err, kube.ErrNoGatewayAPI) }
+
+// NotFound reports whether an error shows that a route does not exist. A proxy's 404 does not.
+func NotFound(err error) bool { return kube.Missing(err) || MissingKind(err) }

@@ -2,10 +2,12 @@ package inspect
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"net/http"
 	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
@@ -35,11 +37,55 @@ func (i *Inspector) Pin(ctx context.Context, found Inspection, slotID, service s
 	if err != nil {
 		return nil, err
 	}
-	annotations := map[string]*string{}
-	for key, name := range pins {
-		annotations[key] = &name
+	return i.setPins(ctx, found, pins)
+}
+
+// Undo pins each slot of an inspected route's last move to the Service that it left. It
+// says why any of them cannot go back, and fails if none can.
+func (i *Inspector) Undo(ctx context.Context, found Inspection) (changes []PinChange, obstacles []string, err error) {
+	pins, obstacles, err := i.scope.Undo(found.Route, found.Decision, found.Catalog)
+	if err != nil {
+		return nil, nil, err
 	}
-	return i.changePins(ctx, found, annotations)
+	changes, err = i.setPins(ctx, found, pins)
+	return changes, obstacles, err
+}
+
+var errNoPolicy = errors.New("the Kyverno policy is not in force here, so nothing was pinned: run ingress-reconciler doctor")
+
+// setPins leaves no pin that no policy has carried out, since that would move the route by surprise later.
+func (i *Inspector) setPins(ctx context.Context, found Inspection, pins map[string]string) ([]PinChange, error) {
+	first := slices.IndexFunc(found.Route.Slots, func(slot selector.Slot) bool { return pins[i.scope.PinKey(slot.ID)] != "" })
+	trial, err := kube.PolicyTrial(found.Route, &found.Route.Slots[first], pins)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := i.write(ctx, found.Route.Kind, trial)
+	if err != nil {
+		return nil, err
+	}
+	if tried := i.scope.FromObject(reply); tried.Names(kube.MadeUpName) {
+		return nil, errNoPolicy
+	}
+
+	wanted := map[string]*string{}
+	earlier := map[string]*string{}
+	for key, name := range pins {
+		wanted[key] = &name
+		earlier[key] = nil
+		if value, had := found.Object.GetAnnotations()[key]; had {
+			earlier[key] = &value
+		}
+	}
+	changes, err := i.changePins(ctx, found, wanted)
+	if !errors.Is(err, errNoPolicy) {
+		return changes, err
+	}
+	// Kyverno has gone away since the trial.
+	if _, err := i.annotate(ctx, found.Route, "", pinManager, earlier); err != nil {
+		return nil, fmt.Errorf("no policy carried out the pin, and it could not be removed, so run unpin: %w", err)
+	}
+	return nil, errNoPolicy
 }
 
 // Unpin removes the pin of a slot of an inspected route, or for "" all its pins.
@@ -67,10 +113,13 @@ func (i *Inspector) Unpin(ctx context.Context, found Inspection, slotID string) 
 
 // changePins believes only the reply.
 func (i *Inspector) changePins(ctx context.Context, found Inspection, annotations map[string]*string) ([]PinChange, error) {
-	after, err := i.annotate(ctx, found, annotations)
+	// A move that is not yet in the record would be hidden by this one.
+	i.recordNoticed(ctx, found.Object, found.Catalog)
+	reply, err := i.annotateSameSpec(ctx, found, annotations)
 	if err != nil {
 		return nil, err
 	}
+	after := new(i.scope.FromObject(reply))
 	pinsBefore := i.pinsBySlot(found.Route, found.Catalog)
 	pinsAfter := i.pinsBySlot(after, found.Catalog)
 	changes := []PinChange{}
@@ -83,35 +132,40 @@ func (i *Inspector) changePins(ctx context.Context, found Inspection, annotation
 			Pin:     pinsAfter[slot.ID],
 			Warning: found.Catalog.Health(after, slot, nil).Reason,
 		}
-		if change.Pin != "" && slot.Backends[0].Name != change.Pin {
-			const cause = "the Kyverno policy is not in force here, so run ingress-reconciler doctor"
-			return nil, fmt.Errorf("the pin was accepted, but %s still names %s: %s", slot.ID, change.To, cause)
+		wasSet := annotations[i.scope.PinKey(slot.ID)] != nil
+		if wasSet && slot.Backends[0].Name != change.Pin {
+			return nil, errNoPolicy
 		}
 		if change.From != change.To || change.Pin != pinsBefore[slot.ID] {
 			changes = append(changes, change)
 		}
 	}
+	i.recordNoticed(ctx, reply, found.Catalog)
 	return changes, nil
 }
 
-// annotate sets annotations, removes those that are nil, and returns the route as
-// admission left it. It applies only to the version that was inspected, in which
-// the slots have the numbers that the annotations carry.
-func (i *Inspector) annotate(ctx context.Context, found Inspection, annotations map[string]*string) (*selector.Route, error) {
-	type metadata struct {
-		Annotations     map[string]*string `json:"annotations"`
-		ResourceVersion string             `json:"resourceVersion"`
+// maxPinAttempts bounds the writes of a pin that meet a conflict.
+const maxPinAttempts = 3
+
+// annotateSameSpec applies only to the spec that was inspected, in which the slots have the
+// numbers that the annotations carry. A write that left the spec alone, such as a run's, is no obstacle.
+func (i *Inspector) annotateSameSpec(ctx context.Context, found Inspection, annotations map[string]*string) (metav1.Object, error) {
+	route := found.Route
+	latest := found.Object
+	for range maxPinAttempts {
+		reply, err := i.annotate(ctx, route, latest.GetResourceVersion(), pinManager, annotations)
+		if !apierrors.IsConflict(err) {
+			return reply, err
+		}
+		latest, err = i.Get(ctx, route.Kind, route.Namespace, route.Name)
+		if err != nil {
+			return nil, err
+		}
+		if !sameSpec(latest, found.Object) {
+			break
+		}
 	}
-	patch, err := json.Marshal(map[string]metadata{"metadata": {annotations, found.Object.GetResourceVersion()}})
-	if err != nil {
-		return nil, err
-	}
-	change := kube.Change{Method: http.MethodPatch, Ref: kube.RefOf(found.Route), Body: patch, FieldManager: pinManager}
-	reply := found.Route.Kind.New()
-	if err := i.client.Write(ctx, change, reply); err != nil {
-		return nil, err
-	}
-	return new(i.scope.FromObject(reply)), nil
+	return nil, errChanged
 }
 
 func (i *Inspector) pinsBySlot(route *selector.Route, catalog selector.Catalog) map[string]string {

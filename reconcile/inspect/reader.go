@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,8 +22,8 @@ type reader struct {
 	own    string
 
 	reads map[string]read
-	// lacksSlices is whether the user may not read the EndpointSlices of the routes' own namespace.
-	lacksSlices bool
+	// lacksSlices holds the error of each namespace whose EndpointSlices the user may not read.
+	lacksSlices map[string]error
 }
 
 type read struct {
@@ -31,7 +32,23 @@ type read struct {
 }
 
 func newReader(scope *config.Scope, client *kube.Client, namespace string) *reader {
-	return &reader{scope: scope, client: client, inputs: source.NewInputs(scope), own: namespace, reads: map[string]read{}}
+	return &reader{
+		scope:       scope,
+		client:      client,
+		inputs:      source.NewInputs(scope),
+		own:         namespace,
+		reads:       map[string]read{},
+		lacksSlices: map[string]error{},
+	}
+}
+
+// slicesErrorFor says why the readiness of a route's Services is unknown, or is nil.
+func (r *reader) slicesErrorFor(route *snapshot.Route) error {
+	err := r.lacksSlices[r.own]
+	for _, name := range route.Foreign {
+		err = cmp.Or(err, r.lacksSlices[name])
+	}
+	return err
 }
 
 // snapshotFor returns the route's namespace with those that it looks into. With an
@@ -77,9 +94,7 @@ func (r *reader) read(ctx context.Context, name string, contents *snapshot.Conte
 		return err
 	}
 	contents.LacksEndpoints = err != nil
-	if name == r.own {
-		r.lacksSlices = err != nil
-	}
+	r.lacksSlices[name] = err
 	return r.inputs.Services.ReadInto(ctx, r.client, name, contents)
 }
 

@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}e96aafaec1a7{{ end }}
-{{- define "policy.revision.classic" }}5d4464445671{{ end }}
+{{- define "policy.revision.cel" }}0b3b408de0d0{{ end }}
+{{- define "policy.revision.classic" }}7ff5b7b163ff{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -1029,14 +1029,30 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
               name + ' ' + string(service.created) + ' ' + (size(tenant) == 3 ? 't' : service.headless ? 'h' : 'l') +
               hash.sha256((size(tenant) == 3 ? tenant : labels.map(key, string(key)).sort()).map(key, key + '=' + string(labels[key])).join(',')).substring(0, 12)))
           ].join(' ')))))
+    - name: history
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
+          size(text) <= 32768 && text.matches(r'{{ template "policy.re.history" }}') ? text : '')
+    # The moves of the slots that have no line in the state. The next run gives them a time.
+    - name: undatedLines
+      expression: >-
+        variables.valid.map(i, !(i in variables.selectorIDs) && size(variables.stored[i]) > 0 && (i in variables.pins || size(variables.found[i]) > 0),
+          cel.bind(j, variables.predecessors[i],
+          cel.bind(left, (variables.options[i].strategy in ['round-robin', 'weighted'] ? variables.oldSlots[j].backends : variables.stored[i])
+            .map(backend, string(backend.name)).join(','),
+          cel.bind(entered, variables.wants[i].map(backend, string(backend.name)).join(','), left == entered || left == 'placeholder' ? '' :
+            '- %s %s: %s -> %s'.format([i in variables.pins ? 'pin' : 'match-pin' in variables.oldSettings[j] ? 'unpin' : 'apply',
+              variables.newSlots[i].id, left, entered]))))).filter(line, line.matches(r'^- [a-z]+ [a-z0-9-]+: [a-z0-9,-]+ -> [a-z0-9,-]+$'))
     # Any other write gets the stored record, so neither an apply nor a replace loses it.
     - name: nextRecord
       expression: >-
         variables.accepted ? dyn({}) : dyn({
           'reconcile-state': cel.bind(ids, variables.takesOne.map(i, variables.selectorIDs[i]),
             (variables.stateLines.filter(line, size(variables.faults) > 0 || line.substring(0, 10) in ids) + variables.startedLines).join('\n')),
-          'reconcile-history': cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
-            size(text) <= 32768 && text.matches(r'{{ template "policy.re.history" }}') ? text : '')
+          'reconcile-history': size(variables.undatedLines) == 0 ? variables.history :
+            cel.bind(text, (variables.undatedLines + variables.history.split('\n'))
+                .transformList(n, line, line != '' && (n < 80 || !line.startsWith('- ')), line).join('\n'),
+              size(text) <= 32768 ? text : variables.history)
         })
     - name: recordChanges
       expression: >-

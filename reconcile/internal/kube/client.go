@@ -53,8 +53,6 @@ func New(cluster *rest.Config, dryRun bool, log *slog.Logger) (*Client, error) {
 	cluster.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	cluster.ContentType = runtime.ContentTypeJSON
 	cluster.WarningHandler = rest.NoWarnings{}
-	// Inside a cluster, compressing a list takes longer than sending it.
-	cluster.DisableCompression = true
 	client, err := rest.RESTClientFor(cluster)
 	if err != nil {
 		return nil, err

@@ -2,21 +2,17 @@ package repair
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/selector"
 )
-
-// madeUpName is one that the policy never leaves in a slot that has a stored name.
-const madeUpName = "ingress-reconciler-probe"
 
 // whyNotMutated returns the cause for which a stamp changed nothing, or "" if a
 // Service that changed meanwhile could account for it.
@@ -35,24 +31,14 @@ func (r *Repairer) whyNotMutated(ctx context.Context, before, after plan.Plan) (
 	}
 }
 
-// policyInForce sends a dry run of a stamp that also gives a slot a made-up
-// name. The policy replaces that with its choice or else with the stored name, so
-// the answer does not depend on any Service.
+// policyInForce sends a dry run of a stamp that also gives a slot a made-up name.
 func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slot *selector.Slot) (bool, error) {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value string `json:"value"`
-	}
-	stamp, _ := timestamp(route)
-	patch, err := json.Marshal([]operation{
-		{"add", "/metadata/annotations/" + strings.ReplaceAll(r.Scope.TimestampKey(), "/", "~1"), stamp},
-		{"replace", route.NamePointer(slot), madeUpName},
-	})
+	stamp, _ := route.NextStamp(time.Now())
+	trial, err := kube.PolicyTrial(&route.Route, slot, map[string]string{r.Scope.TimestampKey(): stamp})
 	if err != nil {
 		return false, err
 	}
-	reply, err := r.patch(ctx, route, kube.Change{Body: patch, PatchType: types.JSONPatchType, DryRun: true})
+	reply, err := r.patch(ctx, route, trial)
 	switch {
 	case kube.Denied(err) && !strings.Contains(err.Error(), "limit exceeded"):
 		// The same stamp without the name has just been admitted, so it is the name that was denied.
@@ -64,7 +50,7 @@ func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slo
 	case isGone(reply):
 		return false, errUnsteady
 	default:
-		return !reply.Names(madeUpName), nil
+		return !reply.Names(kube.MadeUpName), nil
 	}
 }
 

@@ -2,12 +2,9 @@ package repair
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -15,32 +12,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
-	"github.com/myorg/ingress-reconciler/selector"
 )
-
-// maxSkew is how far ahead of ours the clock of another writer is taken to be at most.
-const maxSkew = 10 * time.Minute
-
-// timestamp returns the route's next one, and whether that sorts after the stored one. Only
-// then does a proposal count. A stored one that is far ahead, or no time, has to be put back first.
-func timestamp(route *snapshot.Route) (next string, advances bool) {
-	now := time.Now()
-	next = selector.Timestamp(now)
-	if next > route.Stamp {
-		return next, true
-	}
-	stored, err := time.Parse(time.RFC3339, route.Stamp)
-	if err != nil || stored.Sub(now).Abs() > maxSkew {
-		return next, false
-	}
-	// A time in whole seconds sorts after every fraction of its second.
-	for _, step := range []time.Duration{time.Millisecond, time.Second} {
-		if later := selector.Timestamp(stored.Add(step)); later > route.Stamp {
-			return later, true
-		}
-	}
-	return next, false
-}
 
 // errOvertaken means that someone else, such as an overlapping Job, wrote the route first.
 var errOvertaken = errors.New("the route was written since it was read")
@@ -50,20 +22,17 @@ var errOvertaken = errors.New("the route was written since it was read")
 // version that was read, so of two runs only one makes a repair. The other gets
 // errOvertaken, with the route as it is now.
 func (t *task) stamp(ctx context.Context, p *plan.Plan, stamp string, dryRun bool) (*snapshot.Route, error) {
-	type metadata struct {
-		Annotations     map[string]string `json:"annotations"`
-		ResourceVersion string            `json:"resourceVersion,omitempty"`
-	}
 	route := p.Route
-	change := metadata{Annotations: t.Scope.Stamp(p.Decision, stamp)}
-	if !dryRun {
-		change.ResourceVersion = route.Version
+	version := route.Version
+	if dryRun {
+		version = ""
 	}
-	patch, err := json.Marshal(map[string]metadata{"metadata": change})
+	change, err := kube.Annotate(&route.Route, version, t.Scope.Stamp(p.Decision, stamp))
 	if err != nil {
 		return nil, err
 	}
-	reply, err := t.patch(ctx, route, kube.Change{Body: patch, DryRun: dryRun})
+	change.DryRun = dryRun
+	reply, err := t.patch(ctx, route, change)
 	if apierrors.IsConflict(err) && !kube.FromProxy(err) && !kube.Refused(err) {
 		return t.reread(ctx, route)
 	}
@@ -100,8 +69,6 @@ func (t *task) reread(ctx context.Context, route *snapshot.Route) (*snapshot.Rou
 func isGone(reply *snapshot.Route) bool { return reply == nil || reply.Retired() }
 
 func (r *Repairer) patch(ctx context.Context, route *snapshot.Route, change kube.Change) (*snapshot.Route, error) {
-	change.Method = http.MethodPatch
-	change.Ref = kube.RefOf(&route.Route)
 	reply := route.Kind.New()
 	err := r.Client.Write(ctx, change, reply)
 	switch {

@@ -46,7 +46,7 @@ type Attempt struct {
 	// Untried is whether the result is that of another route's turn, in an outage.
 	Untried bool
 	// Noticed is what admission had moved by itself, and this task has put into the record.
-	Noticed []selector.Change
+	Noticed []selector.Move
 	// RecordErr is why the route's record could not be written. It has no bearing on the outcome.
 	RecordErr error
 }
@@ -69,7 +69,7 @@ type task struct {
 	stamped bool
 	// movedSlot is whether one of its stamps has changed the route's spec.
 	movedSlot bool
-	noticed   []selector.Change
+	noticed   []selector.Move
 	// result is that of the last turn, and err what went wrong in it.
 	result report.Result
 	err    error

@@ -34,7 +34,7 @@ func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, 
 		if t.lane == queue.Upkeep && before.Moves() {
 			return before.Result(), errMoreThanUpkeep
 		}
-		stamp, advances := timestamp(before.Route)
+		stamp, advances := before.Route.NextStamp(time.Now())
 		reply, err := t.stamp(ctx, &before, stamp, dryRun)
 		overtaken := errors.Is(err, errOvertaken)
 		if err != nil && !overtaken {

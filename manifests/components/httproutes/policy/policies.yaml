@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "e96aafaec1a7"
+    ingress-reconciler/revision: "0b3b408de0d0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -915,14 +915,30 @@ spec:
               name + ' ' + string(service.created) + ' ' + (size(tenant) == 3 ? 't' : service.headless ? 'h' : 'l') +
               hash.sha256((size(tenant) == 3 ? tenant : labels.map(key, string(key)).sort()).map(key, key + '=' + string(labels[key])).join(',')).substring(0, 12)))
           ].join(' ')))))
+    - name: history
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
+          size(text) <= 32768 && text.matches(r'^[\w ,:/>.\n-]*$') ? text : '')
+    # The moves of the slots that have no line in the state. The next run gives them a time.
+    - name: undatedLines
+      expression: >-
+        variables.valid.map(i, !(i in variables.selectorIDs) && size(variables.stored[i]) > 0 && (i in variables.pins || size(variables.found[i]) > 0),
+          cel.bind(j, variables.predecessors[i],
+          cel.bind(left, (variables.options[i].strategy in ['round-robin', 'weighted'] ? variables.oldSlots[j].backends : variables.stored[i])
+            .map(backend, string(backend.name)).join(','),
+          cel.bind(entered, variables.wants[i].map(backend, string(backend.name)).join(','), left == entered || left == 'placeholder' ? '' :
+            '- %s %s: %s -> %s'.format([i in variables.pins ? 'pin' : 'match-pin' in variables.oldSettings[j] ? 'unpin' : 'apply',
+              variables.newSlots[i].id, left, entered]))))).filter(line, line.matches(r'^- [a-z]+ [a-z0-9-]+: [a-z0-9,-]+ -> [a-z0-9,-]+$'))
     # Any other write gets the stored record, so neither an apply nor a replace loses it.
     - name: nextRecord
       expression: >-
         variables.accepted ? dyn({}) : dyn({
           'reconcile-state': cel.bind(ids, variables.takesOne.map(i, variables.selectorIDs[i]),
             (variables.stateLines.filter(line, size(variables.faults) > 0 || line.substring(0, 10) in ids) + variables.startedLines).join('\n')),
-          'reconcile-history': cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
-            size(text) <= 32768 && text.matches(r'^[\w ,:/>.\n-]*$') ? text : '')
+          'reconcile-history': size(variables.undatedLines) == 0 ? variables.history :
+            cel.bind(text, (variables.undatedLines + variables.history.split('\n'))
+                .transformList(n, line, line != '' && (n < 80 || !line.startsWith('- ')), line).join('\n'),
+              size(text) <= 32768 ? text : variables.history)
         })
     - name: recordChanges
       expression: >-
@@ -952,7 +968,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "e96aafaec1a7"
+    ingress-reconciler/revision: "0b3b408de0d0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1627,7 +1643,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "e96aafaec1a7"
+    ingress-reconciler/revision: "0b3b408de0d0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.

@@ -1,0 +1,42 @@
+package kube
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// Annotate returns a write that sets annotations of a route, and removes those that are nil.
+// It applies only to the given version, unless that is empty.
+func Annotate[V string | *string](route *selector.Route, version string, annotations map[string]V) (Change, error) {
+	type metadata struct {
+		Annotations     map[string]V `json:"annotations"`
+		ResourceVersion string       `json:"resourceVersion,omitempty"`
+	}
+	patch, err := json.Marshal(map[string]metadata{"metadata": {annotations, version}})
+	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch}, err
+}
+
+// MadeUpName is one that the policy never leaves in a slot that has a stored name.
+const MadeUpName = "ingress-reconciler-probe"
+
+// PolicyTrial returns a dry run that sets annotations and gives a slot the made-up name. The
+// policy replaces that with its choice or else with the stored name, so the reply shows whether
+// the policy is in force, whatever Services exist.
+func PolicyTrial(route *selector.Route, slot *selector.Slot, annotations map[string]string) (Change, error) {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value string `json:"value"`
+	}
+	operations := []operation{{"replace", route.NamePointer(slot), MadeUpName}}
+	for key, value := range annotations {
+		operations = append(operations, operation{"add", "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1"), value})
+	}
+	patch, err := json.Marshal(operations)
+	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch, PatchType: types.JSONPatchType, DryRun: true}, err
+}
