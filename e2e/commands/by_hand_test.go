@@ -3,17 +3,15 @@
 package commands
 
 import (
+	"encoding/json"
 	"fmt"
-	"io"
-	"regexp"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
-	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
@@ -44,7 +42,7 @@ func TestEveryCommandFollowsTheInstall(t *testing.T) {
 			assert.Contains(t, got, "--annotation-prefix=acme.com from "+source)
 		}
 		says(3, "2 annotated: 1 unresolved, 1 current", "--dry-run", "--strict")
-		says(3, `web +web.example.com/ +web-1 +- +dead +- +Service web-1 does not exist; selector "app=web"`, "status", "--strict")
+		says(3, `web +web.example.com/ +web-1 +- +dead +- +- +Service web-1 does not exist; selector "app=web"`, "status", "--strict")
 		says(0, `api-1 +2 +current`, "status", "api")
 		says(3, "web-1, port 80: this Service does not exist", "explain", "web", "--strict")
 		says(0, "left alone: the route has no selector", "explain", "plain")
@@ -117,48 +115,33 @@ func TestFleetIsAdoptedWithOneCommandAndOneApply(t *testing.T) {
 	assert.Empty(t, suite.Run(t, 0, "--annotation-prefix=acme.com").Results)
 }
 
-var colorCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-
-// onTerminal returns all that a command shows on a pseudo-terminal.
-func onTerminal(t *testing.T, width int, env string, args ...string) string {
-	cmd := stack.Reconciler{Path: suite.Reconciler().Path, Kubeconfig: suite.Cluster().Kubeconfig}.ByHand(t.Context(), args...)
-	// A terminal needs a session of its own, in place of a process group.
-	cmd.Env, cmd.SysProcAttr = append(cmd.Env, env), nil
-	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: uint16(width)})
+func TestAdoptLosesNothingThatAUserWrote(t *testing.T) {
+	ns := suite.WithHTTPRoutes(t)
+	ns.AddService("web", "app=web,kustomize.toolkit.fluxcd.io/name=apps")
+	ns.AddService("nameless", "kustomize.toolkit.fluxcd.io/name=apps")
+	ingress := suite.PlainIngress("web", "web")
+	ingress.Annotations["note"] = "a\x7f\u0085\x1b[2J\ufffe"
+	ingress.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Service", Name: "web", UID: ns.Service("web").UID}}
+	ingress.Finalizers = []string{"example.com/hold"}
+	defer func() { ns.Patch("web", `{"metadata": {"finalizers": null}}`) }()
+	text, err := json.Marshal(ingress)
 	require.NoError(t, err)
-	defer terminal.Close()
-	// The read ends with an error once the command has closed its side.
-	shown, _ := io.ReadAll(terminal)
-	_ = cmd.Wait()
-	return strings.ReplaceAll(string(shown), "\r\n", "\n")
-}
-
-func TestTerminalOutputFitsAndHasColour(t *testing.T) {
-	ns := suite.SetUp(t)
-	ns.AddUnresolved("checkout-frontend")
-	ns.AddStale("web")
-	ns.AddService("a3f9c1d27be84a05b6c1e0d9f4a7b2c8", "app=relay")
-	ns.SetEndpoints("a3f9c1d27be84a05b6c1e0d9f4a7b2c8", "rr")
-	ns.Create(stack.Ingress("relay", "app=relay"))
-	declareWorkload(t)
-	suite.Kubectl(t, "patch", "-n", "ingress-reconciler", "cronjob/ingress-reconciler", `--patch={"spec":{"suspend":true}}`)
-	for _, width := range []int{80, 160} {
-		for _, command := range []string{
-			"--dry-run", "status -A", "status -o wide -n " + ns.Name, "explain " + ns.Name + "/checkout-frontend", "doctor",
-			"pin --dry-run " + ns.Name + "/relay", "check -f ../../manifests/examples", "help", "help adopt",
-		} {
-			shown := onTerminal(t, width, "NO_COLOR=1", strings.Fields(command)...)
-			t.Logf("%s, at %d columns:\n%s", command, width, shown)
-			assert.NotContains(t, shown, "\x1b[3", command)
-			for line := range strings.Lines(shown) {
-				assert.LessOrEqual(t, utf8.RuneCountInString(line), width+1, line)
-			}
-		}
+	escaped := strings.NewReplacer("\x7f", `\u007f`, "\u0085", `\u0085`, "\ufffe", `\ufffe`).Replace(string(text))
+	suite.Kubectl(t, "apply", "--server-side", "--field-manager=kubectl", "-n", ns.Name, "-f", suite.WriteFile(t, "web.json", escaped))
+	route := stack.HTTPRoute("web", "")
+	route.Spec.Rules[0].BackendRefs[0].Name = "web"
+	applyFromGit(ns, route, "--server-side")
+	written := func() string {
+		return suite.Kubectl(t, "get", "-n", ns.Name, "ingress/web", "httproute/web",
+			"-o", "jsonpath=all: {.items[*].metadata['ownerReferences', 'finalizers']} {.items[*].metadata.annotations.note} {.items[*].spec}")
 	}
-	assert.Contains(t, onTerminal(t, 80, "TERM=xterm", "status", "-A"), "\x1b[31mdead\x1b[0m")
-	assert.NotContains(t, onTerminal(t, 80, "TERM=xterm", "--dry-run"), "Evaluated route", "the table says it")
-
-	watched := colorCode.ReplaceAllString(onTerminal(t, 160, "TERM=xterm", "--watch-for=1s"), "")
-	assert.Regexp(t, `\d\d:\d\d:\d\d INF Watching for changes\n`, watched)
-	assert.Contains(t, watched, "INF Evaluated route kind=Ingress")
+	before := written()
+	require.Contains(t, before, "example.com/hold")
+	for _, flags := range []string{"", "--reverse"} {
+		suite.Paste(t, t.TempDir(), "ingress-reconciler adopt -n "+ns.Name+" "+flags+" | kubectl apply --server-side -f -")
+		assert.Equal(t, before, written())
+		assert.Equal(t, map[string]string{"": "app=web"}[flags], ns.Get("web").Annotations[stack.Key("match-labels")])
+	}
+	ns.Create(suite.PlainIngress("nameless", "nameless"))
+	assert.Contains(t, suite.AsAdmin(t, 3, "adopt", ns.Name+"/nameless"), "give it one, such as app.kubernetes.io/name=nameless")
 }

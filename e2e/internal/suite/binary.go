@@ -144,7 +144,7 @@ func ParseJSON[T any](t *testing.T, text string) (value T) {
 	return value
 }
 
-// admin returns the binary with an administrator's kubeconfig.
-func admin() stack.Reconciler {
+// Admin returns the binary with an administrator's kubeconfig.
+func Admin() stack.Reconciler {
 	return stack.Reconciler{Path: Reconciler().Path, Kubeconfig: Cluster().Kubeconfig}
 }

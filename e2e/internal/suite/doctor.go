@@ -21,7 +21,7 @@ import (
 func Diagnose(t *testing.T, name, says string, args ...string) (found doctor.Check) {
 	t.Helper()
 	require.NoError(t, stack.Await(t.Context(), func(ctx context.Context) error {
-		report, _ := admin().ByHand(ctx, append(args, "doctor", "-o", "json")...).Output()
+		report, _ := Admin().ByHand(ctx, append(args, "doctor", "-o", "json")...).Output()
 		checks := ParseJSON[struct{ Checks []doctor.Check }](t, string(report)).Checks
 		i := slices.IndexFunc(checks, func(c doctor.Check) bool {
 			return c.Name == name && strings.Contains(string(c.Status)+": "+c.Detail, says)

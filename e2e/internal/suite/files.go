@@ -45,7 +45,7 @@ func Shell(t *testing.T, dir string, env []string, program string, args ...strin
 // Paste runs a script as an administrator would, with kubectl and the binary on the path.
 func Paste(t *testing.T, dir, script string) string {
 	t.Helper()
-	return PasteWith(t, admin(), dir, script)
+	return PasteWith(t, Admin(), dir, script)
 }
 
 // PasteWith is Paste with this binary and its kubeconfig.

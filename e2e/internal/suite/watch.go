@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -45,6 +46,16 @@ func (w Watching) AwaitOutcome(outcome string, count float64) {
 		got, known := Scrape(w.T, http.DefaultClient, w.URL, "")[`ingresses{outcome="`+outcome+`"}`]
 		return known && got == count
 	})
+}
+
+// Sum adds up the series of a metric.
+func (w Watching) Sum(metric string) (total float64) {
+	for series, value := range Scrape(w.T, http.DefaultClient, w.URL, "") {
+		if strings.HasPrefix(series, metric+"{") {
+			total += value
+		}
+	}
+	return total
 }
 
 // Stop sends SIGTERM, and requires a clean exit.

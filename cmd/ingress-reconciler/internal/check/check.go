@@ -24,6 +24,9 @@ func Manifests(input *manifest.Set, settings config.Settings) Report {
 	for _, route := range input.Routes {
 		c.checkRoute(route)
 	}
+	for _, values := range input.Values {
+		c.checkValues(values)
+	}
 	if repeatsResolvedRoute(c.routes) {
 		c.note("a route stands more than once, and all Services were taken together: check each environment by itself")
 	}

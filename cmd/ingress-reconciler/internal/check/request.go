@@ -29,6 +29,9 @@ func Request(resolver selector.Resolver, object metav1.Object, stored *selector.
 		Backends:  report.Backends(admission.Decision),
 	}
 	switch {
+	case resolver.Flavor == selector.Classic && route.Kind != selector.Ingress:
+		result.Outcome = report.NotMutated
+		result.Reason = "the classic policies cover only Ingresses"
 	case admission.Refusal != "":
 		result.Outcome = report.Refused
 		result.Reason = admission.Refusal

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"sigs.k8s.io/yaml"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
@@ -29,7 +28,7 @@ func adoptCommand() command {
 	a := &adoptFlags{}
 	return command{
 		name:    "adopt",
-		usage:   "[NAME...] [flags]",
+		usage:   "[ROUTE...] [flags]",
 		summary: "Print routes with annotations that select the Services they name today.",
 		examples: `
   # Manifests for Git or an apply. Exit code 3 means that one was left out.
@@ -57,7 +56,7 @@ func (a *adoptFlags) run(ctx context.Context, c console, operands []string) erro
 	if err != nil {
 		return err
 	}
-	converter := converter{resolver: finder.scope.Resolver, installed: finder.installed, reverse: a.reverse}
+	converter := converter{inspector: finder.Inspector, resolver: finder.scope.Resolver, installed: finder.installed, reverse: a.reverse}
 	listed, err := finder.list(ctx, c, converter.appliesTo)
 	if err != nil {
 		return err
@@ -66,7 +65,7 @@ func (a *adoptFlags) run(ctx context.Context, c console, operands []string) erro
 	if wantsPatch {
 		return a.printPatch(c, converter, listed.routes[0])
 	}
-	return a.printManifests(c, converter, listed)
+	return a.printManifests(ctx, c, converter, listed)
 }
 
 func (a *adoptFlags) printPatch(c console, converter converter, found inspect.Inspection) error {
@@ -99,10 +98,10 @@ func renderPatch(screen *term.Screen, adoption selector.Adoption) {
 	}
 }
 
-func (a *adoptFlags) printManifests(c console, converter converter, listed listing) error {
+func (a *adoptFlags) printManifests(ctx context.Context, c console, converter converter, listed listing) error {
 	document := adoptDocument{Routes: []conversion{}}
 	for _, found := range listed.routes {
-		document.Routes = append(document.Routes, converter.convert(found))
+		document.Routes = append(document.Routes, converter.convert(ctx, found))
 	}
 	switch {
 	case len(document.Routes) == 0:
@@ -121,14 +120,13 @@ func (a *adoptFlags) printManifests(c console, converter converter, listed listi
 func (d adoptDocument) render(screen *term.Screen) {
 	for _, route := range d.Routes {
 		for _, problem := range route.Problems {
-			comment := fmt.Sprintf("# Not converted: %s %s/%s: %s", route.Kind, route.Namespace, route.Name, problem)
+			comment := "# Not converted: " + route.title() + ": " + problem
 			fmt.Fprintln(screen, term.Printable(comment))
 		}
 	}
 	for _, route := range d.Routes {
 		if route.Manifest != nil {
-			text, _ := yaml.Marshal(route.Manifest) // It was made from JSON.
-			fmt.Fprintf(screen, "---\n%s", text)
+			fmt.Fprintf(screen, "---\n%s", route.yaml)
 		}
 	}
 }

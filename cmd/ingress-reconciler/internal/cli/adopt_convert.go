@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
@@ -14,8 +13,9 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// converter turns stored routes into manifests with selectors or, in reverse, without. It makes no request.
+// converter turns stored routes into manifests with selectors or, in reverse, without.
 type converter struct {
+	inspector *inspect.Inspector
 	resolver  selector.Resolver
 	installed config.Settings
 	reverse   bool
@@ -23,19 +23,12 @@ type converter struct {
 
 // conversion is what becomes of one route.
 type conversion struct {
-	Kind      selector.Kind `json:"kind"`
-	Namespace string        `json:"namespace"`
-	Name      string        `json:"name"`
+	routeID
 	selector.Adoption
 	// Manifest is nil for a route that stays as it is.
 	Manifest *routeManifest `json:"manifest,omitempty"`
-}
 
-// routeManifest is a route without what the cluster has added to it.
-type routeManifest struct {
-	metav1.TypeMeta
-	Metadata metav1.ObjectMeta `json:"metadata"`
-	Spec     json.RawMessage   `json:"spec"`
+	yaml []byte
 }
 
 // appliesTo reports whether a route has anything to convert.
@@ -65,20 +58,18 @@ func (c converter) annotationsFor(found inspect.Inspection) (selector.Adoption, 
 }
 
 // convert lists among the problems whatever keeps it from making a manifest.
-func (c converter) convert(found inspect.Inspection) conversion {
+func (c converter) convert(ctx context.Context, found inspect.Inspection) conversion {
 	converted := conversion{
-		Kind:      found.Route.Kind,
-		Namespace: found.Route.Namespace,
-		Name:      found.Route.Name,
-		Adoption:  selector.Adoption{Annotations: map[string]string{}, Problems: []string{}},
+		routeID:  idOf(found.Route),
+		Adoption: selector.Adoption{Annotations: map[string]string{}, Problems: []string{}},
 	}
 	err := unreadable(found)
 	switch {
 	case err != nil:
 	case c.reverse:
-		err = c.release(found, &converted)
+		err = c.release(ctx, found, &converted)
 	default:
-		err = c.adopt(found, &converted)
+		err = c.adopt(ctx, found, &converted)
 	}
 	if err != nil {
 		converted.Problems = append(converted.Problems, err.Error())
@@ -86,7 +77,7 @@ func (c converter) convert(found inspect.Inspection) conversion {
 	return converted
 }
 
-func (c converter) adopt(found inspect.Inspection, into *conversion) error {
+func (c converter) adopt(ctx context.Context, found inspect.Inspection, into *conversion) error {
 	if obstacle := c.obstacle(found); obstacle != "" {
 		return errors.New(obstacle)
 	}
@@ -95,21 +86,18 @@ func (c converter) adopt(found inspect.Inspection, into *conversion) error {
 		return err
 	}
 	into.Adoption = adoption
-	if len(adoption.Annotations) > 0 {
-		into.Manifest, err = newRouteManifest(found, adoption.Annotations, nil)
+	if len(adoption.Annotations) == 0 {
+		return nil
 	}
-	return err
+	return c.addManifest(ctx, found, adoption.Annotations, nil, into)
 }
 
-func (c converter) release(found inspect.Inspection, into *conversion) error {
+func (c converter) release(ctx context.Context, found inspect.Inspection, into *conversion) error {
 	keys, err := c.resolver.Release(found.Route, found.Catalog)
 	if err != nil {
 		return err
 	}
-	if len(keys) > 0 {
-		into.Manifest, err = newRouteManifest(found, nil, keys)
-	}
-	return err
+	return c.addManifest(ctx, found, nil, keys, into)
 }
 
 // unreadable says why nothing can be said of a route, or is nil.
@@ -137,27 +125,23 @@ func (c converter) obstacle(found inspect.Inspection) string {
 	}
 }
 
-// newRouteManifest returns the stored route with some annotations added and some removed.
-func newRouteManifest(found inspect.Inspection, added map[string]string, removed []string) (*routeManifest, error) {
-	text, err := json.Marshal(found.Object)
+// addManifest gives the conversion the stored route, with some annotations added and some removed.
+func (c converter) addManifest(
+	ctx context.Context, found inspect.Inspection, added map[string]string, removed []string, into *conversion,
+) error {
+	spec, err := c.inspector.Spec(ctx, found)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var stored routeManifest
-	if err := json.Unmarshal(text, &stored); err != nil {
-		return nil, err
-	}
-	annotations := map[string]string{}
-	maps.Copy(annotations, found.Object.GetAnnotations())
-	maps.Copy(annotations, added)
-	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	manifest := newRouteManifest(found, spec)
+	maps.Copy(manifest.Metadata.Annotations, added)
 	for _, key := range removed {
-		delete(annotations, key)
+		delete(manifest.Metadata.Annotations, key)
 	}
-	route := found.Route
-	return &routeManifest{
-		TypeMeta: metav1.TypeMeta{APIVersion: route.Kind.Resource().GroupVersion().String(), Kind: string(route.Kind)},
-		Metadata: metav1.ObjectMeta{Name: route.Name, Namespace: route.Namespace, Labels: found.Object.GetLabels(), Annotations: annotations},
-		Spec:     stored.Spec,
-	}, nil
+	into.yaml, err = manifest.toYAML()
+	if err != nil {
+		return fmt.Errorf("it cannot be written as YAML: %w", err)
+	}
+	into.Manifest = manifest
+	return nil
 }

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 )
@@ -118,4 +121,21 @@ There is no route to convert in this scope.
   "routes": []
 }
 `)
+}
+
+func TestAManifestKeepsAnyTextOfAnAnnotation(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	alphabet := []rune("a:#- '\"\\\n\r\t\x00\x1b\x7f\u0085\u009b\u00a0\u2028\u202e\ufeff\ufffe\uffff😀")
+	for range 2000 {
+		text := make([]rune, random.IntN(6))
+		for i := range text {
+			text[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		written := routeManifest{Metadata: metav1.ObjectMeta{Annotations: map[string]string{"note": string(text)}}}
+		document, err := written.toYAML()
+		require.NoError(t, err)
+		var read routeManifest
+		require.NoError(t, yaml.Unmarshal(document, &read), "%q", string(text))
+		require.Equal(t, written.Metadata, read.Metadata)
+	}
 }

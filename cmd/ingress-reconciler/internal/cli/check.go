@@ -12,6 +12,7 @@ import (
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 type checkFlags struct {
@@ -45,6 +46,8 @@ func (k *checkFlags) define(f *pflag.FlagSet) {
 	f.Var(patternList(&k.exclude), "exclude", "leave out the files and folders whose path ends like this, as in 'tests/*.yaml' (repeatable)")
 	f.VarP(namespaceList(&k.namespaces), "namespace", "n", `namespace of objects that name none (default "default")`)
 	settingFlags(f, &k.settings)
+	k.settings.Flavor = selector.CEL
+	flavorFlag(f, &k.settings.Flavor, "policies to judge as")
 	f.BoolVar(&k.strict, "strict", false, "exit 3 on a warning too")
 	outputFlag(f, &k.output)
 }
@@ -62,6 +65,9 @@ func patternList(target *[]string) pflag.Value {
 func (k *checkFlags) run(_ context.Context, c console, _ []string) error {
 	if len(k.paths) == 0 || len(k.namespaces) > 1 {
 		return usageError{errors.New("give at least one -f, and at most one -n")}
+	}
+	if err := k.settings.CheckFlavor(); err != nil {
+		return usageError{err}
 	}
 	options := manifest.Options{Namespace: "default", Exclude: k.exclude}
 	if len(k.namespaces) == 1 {

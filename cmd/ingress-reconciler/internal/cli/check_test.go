@@ -143,3 +143,17 @@ func TestCheckFailsOnWhatItCannotRead(t *testing.T) {
 	assert.Equal(t, exitFailed, code)
 	assert.Contains(t, stderr, "standard input is empty")
 }
+
+func TestFlavorRefusesWhatTheClassicPoliciesWould(t *testing.T) {
+	const pinned = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, annotations: {myorg.io/backend-match-pin-default: web}},
+  spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}`
+	for _, command := range []string{"check -f -", "explain ingress/web --strict -f -"} {
+		code, stdout, _ := invoke(t, nil, pinned, strings.Fields(command)...)
+		assert.Equal(t, exitDone, code, stdout)
+		code, stdout, _ = invoke(t, nil, pinned, strings.Fields(command+" --flavor classic")...)
+		assert.Equal(t, exitStrict, code)
+		assert.Contains(t, stdout, "the classic policies do not have this annotation")
+	}
+}

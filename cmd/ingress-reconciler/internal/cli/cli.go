@@ -43,8 +43,13 @@ func subcommands() []command {
 	return []command{
 		statusCommand(),
 		explainCommand(),
+		historyCommand(),
+		undoCommand(),
 		pinCommand(),
 		unpinCommand(),
+		pauseCommand(),
+		resumeCommand(),
+		waitCommand(),
 		doctorCommand(),
 		checkCommand(),
 		adoptCommand(),

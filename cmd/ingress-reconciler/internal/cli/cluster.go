@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/pflag"
+	// This registers the auth providers that kubectl has, such as oidc.
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -48,10 +50,11 @@ func (c *clusterFlags) contextNamespace() string {
 type connector struct {
 	flags     *clusterFlags
 	userAgent string
+	inPod     bool
 }
 
-func (c *clusterFlags) connector(version string) connector {
-	return connector{flags: c, userAgent: binaryName + "/" + version}
+func (c *clusterFlags) connector(process console) connector {
+	return connector{flags: c, userAgent: binaryName + "/" + process.version, inPod: process.inPod()}
 }
 
 var errNoCluster = errors.New("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run inside a pod")
@@ -72,6 +75,8 @@ func (c connector) restConfig() (*rest.Config, error) {
 		cluster.Impersonate = rest.ImpersonationConfig{UserName: c.flags.as}
 	}
 	cluster.UserAgent = c.userAgent
+	// Inside a cluster, compressing a list takes longer than sending it.
+	cluster.DisableCompression = cluster.DisableCompression || c.inPod
 	cluster.Burst = max(1, c.flags.burst)
 	cluster.QPS = unlimitedQPS
 	if c.flags.qps > 0 {

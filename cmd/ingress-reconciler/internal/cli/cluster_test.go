@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -114,12 +115,12 @@ func (c *fakeCluster) forbid(prefixes ...string) {
 func TestClusterFlagsReachTheClient(t *testing.T) {
 	kubeconfig := reconciletest.New(t).Kubeconfig()
 	limited := clusterFlags{kubeconfig: kubeconfig, as: "ann", qps: 3, burst: 7}
-	cluster, err := limited.connector("v9").restConfig()
+	cluster, err := limited.connector(console{version: "v9", getenv: os.Getenv}).restConfig()
 	require.NoError(t, err)
 	assert.Equal(t, "ann ingress-reconciler/v9 3 7", fmt.Sprint(cluster.Impersonate.UserName, " ", cluster.UserAgent, " ", cluster.QPS, cluster.Burst))
 
 	unlimited := clusterFlags{kubeconfig: kubeconfig}
-	cluster, err = unlimited.connector("v9").restConfig()
+	cluster, err = unlimited.connector(console{version: "v9", getenv: os.Getenv}).restConfig()
 	require.NoError(t, err)
 	assert.Negative(t, cluster.QPS)
 }
@@ -132,4 +133,13 @@ func TestCommandsSayWhyTheyHaveNoCluster(t *testing.T) {
 	newCluster(t).expect("status --context nope", exitFailed, `
 error: read the kubeconfig: context "nope" does not exist
 `)
+}
+
+func TestRepliesAreCompressedOnlyOutsideAPod(t *testing.T) {
+	flags := clusterFlags{kubeconfig: reconciletest.New(t).Kubeconfig()}
+	for _, inPod := range []bool{false, true} {
+		cluster, err := connector{flags: &flags, inPod: inPod}.restConfig()
+		require.NoError(t, err)
+		assert.Equal(t, inPod, cluster.DisableCompression)
+	}
 }

@@ -63,7 +63,7 @@ func (d *doctorFlags) define(f *pflag.FlagSet) {
 }
 
 func (d *doctorFlags) run(ctx context.Context, c console, _ []string) error {
-	cluster := d.cluster.connector(c.version)
+	cluster := d.cluster.connector(c)
 	options, err := d.options(ctx, c, cluster)
 	if err != nil {
 		return usageError{err}

@@ -36,17 +36,19 @@ type explanation struct {
 
 func explainCommand() command {
 	e := &explainFlags{}
+	groups := e.groups(oneRoute, e.define)
+	flavorFlag(e.scopeGroup.FlagSet, &e.scope.Flavor, "policies to judge as (default those installed, or cel)")
 	return command{
 		name:    "explain",
-		usage:   "[NAMESPACE/]NAME | -f FILE [flags]",
+		usage:   "ROUTE | -f FILE [flags]",
 		summary: "Show which Service each backend of a route gets, and why the others lost.",
 		examples: `
   ingress-reconciler explain team-a/web
-  ingress-reconciler explain shop --kind httproute
+  ingress-reconciler explain httproute/shop
 
   # A route that was refused, or one with its Services and no cluster.
   ingress-reconciler explain -f web.yaml`,
-		groups:      e.groups(oneRoute, e.define),
+		groups:      groups,
 		maxOperands: 1,
 		run:         e.run,
 	}
@@ -59,6 +61,9 @@ func (e *explainFlags) define(f *pflag.FlagSet) {
 }
 
 func (e *explainFlags) run(ctx context.Context, c console, operands []string) error {
+	if err := e.scope.CheckFlavor(); err != nil {
+		return usageError{err}
+	}
 	if len(e.paths) > 0 {
 		return e.runOnFiles(ctx, c, operands)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -47,7 +46,8 @@ func (e *explainFlags) runOnFiles(ctx context.Context, c console, operands []str
 
 // readFiles keeps the routes that were asked for, and requires one.
 func (e *explainFlags) readFiles(c console, operands []string) (*manifest.Set, error) {
-	input, err := manifest.Read(e.paths, c.in, manifest.Options{Namespace: e.defaultNamespace(), IgnoreKustomize: true})
+	namespace := e.namespacesFor(nil)[0]
+	input, err := manifest.Read(e.paths, c.in, manifest.Options{Namespace: namespace, IgnoreKustomize: true})
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +66,18 @@ func (e *explainFlags) readFiles(c console, operands []string) (*manifest.Set, e
 	return input, nil
 }
 
-func (e *explainFlags) asksFor(route metav1.Object, operands []string) bool {
-	names := []string{route.GetName(), path.Join(route.GetNamespace(), route.GetName())}
-	nameFits := len(operands) == 0 || slices.Contains(names, operands[0])
-	kindFits := e.kind == "" || e.scope.FromObject(route).Kind == e.kind
-	return nameFits && kindFits
+// asksFor takes an operand that has no namespace for a route of any.
+func (e *explainFlags) asksFor(object metav1.Object, operands []string) bool {
+	route := e.scope.FromObject(object)
+	if len(operands) == 0 {
+		return e.kind == "" || route.Kind == e.kind
+	}
+	inOwnNamespace := routeFlags{kind: e.kind}
+	inOwnNamespace.scope.Namespaces = []string{route.Namespace}
+	readings, _ := inOwnNamespace.readings(operands[0]) // An operand that is no name fits no route.
+	return slices.ContainsFunc(readings, func(n routeName) bool {
+		return n.namespace == route.Namespace && n.name == route.Name && cmp.Or(n.kind, route.Kind) == route.Kind
+	})
 }
 
 // explainer explains a request to write a route.
@@ -79,7 +86,7 @@ type explainer func(route metav1.Object) (explanation, error)
 // chooseExplainer goes by the Services of the cluster if the input has none, and else by those of the input.
 func (e *explainFlags) chooseExplainer(ctx context.Context, c console, input *manifest.Set) (explainer, error) {
 	first := input.Routes[0].Object
-	if len(input.Services) == 0 && e.cluster.connector(c.version).isConfigured() {
+	if len(input.Services) == 0 && e.cluster.connector(c).isConfigured() {
 		e.scope.Namespaces = []string{first.GetNamespace()}
 		finder, err := e.open(ctx, c, nil)
 		if err != nil {

@@ -56,6 +56,10 @@ func (c command) printHelp(w io.Writer) {
 	screen := term.NewScreen(w)
 	screen.Text(c.summary)
 	fmt.Fprintf(screen, "\nUsage:\n  %s %s\n", c.path(), c.usage)
+	if strings.Contains(c.usage, "ROUTE") {
+		fmt.Fprintln(screen)
+		screen.Text("ROUTE is " + routeForms + ".")
+	}
 	fmt.Fprintf(screen, "\nExamples:%s\n", strings.ReplaceAll(c.examples, " "+binaryName, " "+program()))
 	if c.name == "" {
 		var rows [][]string

@@ -60,6 +60,8 @@ func (f follower) take(settings *config.Settings, installed config.Settings) (ta
 			taken = append(taken, strings.TrimSuffix("--"+s.flag+"="+value, "=true"))
 		}
 	}
-	settings.Flavor = installed.Flavor
+	if !f.flags.Changed(flavorFlagName) {
+		settings.Flavor = installed.Flavor
+	}
 	return taken
 }

@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // format is a value of --output.
@@ -52,4 +56,40 @@ func tally[T ~string](total string, order []T, counts map[T]int) string {
 		return total
 	}
 	return total + ": " + strings.Join(parts, ", ")
+}
+
+// routeID opens each entry of a document that covers several routes.
+type routeID struct {
+	Kind      selector.Kind `json:"kind"`
+	Namespace string        `json:"namespace"`
+	Name      string        `json:"name"`
+}
+
+func idOf(route *selector.Route) routeID { return routeID{route.Kind, route.Namespace, route.Name} }
+
+// title names the route in a sentence.
+func (r routeID) title() string { return fmt.Sprintf("%s %s/%s", r.Kind, r.Namespace, r.Name) }
+
+// cell names the route in a table. It gives the kind too, unless that is Ingress.
+func (r routeID) cell() string {
+	if r.Kind == selector.Ingress {
+		return r.Name
+	}
+	return strings.ToLower(string(r.Kind)) + "/" + r.Name
+}
+
+// age is "?" for a move that no run has recorded, and so dated, yet.
+func age(at time.Time) string {
+	if at.IsZero() {
+		return "?"
+	}
+	return duration.HumanDuration(max(0, time.Since(at)))
+}
+
+// countIn is the last line of a table, as in "3 slots in team-a". No namespaces stand for all.
+func countIn(count int, noun string, namespaces []string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s in %s", count, noun, cmp.Or(strings.Join(namespaces, ", "), "all namespaces"))
 }

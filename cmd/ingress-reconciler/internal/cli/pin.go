@@ -7,11 +7,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
-	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 )
 
-// pinFlags are those of pin and of unpin.
+// pinFlags are those of pin, unpin and undo.
 type pinFlags struct {
 	routeFlags
 	slot, service string
@@ -19,20 +18,22 @@ type pinFlags struct {
 
 type pinDocument struct {
 	Changes []inspect.PinChange `json:"changes"`
+	// Problems name the slots that undo could not take back.
+	Problems []string `json:"problems,omitempty"`
 }
 
 func pinCommand() command {
 	p := &pinFlags{}
 	return command{
 		name:    "pin",
-		usage:   "[NAMESPACE/]NAME [flags]",
+		usage:   "ROUTE [flags]",
 		summary: "Hold a route on a Service, whatever its selector says.",
 		examples: `
   # Hold each backend where it is.
   ingress-reconciler pin team-a/web
 
   # Send one path to another Service.
-  ingress-reconciler pin team-a/web --slot path-1 --to web-old`,
+  ingress-reconciler pin -n team-a ingress/web --slot path-1 --to web-old`,
 		groups: p.groups(oneRoute, func(f *pflag.FlagSet) {
 			f.StringVar(&p.service, "to", "", "Service of the route's namespace (default the one that each slot names)")
 			p.define(f)
@@ -49,7 +50,7 @@ func unpinCommand() command {
 	p := &pinFlags{}
 	return command{
 		name:    "unpin",
-		usage:   "[NAMESPACE/]NAME [flags]",
+		usage:   "ROUTE [flags]",
 		summary: "Give a pinned route back to its selector.",
 		examples: `
   ingress-reconciler unpin team-a/web --dry-run
@@ -65,22 +66,28 @@ func unpinCommand() command {
 
 func (p *pinFlags) define(f *pflag.FlagSet) {
 	f.StringVar(&p.slot, "slot", "", "one slot, such as path-0, default or rule-0 (default all)")
+	p.defineOutput(f)
+}
+
+func (p *pinFlags) defineOutput(f *pflag.FlagSet) {
 	dryRunFlag(f, &p.dryRun, "server", "ask Kyverno what would change, and store nothing")
 	outputFlag(f, &p.output)
 }
 
-// pinChanger is pin or unpin.
-type pinChanger func(context.Context, *inspect.Inspector, inspect.Inspection) ([]inspect.PinChange, error)
+// pinChanger is pin, unpin or undo.
+type pinChanger func(context.Context, *inspect.Inspector, inspect.Inspection) (pinDocument, error)
 
-func (p *pinFlags) pin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) ([]inspect.PinChange, error) {
+func (p *pinFlags) pin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) (pinDocument, error) {
 	if found.Unknown != nil {
-		return nil, found.Unknown
+		return pinDocument{}, found.Unknown
 	}
-	return inspector.Pin(ctx, found, p.slot, p.service)
+	changes, err := inspector.Pin(ctx, found, p.slot, p.service)
+	return pinDocument{Changes: changes}, err
 }
 
-func (p *pinFlags) unpin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) ([]inspect.PinChange, error) {
-	return inspector.Unpin(ctx, found, p.slot)
+func (p *pinFlags) unpin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) (pinDocument, error) {
+	changes, err := inspector.Unpin(ctx, found, p.slot)
+	return pinDocument{Changes: changes}, err
 }
 
 func (p *pinFlags) run(ctx context.Context, c console, operands []string, verb string, change pinChanger) error {
@@ -89,34 +96,34 @@ func (p *pinFlags) run(ctx context.Context, c console, operands []string, verb s
 		return err
 	}
 	name := finder.named[0]
-	found, err := finder.get(ctx, name)
+	found, err := finder.getOnly(ctx, verb, name)
 	if err != nil {
 		return err
 	}
-	if found.Result.OtherPrefix {
-		return fmt.Errorf("%s %s: %s", verb, name, found.Result.Reason)
-	}
-	changes, err := change(ctx, finder.Inspector, found)
+	document, err := change(ctx, finder.Inspector, found)
 	if err != nil {
 		return fmt.Errorf("%s %s: %w", verb, name, err)
 	}
-	route := fmt.Sprintf("%s %s", found.Route.Kind, name)
-	return emit(c.out, p.output, pinDocument{changes}, func(screen *term.Screen) { p.render(screen, route, changes) })
+	route := idOf(found.Route).title()
+	err = emit(c.out, p.output, document, func(screen *term.Screen) { document.render(screen, route, p.dryRunSuffix()) })
+	if err != nil {
+		return err
+	}
+	return strictIf(len(document.Problems) > 0)
 }
 
-func (p *pinFlags) render(screen *term.Screen, route string, changes []inspect.PinChange) {
-	suffix := ""
-	if p.dryRun != config.DryRunNone {
-		suffix = " (dry run)"
-	}
-	if len(changes) == 0 {
+func (d pinDocument) render(screen *term.Screen, route, suffix string) {
+	if len(d.Changes) == 0 {
 		screen.Text(route + ": nothing changed" + suffix)
 	}
-	for _, change := range changes {
+	for _, change := range d.Changes {
 		screen.Text(route + ": " + describePinChange(change) + suffix)
 		if change.Warning != "" {
 			screen.Text("warning: " + change.Warning)
 		}
+	}
+	for _, problem := range d.Problems {
+		screen.Text("warning: " + problem)
 	}
 }
 

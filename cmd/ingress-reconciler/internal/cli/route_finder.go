@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
@@ -25,7 +25,7 @@ type routeFinder struct {
 	// kind is that of --kind, or empty.
 	kind selector.Kind
 	// named are the operands. With none, the user asks about all routes in scope.
-	named     []types.NamespacedName
+	named     []routeName
 	installed config.Settings
 }
 
@@ -36,17 +36,42 @@ func (f *routeFinder) kinds() []selector.Kind {
 	return f.scope.Kinds()
 }
 
-// get returns the route of that name: an Ingress before the Gateway kinds, unless --kind says.
-func (f *routeFinder) get(ctx context.Context, name types.NamespacedName) (inspect.Inspection, error) {
+// get returns the route of that name: an Ingress before the Gateway kinds, unless the name has a kind.
+func (f *routeFinder) get(ctx context.Context, name routeName) (inspect.Inspection, error) {
+	if name.kind != "" {
+		return f.Inspect(ctx, name.kind, name.namespace, name.name)
+	}
 	var firstErr error
 	for _, kind := range f.kinds() {
-		route, err := f.Inspect(ctx, kind, name.Namespace, name.Name)
-		if err == nil {
-			return route, nil
+		route, err := f.Inspect(ctx, kind, name.namespace, name.name)
+		if !inspect.NotFound(err) {
+			return route, err
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
 	return inspect.Inspection{}, firstErr
+}
+
+// getOnly is get for a command that must not take the wrong route. It asks for the kind if the
+// name has two, and refuses a route whose annotations have another prefix.
+func (f *routeFinder) getOnly(ctx context.Context, verb string, name routeName) (inspect.Inspection, error) {
+	found, err := f.get(ctx, name)
+	if err != nil {
+		return inspect.Inspection{}, err
+	}
+	if name.kind == "" {
+		namesakes, err := existing(ctx, f.Inspector, name)
+		if err != nil {
+			return inspect.Inspection{}, err
+		}
+		if len(namesakes) > 1 {
+			return inspect.Inspection{}, ambiguous(name.String(), namesakes)
+		}
+	}
+	if found.Result.OtherPrefix {
+		return inspect.Inspection{}, fmt.Errorf("%s %s: %s", verb, name, found.Result.Reason)
+	}
+	return found, nil
 }
 
 // listing is the routes that a command covers.

@@ -2,17 +2,14 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// routeFlags are shared by status, explain, pin, unpin and adopt, which take their scope as kubectl does.
+// routeFlags are shared by the commands that look at stored routes. They take their scope as kubectl does.
 type routeFlags struct {
 	scope         config.Scope
 	scopeGroup    flagGroup
@@ -46,21 +43,34 @@ func (r *routeFlags) groups(covers reach, defineOwn func(*pflag.FlagSet)) []flag
 	return []flagGroup{group("Options", defineOwn), r.scopeGroup, r.cluster.group()}
 }
 
+// dryRunSuffix ends each line that reports a write.
+func (r *routeFlags) dryRunSuffix() string {
+	if r.dryRun == config.DryRunNone {
+		return ""
+	}
+	return " (dry run)"
+}
+
 // open settles the scope from the flags, the operands and the install.
 func (r *routeFlags) open(ctx context.Context, c console, operands []string) (*routeFinder, error) {
-	named, err := r.parseNames(operands)
+	cluster := r.cluster.connector(c)
+	named, err := r.parseNames(ctx, cluster, operands)
 	if err != nil {
-		return nil, usageError{err}
+		return nil, err
 	}
 	scope := r.scope
 	scope.Namespaces = sortedSet(r.namespacesFor(named))
 
-	cluster := r.cluster.connector(c.version)
 	install := follower{cluster: cluster, flags: r.scopeGroup, trustsRoutes: true}
 	installed, note := install.follow(ctx, c, &scope.Settings)
 	c.noteUsing(note)
 	if r.kind != "" {
 		scope.GatewayRoutes = []selector.Kind{r.kind}
+	}
+	for _, name := range named {
+		if name.kind != "" {
+			scope.GatewayRoutes = append(scope.GatewayRoutes, name.kind)
+		}
 	}
 
 	inspector, err := cluster.inspector(scope, r.dryRun)
@@ -71,12 +81,12 @@ func (r *routeFlags) open(ctx context.Context, c console, operands []string) (*r
 }
 
 // namespacesFor returns none for the whole cluster.
-func (r *routeFlags) namespacesFor(named []types.NamespacedName) []string {
+func (r *routeFlags) namespacesFor(named []routeName) []string {
 	switch {
 	case len(named) > 0:
 		var namespaces []string
 		for _, name := range named {
-			namespaces = append(namespaces, name.Namespace)
+			namespaces = append(namespaces, name.namespace)
 		}
 		return namespaces
 	case r.allNamespaces:
@@ -88,29 +98,33 @@ func (r *routeFlags) namespacesFor(named []types.NamespacedName) []string {
 	}
 }
 
-// defaultNamespace is that of a route that is given without one.
+// defaultNamespace is that of a route that is given without one. It is empty if the flags allow several.
 func (r *routeFlags) defaultNamespace() string {
-	if len(r.scope.Namespaces) > 0 {
-		return r.scope.Namespaces[0]
+	if namespaces := r.namespacesFor(nil); len(namespaces) == 1 {
+		return namespaces[0]
 	}
-	return r.cluster.contextNamespace()
+	return ""
 }
 
-func (r *routeFlags) parseNames(operands []string) ([]types.NamespacedName, error) {
-	var named []types.NamespacedName
+func (r *routeFlags) parseNames(ctx context.Context, cluster connector, operands []string) ([]routeName, error) {
+	var named []routeName
 	for _, operand := range operands {
-		namespace, name, hasNamespace := strings.Cut(operand, "/")
-		if !hasNamespace {
-			if r.allNamespaces || len(r.scope.Namespaces) > 1 {
-				return nil, fmt.Errorf("%q could be in several namespaces: write NAMESPACE/NAME", operand)
+		readings, err := r.readings(operand)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		name := readings[0]
+		if len(readings) > 1 {
+			inspector, err := cluster.inspector(r.scope, config.DryRunNone)
+			if err != nil {
+				return nil, err
 			}
-			namespace = r.defaultNamespace()
-			name = operand
+			name, err = r.settle(ctx, inspector, readings[0], readings[1])
+			if err != nil {
+				return nil, err
+			}
 		}
-		if !isDNSLabel(namespace) || !isDNSSubdomain(name) {
-			return nil, fmt.Errorf("%q is not NAME or NAMESPACE/NAME", operand)
-		}
-		named = append(named, types.NamespacedName{Namespace: namespace, Name: name})
+		named = append(named, name)
 	}
 	return named, nil
 }

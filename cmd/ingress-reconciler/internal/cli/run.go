@@ -127,7 +127,7 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) error {
 	defer stop()
 
 	progress := r.startLogging(c)
-	cluster := r.cluster.connector(c.version)
+	cluster := r.cluster.connector(c)
 	r.followInstall(ctx, c, cluster)
 	metrics, err := r.push.publisher(r.options.Scope, r.options.DryRun, c.getenv)
 	if err != nil {

@@ -43,7 +43,7 @@ func (d runDocument) render(screen *term.Screen) {
 		}
 	}
 	if len(rows) > 1 {
-		screen.Table(rows, slices.Index(headings, "OUTCOME"))
+		screen.Table(rows, slices.Index(headings, "OUTCOME"), "KIND", "NAMESPACE", "NAME")
 	}
 	screen.Text(tally(fmt.Sprintf("%d annotated", len(d.Results)), report.Outcomes(), d.Summary))
 }

@@ -72,6 +72,7 @@ var namespaceSettings = []setting{
 
 const (
 	prefixFlag        = "annotation-prefix"
+	flavorFlagName    = "flavor"
 	gatewayRoutesFlag = "gateway-routes"
 	httpRoutesFlag    = "httproutes"
 )
@@ -89,7 +90,7 @@ func namespaceFlags(f *pflag.FlagSet, settings *config.Settings) {
 }
 
 func flavorFlag(f *pflag.FlagSet, flavor *selector.Flavor, usage string) {
-	f.Var(oneOf(flavor, selector.CEL, selector.Classic), "flavor", usage)
+	f.Var(oneOf(flavor, selector.CEL, selector.Classic), flavorFlagName, usage)
 }
 
 func domainName(target *string) pflag.Value {

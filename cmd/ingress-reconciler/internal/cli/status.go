@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -33,19 +31,26 @@ type statusDocument struct {
 }
 
 type statusRow struct {
-	Kind      selector.Kind `json:"kind"`
-	Namespace string        `json:"namespace"`
-	Name      string        `json:"name"`
+	routeID
 	inspect.SlotStatus
-	Problem   bool      `json:"problem"`
-	LastStamp time.Time `json:"lastStamp,omitzero"`
+	Problem   bool            `json:"problem"`
+	LastStamp time.Time       `json:"lastStamp,omitzero"`
+	LastMove  *lastMove       `json:"lastMove,omitempty"`
+	Pause     *selector.Pause `json:"pause,omitempty"`
+}
+
+type lastMove struct {
+	// Time is zero until a run has recorded the move.
+	Time time.Time    `json:"time,omitzero"`
+	From string       `json:"from"`
+	Why  selector.Why `json:"why"`
 }
 
 func statusCommand() command {
 	s := &statusFlags{}
 	return command{
 		name:    "status",
-		usage:   "[NAME...] [flags]",
+		usage:   "[ROUTE...] [flags]",
 		summary: "Show where each route's traffic goes, and whether it arrives.",
 		examples: `
   # What is broken, in the whole cluster.
@@ -115,14 +120,17 @@ func statusRows(finder *routeFinder, found inspect.Inspection) []statusRow {
 		if finder.installed.LeavesOut(found.Route.Namespace) {
 			slot = asLeftOut(slot)
 		}
-		rows = append(rows, statusRow{
-			Kind:       found.Route.Kind,
-			Namespace:  found.Route.Namespace,
-			Name:       found.Route.Name,
+		row := statusRow{
+			routeID:    idOf(found.Route),
 			SlotStatus: slot,
 			Problem:    slot.State.Problem() || found.Result.OtherPrefix,
 			LastStamp:  lastStamp,
-		})
+			Pause:      found.Pause,
+		}
+		if at, change, moved := selector.LastChange(found.Moves, slot.Slot); moved {
+			row.LastMove = &lastMove{Time: at, From: change.From, Why: change.Why}
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }
@@ -144,11 +152,6 @@ func (d statusDocument) render(screen *term.Screen, view statusView) {
 	for _, slots := range d.Summary {
 		count += slots
 	}
-	noun := "slots"
-	if count == 1 {
-		noun = "slot"
-	}
-	where := cmp.Or(strings.Join(view.namespaces, ", "), "all namespaces")
-	total := fmt.Sprintf("%d %s in %s", count, noun, where)
+	total := countIn(count, "slot", view.namespaces)
 	screen.Text(tally(total, slices.Sorted(maps.Keys(d.Summary)), d.Summary))
 }

@@ -5,28 +5,28 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
-	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // statusColumns are the columns of status, from left to right. The last is wrapped as prose.
 var statusColumns = []statusColumn{
 	{heading: "NAMESPACE", shown: unlessOneNamespace, cell: func(r statusRow) string { return r.Namespace }},
-	{heading: "ROUTE", shown: always, cell: routeCell},
+	{heading: "ROUTE", shown: always, cell: statusRow.cell},
 	{heading: "SLOT", shown: ifWide, cell: func(r statusRow) string { return r.Slot }},
 	{heading: "HOST/PATH", shown: always, cell: func(r statusRow) string { return cmp.Or(r.Where, r.Slot) }},
 	{heading: "SELECTOR", shown: ifWide, cell: func(r statusRow) string { return cmp.Or(r.Selector, "-") }},
 	{heading: "SERVICE", shown: always, cell: func(r statusRow) string { return r.Service }},
 	{heading: "READY", shown: always, cell: readyCell},
 	{heading: "STATE", shown: always, cell: func(r statusRow) string { return string(r.State) }},
-	{heading: "STAMPED", shown: always, cell: stampedCell},
-	{heading: "REASON", shown: always, cell: func(r statusRow) string { return r.Reason }},
+	{heading: "MOVED", shown: always, cell: movedCell},
+	{heading: "FROM", shown: always, cell: fromCell},
+	{heading: "REASON", shown: always, cell: reasonCell},
 }
+
+// statusGivesWay is the order in which columns move below their rows on a narrow terminal.
+var statusGivesWay = []string{"FROM", "MOVED", "SELECTOR", "HOST/PATH", "SLOT", "SERVICE", "NAMESPACE", "ROUTE"}
 
 type statusColumn struct {
 	heading string
@@ -45,14 +45,6 @@ func always(statusView) bool               { return true }
 func ifWide(v statusView) bool             { return v.wide }
 func unlessOneNamespace(v statusView) bool { return len(v.namespaces) != 1 }
 
-// routeCell gives the kind too, unless that is Ingress.
-func routeCell(r statusRow) string {
-	if r.Kind == selector.Ingress {
-		return r.Name
-	}
-	return strings.ToLower(string(r.Kind)) + "/" + r.Name
-}
-
 // readyCell is "-" where there is no Service to count the endpoints of, and "?" where they are not known.
 func readyCell(r statusRow) string {
 	switch {
@@ -65,12 +57,26 @@ func readyCell(r statusRow) string {
 	}
 }
 
-// stampedCell is the age of the last stamp.
-func stampedCell(r statusRow) string {
-	if r.LastStamp.IsZero() {
+func movedCell(r statusRow) string {
+	if r.LastMove == nil {
 		return "-"
 	}
-	return duration.HumanDuration(max(0, time.Since(r.LastStamp)))
+	return age(r.LastMove.Time)
+}
+
+func fromCell(r statusRow) string {
+	if r.LastMove == nil {
+		return "-"
+	}
+	return r.LastMove.From
+}
+
+// reasonCell adds a pause, unless the reason is a move that it holds.
+func reasonCell(r statusRow) string {
+	if r.Pause == nil || strings.Contains(r.Reason, r.Pause.Describe()) {
+		return r.Reason
+	}
+	return strings.TrimPrefix(r.Reason+"; "+r.Pause.Describe(), "; ")
 }
 
 func renderStatusTable(screen *term.Screen, rows []statusRow, view statusView) {
@@ -85,5 +91,5 @@ func renderStatusTable(screen *term.Screen, rows []statusRow, view statusView) {
 			cells[i] = append(cells[i], column.cell(row))
 		}
 	}
-	screen.Table(append([][]string{headings}, cells...), slices.Index(headings, "STATE"))
+	screen.Table(append([][]string{headings}, cells...), slices.Index(headings, "STATE"), statusGivesWay...)
 }

@@ -16,19 +16,19 @@ func TestStatusShowsTheColumnsThatFitTheRequest(t *testing.T) {
 	c.Ingress("b/dead", "gone", "app=web")
 	c.plainIngress("a/plain", "v1")
 	c.expect("status -n a --strict", exitDone, `
-ROUTE  HOST/PATH  SERVICE  READY  STATE    STAMPED  REASON
-web    /          v1       2      current  -
+ROUTE  HOST/PATH  SERVICE  READY  STATE    MOVED  FROM  REASON
+web    /          v1       2      current  -      -
 1 slot in a: 1 current
 `)
 	c.expect("status -A -o wide", exitDone, `
-NAMESPACE  ROUTE  SLOT    HOST/PATH  SELECTOR  SERVICE  READY  STATE    STAMPED  REASON
-a          web    path-0  /          app=web   v1       2      current  -
-b          dead   path-0  /          app=web   gone     -      dead     -        Service gone does not exist; selector "app=web" in namespace b matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait
+NAMESPACE  ROUTE  SLOT    HOST/PATH  SELECTOR  SERVICE  READY  STATE    MOVED  FROM  REASON
+a          web    path-0  /          app=web   v1       2      current  -      -
+b          dead   path-0  /          app=web   gone     -      dead     -      -     Service gone does not exist; selector "app=web" in namespace b matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait
 2 slots in all namespaces: 1 current, 1 dead
 `)
 	c.expect("status -n a,b --problems --strict", exitStrict, `
-NAMESPACE  ROUTE  HOST/PATH  SERVICE  READY  STATE  STAMPED  REASON
-b          dead   /          gone     -      dead   -        Service gone does not exist; selector "app=web" in namespace b matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait
+NAMESPACE  ROUTE  HOST/PATH  SERVICE  READY  STATE  MOVED  FROM  REASON
+b          dead   /          gone     -      dead   -      -     Service gone does not exist; selector "app=web" in namespace b matches no Service: create the Service, correct the selector, or set myorg.io/backend-on-no-match: wait
 2 slots in a, b: 1 current, 1 dead
 `)
 	c.expect("status", exitDone, `
@@ -72,8 +72,8 @@ func TestStatusFindsAGatewayRouteByItsName(t *testing.T) {
 	c.HTTPRoute("a/shop", "v1", "app=web")
 	c.expect("status -n a shop", exitDone, `
 Using --gateway-routes=httproute from the routes that you can see.
-ROUTE           HOST/PATH                                     SERVICE  READY  STATE    STAMPED  REASON
-httproute/shop  [{"path":{"type":"PathPrefix","value":"/"}}]  v1       2      current  -
+ROUTE           HOST/PATH                                     SERVICE  READY  STATE    MOVED  FROM  REASON
+httproute/shop  [{"path":{"type":"PathPrefix","value":"/"}}]  v1       2      current  -      -
 1 slot in a: 1 current
 `)
 	c.expect("status -n a --kind ingress shop", exitFailed, `
@@ -91,8 +91,8 @@ warning: namespace typo does not exist
 	c.forbid("list ingresses b", "list services a")
 	c.expect("status -n a,b --problems", exitDone, `
 unknown: list ingresses in namespace b: things is forbidden: User "u" cannot
-NAMESPACE  ROUTE  HOST/PATH  SERVICE  READY  STATE    STAMPED  REASON
-a          web    /          v1       ?      unknown  -        list services in namespace a: things is forbidden: User "u" cannot
+NAMESPACE  ROUTE  HOST/PATH  SERVICE  READY  STATE    MOVED  FROM  REASON
+a          web    /          v1       ?      unknown  -      -     list services in namespace a: things is forbidden: User "u" cannot
 1 slot in a, b: 1 unknown
 `)
 }
@@ -114,16 +114,16 @@ func TestStatusMarksANamespaceThatTheInstallLeavesOut(t *testing.T) {
 	c.installPolicy("myorg.io", "", "a")
 	c.Ingress("a/dead", "gone", "app=web")
 	c.expect("status -n a", exitDone, `
-ROUTE  HOST/PATH  SERVICE  READY  STATE    STAMPED  REASON
-dead   /          gone     -      dead     -        the install leaves this namespace out; Service gone does not exist; the next run moves it to v1
-web    /          v1       2      skipped  -        the install leaves this namespace out
+ROUTE  HOST/PATH  SERVICE  READY  STATE    MOVED  FROM  REASON
+dead   /          gone     -      dead     -      -     the install leaves this namespace out; Service gone does not exist; the next run moves it to v1
+web    /          v1       2      skipped  -      -     the install leaves this namespace out
 2 slots in a: 1 dead, 1 skipped
 `)
 }
 
-func TestStampedColumnIsAnAgeThatIsNeverNegative(t *testing.T) {
+func TestAnAgeIsNeverNegative(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		assert.Equal(t, "90s", stampedCell(statusRow{LastStamp: time.Now().Add(-90 * time.Second)}))
-		assert.Equal(t, "0s", stampedCell(statusRow{LastStamp: time.Now().Add(time.Hour)}))
+		assert.Equal(t, "90s", age(time.Now().Add(-90*time.Second)))
+		assert.Equal(t, "0s", age(time.Now().Add(time.Hour)))
 	})
 }

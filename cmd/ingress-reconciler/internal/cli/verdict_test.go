@@ -64,8 +64,8 @@ a          web   Ingress  held     path-0: `+heldReason+`
 1 annotated: 1 held
 `, c.run("-n a").stdout)
 	c.expect("status -n a", exitDone, `
-ROUTE  HOST/PATH  SERVICE  READY  STATE  STAMPED  REASON
-web    /          v1       2      held   -        `+heldReason+`
+ROUTE  HOST/PATH  SERVICE  READY  STATE  MOVED  FROM  REASON
+web    /          v1       2      held   -      -     `+heldReason+`
 1 slot in a: 1 held
 `)
 	c.expect("explain a/web", exitDone, `

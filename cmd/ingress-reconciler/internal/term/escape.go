@@ -35,8 +35,8 @@ func WriteJSON[T any](w io.Writer, document T) error {
 // Each Write must be whole JSON text.
 type controlEscaper struct{ io.Writer }
 
-// unescapedControls are DEL, the C1 controls, and the marks that change the direction of text.
-var unescapedControls = regexp.MustCompile(`[\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+// unescapedControls are DEL, the C1 controls, the marks that change the direction of text, and what else YAML forbids.
+var unescapedControls = regexp.MustCompile(`[\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}\x{feff}\x{fffe}\x{ffff}]`)
 
 func (e controlEscaper) Write(text []byte) (int, error) {
 	escaped := unescapedControls.ReplaceAllFunc(text, func(control []byte) []byte {

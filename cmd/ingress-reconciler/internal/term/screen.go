@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mitchellh/go-wordwrap"
 )
@@ -71,16 +72,34 @@ func (s *Screen) Command(command string) {
 	fmt.Fprintln(s, line)
 }
 
-// wrap breaks at spaces, and within a word that is wider than a line. A width of
-// zero or less means no limit.
+// unbroken matches what is best kept on one line: a word, or one name in a list or a path.
+var unbroken = regexp.MustCompile(`[^ ,/]*[,/]|[^ ,/]+`)
+
+// wrap breaks at spaces. A width of zero or less means no limit.
 func wrap(text string, width int) []string {
 	if width <= 0 || text == "" {
 		return []string{text}
 	}
 	var lines []string
 	for line := range strings.SplitSeq(wordwrap.WrapString(text, uint(width)), "\n") {
-		for part := range slices.Chunk([]rune(line), width) {
-			lines = append(lines, string(part))
+		if utf8.RuneCountInString(line) <= width {
+			lines = append(lines, line)
+		} else {
+			lines = append(lines, breakWord(line, width)...)
+		}
+	}
+	return lines
+}
+
+// breakWord breaks after commas and slashes, and within a name only if that is wider than a line.
+func breakWord(word string, width int) []string {
+	lines := []string{""}
+	for _, name := range unbroken.FindAllString(word, -1) {
+		for part := range slices.Chunk([]rune(name), width) {
+			if utf8.RuneCountInString(lines[len(lines)-1])+len(part) > width {
+				lines = append(lines, "")
+			}
+			lines[len(lines)-1] += string(part)
 		}
 	}
 	return lines

@@ -17,33 +17,30 @@ const (
 	// is less, to stay beside the others.
 	shortProse = 12
 	minProse   = 30
-	// proseIndent sets off a last column that has lines of its own.
-	proseIndent = 4
-	// A column is cut to readableWidth before any is cut to narrowestWidth.
-	readableWidth  = 10
-	narrowestWidth = 4
+	// belowIndent sets off what a row has on lines of its own.
+	belowIndent = 4
 )
 
-// Table aligns rows, and colours the column of the given number. The last column is
-// prose. On a terminal that is wrapped but never cut, and the others are cut to fit.
-func (s *Screen) Table(rows [][]string, coloredColumn int) {
+// Table aligns rows, and colours the column of the given number. The last column is prose, which
+// a terminal wraps. Nothing is ever cut, since the user may have to type it. If the rows are too
+// wide, the columns under the headings of givesWay move below each row, in that order, until the rest fit.
+func (s *Screen) Table(rows [][]string, coloredColumn int, givesWay ...string) {
 	if len(rows) == 0 {
 		return
 	}
 	rows = printableRows(rows)
-	layout := newLayout(rows, s.width)
+	layout := newLayout(rows, s.width, givesWay)
 	for i, row := range rows {
-		cells := s.padCells(row, layout.widths, coloredColumn)
+		cells := s.padCells(row, layout, coloredColumn)
 		prose := row[len(layout.widths)]
-		isHeading := i == 0 && prose == strings.ToUpper(prose)
-		switch {
-		case !layout.proseBelow:
+		if !layout.proseBelow {
 			s.writeRow(cells + s.wrapIndented(prose, layout.proseStart()))
-		case isHeading, prose == "":
-			s.writeRowUnlessBlank(cells)
-		default:
-			s.writeRowUnlessBlank(cells)
-			fmt.Fprintln(s, strings.Repeat(" ", proseIndent)+s.wrapIndented(prose, proseIndent))
+			continue
+		}
+		s.writeRowUnlessBlank(cells)
+		if isHeading := i == 0 && prose == strings.ToUpper(prose); !isHeading {
+			s.writeBelow(layout.movedCells(rows[0], row))
+			s.writeBelow(prose)
 		}
 	}
 }
@@ -62,63 +59,73 @@ func printableRows(rows [][]string) [][]string {
 type layout struct {
 	// widths are those of every column but the last.
 	widths []int
+	// moved holds the columns that go below each row.
+	moved map[int]bool
 	// proseBelow is whether the last column goes on lines of its own, below each row.
 	proseBelow bool
 }
 
-func newLayout(rows [][]string, screenWidth int) layout {
+func newLayout(rows [][]string, screenWidth int, givesWay []string) layout {
 	widths := make([]int, len(rows[0]))
+	last := len(widths) - 1
+	longestWord := 0
 	for _, row := range rows {
 		for i, cell := range row {
 			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
 		}
+		for _, word := range unbroken.FindAllString(row[last], -1) {
+			longestWord = max(longestWord, utf8.RuneCountInString(word))
+		}
 	}
-	last := len(widths) - 1
-	l := layout{widths: widths[:last]}
+	l := layout{widths: widths[:last], moved: map[int]bool{}}
 	if screenWidth == 0 {
 		return l
 	}
-
-	// limit is where the last column has to start at the latest.
-	limit := screenWidth - min(widths[last], minProse)
-	if widths[last] > shortProse && l.proseStart() > limit {
-		l.proseBelow = true
-		// With nothing beside them, the columns need no gap at their end.
-		limit = screenWidth + gap
+	room := widths[last]
+	if room > shortProse {
+		room = max(min(room, minProse), longestWord)
 	}
-	// The user may have to type a route's namespace and name, so those are cut last.
-	afterName := 1 + slices.IndexFunc(rows[0][:last], isNameHeading)
-	l.cut(afterName, readableWidth, limit)
-	l.cut(0, narrowestWidth, limit)
+	l.proseBelow = l.proseStart()+room > screenWidth
+	for _, heading := range givesWay {
+		// With nothing beside them, the columns need no gap at their end.
+		fits := l.proseStart()-gap <= screenWidth
+		if column := slices.Index(rows[0], heading); !fits && column >= 0 {
+			l.moved[column] = true
+		}
+	}
 	return l
 }
 
-func isNameHeading(heading string) bool { return heading == "NAME" || heading == "ROUTE" }
-
 // proseStart is the room that the columns before the last take up.
-func (l *layout) proseStart() int {
+func (l layout) proseStart() int {
 	total := 0
-	for _, width := range l.widths {
-		total += width + gap
+	for i, width := range l.widths {
+		if !l.moved[i] {
+			total += width + gap
+		}
 	}
 	return total
 }
 
-// cut narrows the widest of the columns from firstColumn on, until all columns fit
-// the limit or those are down to the floor.
-func (l *layout) cut(firstColumn, floor, limit int) {
-	widths := l.widths[firstColumn:]
-	for l.proseStart() > limit && slices.Max(widths) > floor {
-		widest := slices.Index(widths, slices.Max(widths))
-		widths[widest]--
+// movedCells gives each with its heading, as in "moved: 5m, from: web-1". It leaves out those that are "-".
+func (l layout) movedCells(headings, row []string) string {
+	var cells []string
+	for i := range l.widths {
+		if l.moved[i] && row[i] != "-" {
+			cells = append(cells, strings.ToLower(headings[i])+": "+row[i])
+		}
 	}
+	return strings.Join(cells, ", ")
 }
 
-// padCells joins the cells that have a width, each with the gap after it.
-func (s *Screen) padCells(row []string, widths []int, coloredColumn int) string {
+// padCells joins the cells that stay in the row, each with the gap after it.
+func (s *Screen) padCells(row []string, l layout, coloredColumn int) string {
 	var line strings.Builder
-	for i, width := range widths {
-		cell := shorten(row[i], width)
+	for i, width := range l.widths {
+		if l.moved[i] {
+			continue
+		}
+		cell := row[i]
 		padding := strings.Repeat(" ", width+gap-utf8.RuneCountInString(cell))
 		if i == coloredColumn {
 			cell = s.paint(cell)
@@ -128,15 +135,10 @@ func (s *Screen) padCells(row []string, widths []int, coloredColumn int) string 
 	return line.String()
 }
 
-// shorten drops the middle of a text that is too wide, since names tend to differ at their ends.
-func shorten(text string, width int) string {
-	runes := []rune(text)
-	if len(runes) <= width {
-		return text
+func (s *Screen) writeBelow(text string) {
+	if text != "" {
+		fmt.Fprintln(s, strings.Repeat(" ", belowIndent)+s.wrapIndented(text, belowIndent))
 	}
-	head := runes[:width/2]
-	tail := runes[len(runes)-(width-1)/2:]
-	return string(head) + "…" + string(tail)
 }
 
 // wrapIndented wraps a text that starts at the indent, and indents its further lines as much.

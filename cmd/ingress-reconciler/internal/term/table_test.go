@@ -9,16 +9,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTableFitsEveryWidthAndKeepsTheWholeReason(t *testing.T) {
-	reason := strings.Repeat("a long reason ", 12) + strings.Repeat("x", 200)
+func TestTableFitsEveryWidthAndKeepsEachNameWhole(t *testing.T) {
+	const first, second = "a3f9c1d27be84a05b6c1e0d9f4a7b2c8", "a1d74be09c2f4f6b8e35a0c7d912e6f4"
+	reason := strings.Repeat("a long reason ", 12) + first + "," + second + " " + strings.Repeat("x", 200)
 	for width := 40; width <= 200; width++ {
 		text := draw(t, width, func(s *Screen) {
-			s.Table([][]string{{"NAMESPACE", "NAME", "STATE", "REASON"}, {strings.Repeat("n", 63), "wéb", "dead", reason}, {"a", "b", "current", ""}}, 2)
+			s.Table([][]string{{"SERVICE", "NAME", "STATE", "REASON"}, {second, "wéb", "dead", reason}, {"a", "b", "current", ""}}, 2, "SERVICE")
 		})
 		for line := range strings.Lines(text) {
 			require.LessOrEqual(t, utf8.RuneCountInString(line), width+1, text)
 		}
-		require.Contains(t, strings.Join(strings.Fields(text), ""), "wébdead"+strings.ReplaceAll(reason, " ", ""))
+		require.Contains(t, strings.Join(strings.Fields(text), ""), strings.ReplaceAll(reason, " ", ""))
+		require.Equal(t, []int{1, 2}, []int{strings.Count(text, first), strings.Count(text, second)}, text)
 	}
 }
 
@@ -49,15 +51,17 @@ func TestTableGivesWayAsTheTerminalNarrows(t *testing.T) {
 			"    its Service has gone, and no other one matches",
 			"b                       web",
 		}},
-		"the name is cut last": {40, []string{
-			"NAME                    SERVICE",
-			"a-route-with-long-name  service-…er-0123",
+		"a column moves below": {40, []string{
+			"NAME",
+			"a-route-with-long-name",
+			"    service: service-of-cluster-0123",
 			"    its Service has gone, and no other",
 			"    one matches",
-			"b                       web",
+			"b",
+			"    service: web",
 		}},
 	} {
-		assert.Equal(t, strings.Join(c.want, "\n")+"\n", draw(t, c.width, func(s *Screen) { s.Table(rows, Uncolored) }), name)
+		assert.Equal(t, strings.Join(c.want, "\n")+"\n", draw(t, c.width, func(s *Screen) { s.Table(rows, Uncolored, "SERVICE") }), name)
 	}
 }
 

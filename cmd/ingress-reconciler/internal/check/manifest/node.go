@@ -30,10 +30,8 @@ func lookup(mapping *yaml.Node, name string) (*yaml.Node, *yaml.Node) {
 		switch {
 		case key.Value == name:
 			return key, value
-		case key.Tag == mergeTag && value.Kind == yaml.SequenceNode:
-			merged = append(merged, value.Content...)
 		case key.Tag == mergeTag:
-			merged = append(merged, value)
+			merged = append(merged, mergedMappings(value)...)
 		}
 	}
 	for _, other := range merged {
@@ -42,6 +40,14 @@ func lookup(mapping *yaml.Node, name string) (*yaml.Node, *yaml.Node) {
 		}
 	}
 	return nil, nil
+}
+
+// mergedMappings takes the value of a merge key.
+func mergedMappings(value *yaml.Node) []*yaml.Node {
+	if value.Kind == yaml.SequenceNode {
+		return value.Content
+	}
+	return []*yaml.Node{value}
 }
 
 // child follows a path of keys, and returns nil if one is missing.

@@ -50,6 +50,9 @@ func (f *file) addObject(node *yaml.Node, apiVersion, kind string) {
 			"a Gateway route gateway.networking.k8s.io/v1, and a Service v1", kind, apiVersion))
 	case kind == "" && f.kustomization == "" && hasShapeOfRoute(node):
 		f.fault(f.at(node), "this looks like an Ingress or an HTTPRoute, but has no kind")
+	// In a policy, the text under our keys is a pattern.
+	case !strings.Contains(apiVersion, "kyverno.io/"):
+		f.addValues(node, strings.TrimSpace(kind+" "+textAt(node, "metadata", "name")), selector.AllKinds())
 	}
 }
 
@@ -136,9 +139,8 @@ func (f *file) addService(node *yaml.Node) {
 
 func (f *file) addRoute(node *yaml.Node, kind selector.Kind) {
 	route := Route{
-		Object:          kind.New(),
-		start:           f.at(node),
-		annotationLines: f.keyLines(child(node, "metadata", "annotations")),
+		Object: kind.New(),
+		place:  place{start: f.at(node), annotationLines: f.keyLines(child(node, "metadata", "annotations"))},
 	}
 	route.Unrendered = f.whyUnrendered(node, route)
 	if route.Unrendered != "" {

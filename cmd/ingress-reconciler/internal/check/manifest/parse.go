@@ -22,6 +22,8 @@ type file struct {
 	linesAbove int
 	// expansion is what aliases have added so far, against maxExpansion.
 	expansion int
+	// inString is whether the nodes at hand were read from a string. None is read from a string within that.
+	inString bool
 }
 
 func (f *file) at(node *yaml.Node) Position { return Position{f.name, f.linesAbove + node.Line} }

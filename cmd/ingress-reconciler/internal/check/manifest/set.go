@@ -19,6 +19,8 @@ type Set struct {
 	Routes     []Route
 	Services   []*corev1.Service
 	Namespaces []*corev1.Namespace
+	// Values are the maps of annotations in other objects, from which a chart will make routes.
+	Values []Values
 	// Uncertain has the namespaces with a Service whose labels are not known before rendering.
 	Uncertain map[string]bool
 
@@ -50,15 +52,19 @@ type Route struct {
 	// Unrendered says why the route may only be a part of what gets applied, and how
 	// to see the whole. It is empty for one that is complete.
 	Unrendered string
+	place
+}
 
+// place is where an object and its annotations stand.
+type place struct {
 	start Position
-	// annotationLines has the line of each key, even if Object lacks it for its variable.
+	// annotationLines has the line of each key, even of one that is left out for its variable.
 	annotationLines map[string]int
 }
 
-// At returns where an annotation stands, or else where the route starts.
-func (r Route) At(annotation string) Position {
-	return Position{r.start.File, cmp.Or(r.annotationLines[annotation], r.start.Line)}
+// At returns where an annotation stands, or else where the object starts.
+func (p place) At(annotation string) Position {
+	return Position{p.start.File, cmp.Or(p.annotationLines[annotation], p.start.Line)}
 }
 
 // Mentions reports whether the key of an annotation starts so, even if its value is

@@ -1,0 +1,48 @@
+package check
+
+import (
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
+	"github.com/myorg/ingress-reconciler/selector"
+)
+
+// checkValues judges each annotation by itself, since no route is there to judge them together.
+func (c *checker) checkValues(values manifest.Values) {
+	fault := func(key, message string) manifest.Fault {
+		return manifest.Fault{Position: values.At(key), Message: values.Owner + ": " + message}
+	}
+	for _, miss := range c.settings.NearMisses(values.Annotations) {
+		c.add(Warning, fault(miss.Key, miss.String()))
+	}
+	if invalid := c.invalidForEveryKind(values); invalid != nil {
+		c.add(Error, fault(invalid.Key, invalid.Error()))
+	}
+	if c.asRoute(values, selector.Ingress).Annotated() {
+		c.note(values.At("").File + " has annotations outside a route, so only their values were judged: " +
+			"check the rest in the rendered manifests")
+	}
+}
+
+// invalidForEveryKind returns a fault, unless the annotations would do for one of them.
+func (c *checker) invalidForEveryKind(values manifest.Values) *selector.InvalidError {
+	var fault *selector.InvalidError
+	for _, kind := range values.Kinds {
+		if c.settings.Flavor == selector.Classic && kind != selector.Ingress {
+			continue
+		}
+		invalid := c.settings.CheckValues(c.asRoute(values, kind))
+		if invalid == nil {
+			return nil
+		}
+		// The keys are judged in order, so the kind that gets furthest is the one that is meant.
+		if fault == nil || invalid.Key > fault.Key {
+			fault = invalid
+		}
+	}
+	return fault
+}
+
+func (c *checker) asRoute(values manifest.Values, kind selector.Kind) *selector.Route {
+	object := kind.New()
+	object.SetAnnotations(values.Annotations)
+	return new(c.settings.FromObject(object))
+}
