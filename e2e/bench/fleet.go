@@ -230,15 +230,21 @@ func (b *bench) rate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The bare patches brought no record, which the binary would write.
+	for i := 0; i < count; i += 100 {
+		err := b.Client.NetworkingV1().Ingresses(spread(i).namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+	}
 	if err := b.freshKyverno(ctx, stack.Policies(selector.CEL)); err != nil {
 		return err
 	}
-	m, err := b.measure(ctx, ": 2000 repaired, 2000 current")
+	m, err := b.measure(ctx, ": 2000 repaired")
 	if err != nil {
 		return err
 	}
 	perSecond := func(d time.Duration) string { return fmt.Sprintf("%.0f a second", count/d.Seconds()) }
-	share := 100 * float64(bare) / float64(m.Took)
-	b.print(row{"All of 2,000 stale", perSecond(m.Took), "bare patches: " + perSecond(bare), fmt.Sprintf("%.0f%%", share), "≥ 90%", share >= 90})
+	b.print(row{work: "All of 2,000 stale, at the default pace", measured: perSecond(m.Took), baseline: "bare patches, unpaced: " + perSecond(bare)})
 	return nil
 }

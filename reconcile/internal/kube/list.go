@@ -33,7 +33,9 @@ type Source[T comparable] struct {
 	Selector string
 	// Name narrows the collection to one object, for a user who may list but not get.
 	Name string
-	New  func() Object
+	// AsCached takes what the API server has in its cache, and saves the wait of up to 100 ms for that to catch up.
+	AsCached bool
+	New      func() Object
 	// Keep returns the zero T for an object that is of no interest.
 	Keep func(Object) T
 }
@@ -101,6 +103,9 @@ func (s Source[T]) list(ctx context.Context, c *Client, items Items[T]) (version
 	defer cancel()
 	keep := func(object Object) { items.Put(namespaceOf(object), object.GetName(), s.Keep(object)) }
 	request := s.request(c)
+	if s.AsCached {
+		request.Param("resourceVersion", "0")
+	}
 	for {
 		body, err := request.Stream(ctx)
 		if err != nil {

@@ -92,6 +92,12 @@ func (p *Plan) Leaves() (left []types.NamespacedName) {
 // NeedsBridgeWrites reports whether a bridge of the route is wrong.
 func (p *Plan) NeedsBridgeWrites() bool { return len(p.Bridges.Writes) > 0 && !p.BridgesWritten }
 
+// InvolvesBridges reports whether the route has a bridge, or may turn out to have one.
+func (p *Plan) InvolvesBridges() bool {
+	usesBridge := slices.ContainsFunc(p.Decision.Slots, func(d selector.SlotDecision) bool { return d.Bridge != "" })
+	return usesBridge || p.Incomplete || p.NeedsBridgeWrites()
+}
+
 // NeedsWrite reports whether the route needs a stamp, or its bridges a write.
 func (p *Plan) NeedsWrite() bool { return p.NeedsStamp() || p.NeedsBridgeWrites() }
 

@@ -1,6 +1,9 @@
 package queue
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // enqueue puts an entry in line, or parks it if a total outage would fail its turn.
 func (q *Queue) enqueue(e *entry) {
@@ -79,8 +82,11 @@ func (q *Queue) start(e *entry) {
 	workers.take(key.Namespace, e.need.Load)
 	e.running = true
 	e.capped = false
+	ctx, cancel := context.WithCancel(q.ctx)
+	e.cancel = cancel
 	q.turns.Go(func() {
-		ending := e.task.Turn(q.ctx, dryRunFirst)
+		defer cancel()
+		ending := e.task.Turn(ctx, dryRunFirst)
 		q.end(e, ending)
 		if q.options.TurnEnded != nil {
 			q.options.TurnEnded(key)
@@ -95,6 +101,9 @@ func (q *Queue) end(e *entry, ending Ending) {
 	defer q.dispatch()
 	q.workers[e.need.Lane].release(e.key.Namespace, e.need.Load)
 	e.running = false
+	if hasYielded := q.entries[e.key] != e; hasYielded {
+		return
+	}
 	if ending.Next != nil {
 		e.need = *ending.Next
 		q.enqueue(e)

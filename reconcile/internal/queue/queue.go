@@ -50,6 +50,8 @@ type entry struct {
 	retries retries
 
 	running bool
+	// cancel ends the turn that is running.
+	cancel context.CancelFunc
 	// delay is set while the entry waits to join the line again.
 	delay *time.Timer
 	// parked is whether it waits for an outage to end.
@@ -64,6 +66,11 @@ type entry struct {
 }
 
 func (e *entry) inLine() bool { return !e.running && e.delay == nil && !e.parked }
+
+// yieldsTo keeps a rescue from waiting for the reads that were to confirm that the route has no Service.
+func (e *entry) yieldsTo(need Need) bool {
+	return e.running && e.need.Yields && !e.scout && need.Lane == Repair
+}
 
 func (e *entry) report() {
 	e.reported = true
@@ -83,8 +90,8 @@ func New(ctx context.Context, options Options) *Queue {
 }
 
 // Add queues a task in the place of the route's earlier one, whose place in line it
-// keeps. While the earlier one is having its turn, Add does nothing. Otherwise it
-// calls accepted before any method of the task.
+// keeps. While the earlier one is having a turn that does not yield to it, Add does nothing.
+// Otherwise it calls accepted before any method of the task.
 func (q *Queue) Add(key Key, task Task, need Need, accepted func()) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
@@ -98,7 +105,9 @@ func (q *Queue) Add(key Key, task Task, need Need, accepted func()) {
 		q.reportIfCapped(earlier)
 		return
 	}
-	if !q.remove(key) {
+	if earlier != nil && earlier.yieldsTo(need) {
+		earlier.cancel()
+	} else if !q.remove(key) {
 		return
 	}
 	accepted()

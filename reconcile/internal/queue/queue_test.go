@@ -72,3 +72,15 @@ func TestDrainStopsOnlyTasksThatWereNeverReported(t *testing.T) {
 		assert.Equal(h, []string{"report a/running", "stopped a/waiting"}, h.callsWithin(time.Hour))
 	})
 }
+
+func TestATurnThatOnlyReadsYieldsToARepair(t *testing.T) {
+	withQueue(t, Options{}, func(h *harness) {
+		h.add("a/x", Need{Lane: Check, Yields: true})
+		assert.False(h, h.add("a/x", checking).accepted)
+		assert.True(h, h.add("a/x", stamping, repaired).accepted)
+		assert.Equal(h, []string{"turn a/x", "turn a/x", "report a/x"}, h.callsWithin(time.Hour))
+
+		h.add("a/y", checking)
+		assert.False(h, h.add("a/y", stamping).accepted)
+	})
+}

@@ -26,6 +26,8 @@ type Need struct {
 	Lane Lane
 	// Stamps is whether the turn sends a stamp. Such turns are paced, and wait in an outage.
 	Stamps bool
+	// Yields is whether the turn only reads, so that a repair of its route may cut it short.
+	Yields bool
 	// Load is the turn's weight against Options.MaxLoad.
 	Load int
 }

@@ -88,7 +88,10 @@ func (r *Repairer) NewTask(p plan.Plan) (queue.Task, queue.Need) {
 }
 
 func (t *task) need() queue.Need {
-	if t.lane == queue.Check || !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient {
+	if t.lane == queue.Check {
+		return queue.Need{Lane: t.lane, Yields: !t.plan.InvolvesBridges()}
+	}
+	if !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient {
 		return queue.Need{Lane: t.lane}
 	}
 	load := t.plan.Decision.Fetched(&t.plan.Route.Route, t.plan.Snapshot.Catalog)

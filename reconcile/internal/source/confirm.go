@@ -31,11 +31,13 @@ func (r *Refresher) Unchanged(ctx context.Context, catalog selector.Catalog, nam
 
 	source := r.inputs.Endpoints.in(namespace)
 	source.Selector = discoveryv1.LabelServiceName + "=" + name
+	before := catalog.EndpointsOf(namespace, name)
+	// A second cache that agrees with ours will do, unless both could have yet to see the Service's first slice.
+	source.AsCached = len(before) > 0
 	items, _, err := source.List(ctx, r.client)
 	if err != nil {
 		return false, ReadError{err}
 	}
-	before := catalog.EndpointsOf(namespace, name)
 	for _, now := range items[namespace] {
 		if !slices.ContainsFunc(before, func(e selector.Endpoints) bool { return sameReadiness(endpointsItem(e), now) }) {
 			return false, nil
