@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
 {{- define "policy.revision.cel" }}0b3b408de0d0{{ end }}
-{{- define "policy.revision.classic" }}7ff5b7b163ff{{ end }}
+{{- define "policy.revision.classic" }}5d4464445671{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
