@@ -3,3 +3,5 @@ kind: Kustomization
 resources:
   - base
   - ../policy
+components:
+  - components/prefix

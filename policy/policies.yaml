@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/revision: "ae50fd471998"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -845,7 +845,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/revision: "ae50fd471998"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1212,10 +1212,14 @@ spec:
           !('match-labels-' + slot.id in variables.newAnnotations) && !slot.keys.exists(key, key in variables.newSelectorByKey)))
     - name: unchecked
       expression: dyn([])
+    - name: gitOpsDryRun
+      expression: >-
+        has(request.dryRun) && request.dryRun &&
+          dyn(request.options).?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'argocd-controller']
     # A slot that kept its stored name, or is waiting for its first, needs no lookup.
     - name: wanted
       expression: >-
-        variables.selected.filter(i, !(i in variables.unchecked) &&
+        variables.selected.filter(i, !variables.gitOpsDryRun && !(i in variables.unchecked) &&
           (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait || i in variables.newAndNamed))
     # A route that is created brings its own record, as one from a backup does.
     - name: recorded
@@ -1465,7 +1469,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/revision: "ae50fd471998"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.

@@ -28,6 +28,9 @@ type Options struct {
 	// PlaceholderGuard adds a native policy that keeps "placeholder" from
 	// replacing a resolved name while Kyverno restarts or is gone.
 	PlaceholderGuard bool
+	// GeneratedRoutes has the cel policies resolve what Kyverno's own generate rules
+	// write. It is an option because Kyverno 1.18 refuses the field that it sets.
+	GeneratedRoutes bool
 }
 
 // target is the data that the templates get for one set of policies. The chart

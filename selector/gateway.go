@@ -43,21 +43,22 @@ func ruleSlot[R any](own string, position int, name *gatewayv1.SectionName, matc
 		return slot
 	}
 	first, firstFilters := split(refs[0])
-	if !isService(first) {
+	if !isService(first.BackendObjectReference) {
 		slot.fixed = fmt.Sprintf("resource %s/%s/%s", ptr.Deref(first.Group, ""), ptr.Deref(first.Kind, "Service"), first.Name)
 		return slot
 	}
 	slot.Port.Number = ptr.Deref(first.Port, 0)
 	for i, r := range refs {
 		ref, filters := split(r)
-		if !isService(ref) {
+		isOtherKind := !isService(ref.BackendObjectReference)
+		if isOtherKind {
 			slot.notServices |= 1 << i
 		}
 		backend := Backend{
 			Name:      string(ref.Name),
 			Namespace: string(ptr.Deref(ref.Namespace, "")),
 			Weight:    ptr.Deref(ref.Weight, 1),
-			odd:       !isService(ref) || !ptr.Equal(ref.Port, first.Port) || filters != firstFilters,
+			odd:       isOtherKind || !ptr.Equal(ref.Port, first.Port) || filters != firstFilters,
 		}
 		if backend.Namespace == own {
 			backend.Namespace = ""
@@ -67,8 +68,19 @@ func ruleSlot[R any](own string, position int, name *gatewayv1.SectionName, matc
 	return slot
 }
 
-func isService(ref gatewayv1.BackendRef) bool {
-	return ptr.Deref(ref.Group, "") == "" && ptr.Deref(ref.Kind, "Service") == "Service"
+// isService takes the group "core" for the empty one, as Traefik does.
+func isService(ref gatewayv1.BackendObjectReference) bool {
+	group := ptr.Deref(ref.Group, "")
+	return (group == "" || group == "core") && ptr.Deref(ref.Kind, "Service") == "Service"
+}
+
+// withFilterTargets notes whether one of the references in a rule's filters is the placeholder, which nothing rewrites.
+func (s Slot) withFilterTargets(own string, refs []gatewayv1.BackendObjectReference) Slot {
+	s.filterNamesPlaceholder = slices.ContainsFunc(refs, func(ref gatewayv1.BackendObjectReference) bool {
+		inOwnNamespace := ref.Namespace == nil || string(*ref.Namespace) == own
+		return isService(ref) && inOwnNamespace && ref.Name == Placeholder
+	})
+	return s
 }
 
 // rulePredecessor returns the stored rule that a rule without matches continues: the one

@@ -63,6 +63,9 @@ func (c Catalog) Health(route *Route, slot *Slot, d *SlotDecision) Health {
 
 // referenceHealth passes over other namespaces that the catalog cannot see into.
 func (c Catalog) referenceHealth(route *Route, slot *Slot) Health {
+	if slot.filterNamesPlaceholder && c.Service(route.Namespace, Placeholder) == nil {
+		return Health{Broken, "Service " + Placeholder + " does not exist"}
+	}
 	var health Health
 	for i, backend := range slot.Backends {
 		service := c.Named(route.Namespace, backend)
@@ -73,9 +76,8 @@ func (c Catalog) referenceHealth(route *Route, slot *Slot) Health {
 		if service == nil {
 			return Health{Broken, fmt.Sprintf("Service %s does not exist", backend.Name)}
 		}
-		// An external name needs no declared port, and an odd reference may have another.
-		needsPort := service.ExternalName == "" && !backend.odd
-		if needsPort && !service.exposes(slot.Port) {
+		// An odd reference may have another port.
+		if !backend.odd && !service.exposes(slot.Port) {
 			return Health{Broken, fmt.Sprintf("Service %s does not expose port %s", backend.Name, slot.Port)}
 		}
 		if health.Condition == Working && !backend.odd && c[service.Namespace].unready(service, slot.Port) {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
@@ -69,5 +70,14 @@ func TestReadyEndpointsAreCountedBehindASlot(t *testing.T) {
 	} {
 		d := decide(c.route, catalog).For(c.route.Slots[0].ID)
 		assert.Equal(t, c.want, catalog.ReadyEndpoints(c.route, &c.route.Slots[0], d), name)
+	}
+}
+
+func TestAnExternalNameIsHealthyExactlyIfItCouldBeACandidate(t *testing.T) {
+	route := ingress(selecting(), "/>web")
+	for _, ports := range []serviceChange{withPorts(), withPorts(corev1.ServicePort{Port: 80}), onPort81} {
+		catalog := catalogOf(web("web", external, ports))
+		isCandidate := len(decideFirst(t, route, catalog).Candidates) == 1
+		assert.Equal(t, isCandidate, !catalog.Health(route, &route.Slots[0], nil).Dead())
 	}
 }

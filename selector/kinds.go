@@ -28,10 +28,10 @@ const (
 // generated manifests all derive from it.
 var kindTable = []kindRow{
 	row(Ingress, networkingv1.SchemeGroupVersion.WithResource("ingresses"), ingressSlots),
-	row(HTTPRoute, gatewayResource("httproutes"), httpRouteSlots),
-	row(GRPCRoute, gatewayResource("grpcroutes"), grpcRouteSlots),
-	row(TLSRoute, gatewayResource("tlsroutes"), tlsRouteSlots),
-	row(TCPRoute, gatewayResource("tcproutes"), tcpRouteSlots),
+	row(HTTPRoute, gatewayResource("httproutes"), httpRouteSlots, "v1beta1"),
+	row(GRPCRoute, gatewayResource("grpcroutes"), grpcRouteSlots, "v1alpha2"),
+	row(TLSRoute, gatewayResource("tlsroutes"), tlsRouteSlots, "v1alpha2", "v1alpha3"),
+	row(TCPRoute, gatewayResource("tcproutes"), tcpRouteSlots, "v1alpha2"),
 }
 
 type apiObject = interface {
@@ -43,6 +43,8 @@ type kindRow struct {
 	kind     Kind
 	resource schema.GroupVersionResource
 	new      func() apiObject
+	// olderVersions have the same fields, and can allow what the current one does not.
+	olderVersions []string
 	// slots returns false for an object of another kind.
 	slots func(metav1.Object) ([]Slot, bool)
 }
@@ -50,11 +52,12 @@ type kindRow struct {
 func row[O any, P interface {
 	*O
 	apiObject
-}](kind Kind, resource schema.GroupVersionResource, slots func(P) []Slot) kindRow {
+}](kind Kind, resource schema.GroupVersionResource, slots func(P) []Slot, olderVersions ...string) kindRow {
 	return kindRow{
-		kind:     kind,
-		resource: resource,
-		new:      func() apiObject { return P(new(O)) },
+		kind:          kind,
+		resource:      resource,
+		olderVersions: olderVersions,
+		new:           func() apiObject { return P(new(O)) },
 		slots: func(object metav1.Object) ([]Slot, bool) {
 			if typed, ok := object.(P); ok {
 				return slots(typed), true
@@ -80,6 +83,9 @@ func (k Kind) row() *kindRow {
 
 // Resource returns where the API serves the kind.
 func (k Kind) Resource() schema.GroupVersionResource { return k.row().resource }
+
+// OlderVersions lists the other versions at which a cluster may serve the kind.
+func (k Kind) OlderVersions() []string { return k.row().olderVersions }
 
 // New returns an empty object of the kind.
 func (k Kind) New() interface {

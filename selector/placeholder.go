@@ -30,12 +30,16 @@ func (r Resolver) Unselected(route *Route, decision Decision, catalog Catalog) (
 		if at := slices.IndexFunc(decision.Slots, func(d SlotDecision) bool { return d.Slot == slot }); at >= 0 {
 			owned = len(decision.Slots[at].Owned(slot.Backends))
 		}
-		if route.namesPlaceholder(slot.Backends[owned:]) {
+		if slot.filterNamesPlaceholder || route.namesPlaceholder(slot.Backends[owned:]) {
 			slots = append(slots, slot)
 		}
 	}
 	if len(slots) == 0 {
 		return nil, ""
+	}
+	if slots[0].filterNamesPlaceholder {
+		const inFilter = "%s: a filter names %s, which does not exist: write a Service's name, since selectors do not apply to filters"
+		return slots, fmt.Sprintf(inFilter, slots[0].ID, Placeholder)
 	}
 	cure := fmt.Sprintf("write a Service's name, or a selector in %s", r.fullKey("match-labels"))
 	if route.nearMiss != nil {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 func TestAPlaceholderThatNothingReplacesIsReported(t *testing.T) {
@@ -42,5 +43,22 @@ func TestAPlaceholderThatNothingReplacesIsReported(t *testing.T) {
 		}
 		assert.Equal(t, c.slots, ids, name)
 		assert.Equal(t, c.reason, reason, name)
+	}
+}
+
+func TestAFilterOnThePlaceholderIsReportedAsASlotIs(t *testing.T) {
+	mirror := &gatewayv1.HTTPRequestMirrorFilter{BackendRef: reference(Placeholder).BackendObjectReference}
+	onRule := httpRouteObject(selecting(), "web")
+	onRule.Spec.Rules[0].Filters = []gatewayv1.HTTPRouteFilter{{RequestMirror: mirror}}
+	onReference := httpRouteObject(notes{}, "web")
+	onReference.Spec.Rules[0].BackendRefs[0].Filters = []gatewayv1.HTTPRouteFilter{{ExternalAuth: &gatewayv1.HTTPExternalAuthFilter{BackendRef: mirror.BackendRef}}}
+	grpc := &gatewayv1.GRPCRoute{ObjectMeta: notes{}.metadata()}
+	grpc.Spec.Rules = []gatewayv1.GRPCRouteRule{{Filters: []gatewayv1.GRPCRouteFilter{{RequestMirror: mirror}}}}
+	catalog := catalogOf(web("web"))
+	for _, route := range []*Route{read(onRule), read(onReference), read(grpc)} {
+		decision := decide(route, catalog)
+		_, reason := resolver.Unselected(route, decision, catalog)
+		assert.Contains(t, reason, "rule-0: a filter names placeholder")
+		assert.True(t, catalog.Health(route, &route.Slots[0], decision.For("rule-0")).Dead())
 	}
 }

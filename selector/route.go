@@ -88,7 +88,8 @@ func (r *Route) Record() Record { return r.record }
 // Names reports whether any slot names the Service.
 func (r *Route) Names(service string) bool {
 	return slices.ContainsFunc(r.Slots, func(slot Slot) bool {
-		return slices.ContainsFunc(slot.Backends, func(b Backend) bool { return b.Name == service })
+		inFilter := slot.filterNamesPlaceholder && service == Placeholder
+		return inFilter || slices.ContainsFunc(slot.Backends, func(b Backend) bool { return b.Name == service })
 	})
 }
 
@@ -130,6 +131,8 @@ type Slot struct {
 	notServices uint32
 	// rule and path are its position in the object.
 	rule, path int32
+	// filterNamesPlaceholder is whether a filter of the rule, such as a mirror, leads to the placeholder.
+	filterNamesPlaceholder bool
 }
 
 func (s Slot) equal(other Slot) bool {

@@ -26,6 +26,8 @@ type Rule struct {
 	To     string `json:"to,omitempty"`
 	Port   int32  `json:"port,omitempty"`
 	Filter bool   `json:"filter,omitempty"`
+	// Core spells the group of the first reference as "core".
+	Core bool `json:"core,omitempty"`
 	// Resource makes the first reference one to another kind, and Bare leaves out all.
 	Resource bool `json:"resource,omitempty"`
 	Bare     bool `json:"bare,omitempty"`
@@ -55,6 +57,9 @@ func (c Case) gatewayRoute(kind selector.Kind, rules []Rule) stack.Object {
 		}
 		first := &rule.BackendRefs[0]
 		first.Port = new(cmp.Or(r.Port, 80))
+		if r.Core {
+			first.Group = new(gatewayv1.Group("core"))
+		}
 		if r.Resource {
 			first.Group = new(gatewayv1.Group("example.com"))
 			first.Kind = new(gatewayv1.Kind("Bucket"))

@@ -12,6 +12,8 @@
     rules: [{}, {path: /1}, {path: /2}, {path: /3}, {path: /4}, {path: /5}]
   want: [a, b, c, d, b, "a,b,c,d"]
 - {name: redirects and other kinds are numbered and left, services: *there, request: {set: {match-labels-rule-2: app=web}, rules: [{bare: true}, {resource: true}, {}]}, want: ["", placeholder, near]}
+- {name: the group core is that of Services, services: *there, request: {set: *web, rules: [{core: true}]}, want: [near]}
+- {name: a reference keeps the namespace that it spells out, services: *there, request: {set: *web, rules: [{to: OWN/placeholder}]}, want: [near]}
 - {name: a suffix cannot name them, request: {set: {match-labels-rule-0: app=web}, rules: [{bare: true}]}, refusal: rule-0 is not a slot}
 - {name: a rule is not a path, request: {set: {match-labels-path-0: app=web}, rules: [{}]}, refusal: path-0 is not a slot}
 - name: the first reference gives the port and the filters

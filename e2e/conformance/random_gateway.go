@@ -101,6 +101,7 @@ func (g generator) rule() Rule {
 		Method:   g.pick("", "", "GET"),
 		To:       ref(),
 		Filter:   g.chance(20),
+		Core:     g.chance(10),
 		Resource: g.chance(3),
 		Bare:     g.chance(3),
 	}

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -118,9 +119,13 @@ func rewrite(route stack.Object, slot string, want selector.Backends, total int)
 			template := rule.BackendRefs[0]
 			kept := rule.BackendRefs[1 : 1+total-len(want)]
 			rule.BackendRefs = nil
+			ownNamespace := ""
+			if template.Namespace != nil && string(*template.Namespace) == route.GetNamespace() {
+				ownNamespace = route.GetNamespace()
+			}
 			for _, backend := range want {
 				template.Name = gatewayv1.ObjectName(backend.Name)
-				template.Namespace = optional(gatewayv1.Namespace(backend.Namespace))
+				template.Namespace = optional(gatewayv1.Namespace(cmp.Or(backend.Namespace, ownNamespace)))
 				template.Weight = &backend.Weight
 				rule.BackendRefs = append(rule.BackendRefs, template)
 			}
@@ -184,12 +189,10 @@ func Backends(route stack.Object) (names []string) {
 	return names
 }
 
-// Spec returns a route's spec as JSON, in which a reference leaves out the
-// route's own namespace. For nil it is empty.
+// Spec returns a route's spec as JSON. For nil it is empty.
 func Spec(route stack.Object) string {
 	if route == nil {
 		return ""
 	}
-	text := convert[struct{ Spec json.RawMessage }](route).Spec
-	return strings.ReplaceAll(string(text), `"namespace":"`+route.GetNamespace()+`",`, "")
+	return string(convert[struct{ Spec json.RawMessage }](route).Spec)
 }

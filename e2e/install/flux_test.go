@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -73,20 +74,38 @@ func (r *repository) sync() (message string) {
 // This shows each claim that docs/gitops.md makes about Flux.
 func TestShipFlux(t *testing.T) {
 	const applied = "Applied revision"
-	ns := suite.SetUp(t)
+	guarded := stack.Policies(selector.CEL)
+	guarded.PlaceholderGuard = true
+	suite.UsePolicies(t, guarded)
+	ns := suite.NewNamespace(t)
 	flux, err := suite.Cluster().StartFlux(t.Context())
 	require.NoError(t, err)
 	defer flux.Kill()
 	git := newRepository(ns)
-	service := stack.Service("web-1", "app=web")
-	service.APIVersion, service.Kind = "v1", "Service"
+	service := func(name, labels string) stack.Object {
+		object := stack.Service(name, labels)
+		object.APIVersion, object.Kind = "v1", "Service"
+		return object
+	}
+	backends := func() []string { return conformance.Backends(ns.Get("web")) }
 
-	t.Log("a Service and its Ingress in one new batch block each other, unless the Ingress waits")
-	assert.Contains(t, git.push(service, stack.Ingress("web", "app=web")), "matches no Service")
-	assert.Contains(t, git.sync(), "matches no Service")
-	require.Contains(t, git.push(service, suite.Annotate(stack.Ingress("web", "app=web"), "on-no-match", "wait")), applied)
-	suite.Run(t, 0)
-	require.Equal(t, "web-1", ns.Backend("web"))
+	t.Log("a new Service with a new route")
+	require.Contains(t, git.push(service("web-1", "app=old"), stack.Ingress("web", "app=old")), applied)
+	assert.Equal(t, []string{"web-1"}, backends())
+
+	t.Log("a new Service with a new path")
+	withPath := suite.Annotate(stack.Ingress("web", "app=old"), "match-labels-path-1", "app=api")
+	withPath.Spec.Rules[0].HTTP.Paths = append(withPath.Spec.Rules[0].HTTP.Paths, stack.Path("/api", "placeholder"))
+	require.Contains(t, git.push(service("api-1", "app=api"), withPath), applied)
+	assert.Equal(t, []string{"web-1", "api-1"}, backends())
+
+	t.Log("a change of both labels and selector")
+	require.Contains(t, git.push(service("web-1", "app=web"), stack.Ingress("web", "app=web")), applied)
+	assert.Equal(t, []string{"web-1"}, backends())
+
+	t.Log("a typo fails the sync, and changes no backend")
+	assert.Regexp(t, "matches no Service|replace a resolved backend", git.push(stack.Ingress("web", "app=wbe")))
+	assert.Equal(t, []string{"web-1"}, backends())
 	require.Contains(t, git.push(stack.Ingress("web", "app=web")), applied)
 
 	t.Log("a repair is no drift")

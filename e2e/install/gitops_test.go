@@ -237,38 +237,3 @@ func TestShipKyvernoOnlyExample(t *testing.T) {
 	}
 	assert.Equal(t, plain, ns.Get("plain"))
 }
-
-func TestShipIngressFromAGenerateRuleNeedsWait(t *testing.T) {
-	ns := suite.SetUp(t)
-	ns.AddService("web-1", "app=web")
-	controller, err := suite.Cluster().StartBackgroundController(t.Context())
-	require.NoError(t, err)
-	defer controller.Kill()
-	suite.Apply(t, `
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: generates, labels: {rbac.kyverno.io/aggregate-to-background-controller: "true", rbac.kyverno.io/aggregate-to-admission-controller: "true"}}
-rules: [{apiGroups: [networking.k8s.io], resources: [ingresses], verbs: ["*"]}]`)
-	rule := fmt.Appendf(nil, `
-apiVersion: kyverno.io/v1
-kind: ClusterPolicy
-metadata: {name: generates}
-spec:
-  rules:
-    - name: ingress
-      match: {any: [{resources: {kinds: [ConfigMap], namespaces: [%s]}}]}
-      generate:
-        {apiVersion: networking.k8s.io/v1, kind: Ingress, name: waits, namespace: %[1]s, data: {
-          metadata: {annotations: {myorg.io/backend-match-labels: app=web, myorg.io/backend-on-no-match: wait}},
-          spec: {rules: [{http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: placeholder, port: {number: 80}}}}]}}]}}}`, ns.Name)
-	require.NoError(t, stack.Await(t.Context(), func(ctx context.Context) error { return suite.Cluster().Apply(ctx, rule) }))
-	defer func() { require.NoError(t, suite.Cluster().Delete(t.Context(), rule)) }()
-	tries := 0
-	suite.Eventually(t, "the generated Ingress", func() bool {
-		tries++
-		suite.Kubectl(t, "create", "configmap", "-n", ns.Name, fmt.Sprint("trigger-", tries))
-		return suite.Kubectl(t, "get", "ingresses", "-n", ns.Name, "-o", "name") != ""
-	})
-	assert.Equal(t, "placeholder", ns.Backend("waits"), "Kyverno does not mutate what it generates")
-	assert.Equal(t, map[string]string{"waits": "repaired"}, suite.Run(t, 0).Outcomes())
-}

@@ -11,9 +11,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
@@ -23,7 +25,7 @@ func TestShipKustomizeInstalls(t *testing.T) {
 		{},
 		{"watch", "pushgateway", "monitoring", "network-policy", "placeholder-guard"},
 		{"deployment", "classic"},
-		{"watch", "bridges", "httproutes"},
+		{"watch", "bridges", "httproutes", "generated-routes"},
 		{"gateway-routes", "prefix", "namespaces", "exclude-namespaces", "ANNOTATION_PREFIX=acme.com", "NAMESPACE=team-a, team-b", "EXCLUDE_NAMESPACE=legacy"},
 		{"deployment", "bridges", "httproutes", "placeholder-guard", "namespaced"},
 		{"classic", "deployment", "pushgateway", "namespaced"},
@@ -80,11 +82,32 @@ func TestShipComponentsThatDoNotComposeFailTheBuild(t *testing.T) {
 	const classic, last = "classic does not go with", "after the other components"
 	for components, want := range map[string]string{
 		"classic bridges": classic, "bridges classic": classic, "classic httproutes": classic, "gateway-routes classic": classic,
-		"classic prefix ANNOTATION_PREFIX=a.io": classic, "prefix httproutes ANNOTATION_PREFIX=a.io": last, "namespaces bridges NAMESPACE=a": last,
-		"namespaced httproutes": last, "prefix": "INGRESS_RECONCILER_ANNOTATION_PREFIX",
+		"namespaces bridges NAMESPACE=a": last, "generated-routes httproutes": last, "namespaced httproutes": last,
 		"bridges schedule": "schedule does not go with", "schedule bridges": "schedule does not go with",
 	} {
 		build := exec.CommandContext(t.Context(), path, "kustomize", suite.OverlayOf(t, stack.Root(), strings.Fields(components)...))
 		assert.Contains(t, suite.Start(t, build).Wait(1).Stderr.String(), want, components)
+	}
+}
+
+func TestShipThePoliciesFollowThePrefixInTheConfigMap(t *testing.T) {
+	path, err := stack.Kubectl.Path(t.Context())
+	require.NoError(t, err)
+	everything := stack.Policies(selector.CEL)
+	everything.Bridges, everything.GatewayRoutes = true, []selector.Kind{selector.HTTPRoute}
+	for components, options := range map[string]policy.Options{
+		"": stack.Policies(selector.CEL), "prefix": stack.Policies(selector.CEL), "classic": stack.Policies(selector.Classic), "bridges httproutes": everything,
+	} {
+		overlay := suite.OverlayOf(t, stack.Root(), strings.Fields(components+" ANNOTATION_PREFIX=acme.com")...)
+		rendered := suite.Output(t, exec.CommandContext(t.Context(), path, "kustomize", overlay))
+		assert.NotRegexp(t, `myorg\.io|\$\(INGRESS`, rendered, components)
+		options.Prefix = "acme.com"
+		printed, err := policy.Render(options)
+		require.NoError(t, err)
+		built := suite.Decode(t, rendered)
+		for _, want := range suite.Decode(t, string(printed)) {
+			assert.True(t, slices.ContainsFunc(built, func(got *unstructured.Unstructured) bool { return assert.ObjectsAreEqual(want, got) }),
+				"with %q, %s is not the binary's", components, want.GetName())
+		}
 	}
 }

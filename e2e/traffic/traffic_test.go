@@ -20,6 +20,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/selector"
 )
 
 func TestShipTraffic(t *testing.T) {
@@ -119,9 +120,8 @@ kind: Gateway
 metadata: {name: traefik, namespace: `+ns.Name+`}
 spec: {gatewayClassName: traefik, listeners: [
   {name: web, protocol: HTTP, port: 8000}, {name: tls, protocol: TLS, port: 8443, tls: {mode: Passthrough}}, {name: tcp, protocol: TCP, port: 9000}]}`)
-	// Traefik 3.7 reads TCPRoutes at this version, which the standard CRD has but does not serve.
-	suite.Kubectl(t, "patch", "crd/tcproutes.gateway.networking.k8s.io", "--type=json",
-		`--patch=[{"op": "test", "path": "/spec/versions/1/name", "value": "v1alpha2"}, {"op": "replace", "path": "/spec/versions/1/served", "value": true}]`)
+	// Traefik 3.7 reads TCPRoutes at that version.
+	require.NoError(t, suite.Cluster().ServeAlphaVersion(t.Context(), selector.TCPRoute, true))
 	startTraefik(t, "--providers.providersthrottleduration=100ms",
 		"--entrypoints.tls.address="+traefikTLS, "--entrypoints.tcp.address="+traefikTCP, "--providers.kubernetesgateway.experimentalchannel",
 		"--providers.kubernetesingress.allowexternalnameservices", "--providers.kubernetesgateway", "--providers.kubernetesingressnginx")

@@ -45,6 +45,8 @@ policy:
   install: true
   # cel needs Kyverno 1.18, classic 1.13.
   flavor: cel
+  # Resolves the routes that Kyverno's own generate rules write. It needs Kyverno 1.19.
+  generatedRoutes: false
   # Refuses to put "placeholder" over a resolved name while Kyverno restarts or is gone.
   # Unless you set it, it follows install: only one release can own the guard.
   # placeholderGuard: true

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "5d4464445671"
+    ingress-reconciler/revision: "dde91d11eceb"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -632,7 +632,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "5d4464445671"
+    ingress-reconciler/revision: "dde91d11eceb"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -891,10 +891,14 @@ spec:
         - name: recordedClusters
           variable:
             jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
+        - name: gitOpsDryRun
+          variable:
+            jmesPath: >-
+              request.dryRun == `true` && contains(['kustomize-controller', 'helm-controller', 'argocd-controller'], request.options.fieldManager || '')
         # A slot that kept its stored name, or is waiting for its first, needs no lookup.
         - name: wanted
           variable:
-            jmesPath: "fault == '' && governed[?(kept && kept != name) || (!kept && (!wait || newAndNamed))] || `[]`"
+            jmesPath: "fault == '' && !gitOpsDryRun && governed[?(kept && kept != name) || (!kept && (!wait || newAndNamed))] || `[]`"
         - name: searches
           variable:
             jmesPath: sort(keys(object_from_lists(wanted[].search, wanted[].search)))
@@ -1238,7 +1242,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "5d4464445671"
+    ingress-reconciler/revision: "dde91d11eceb"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.

@@ -21,6 +21,10 @@ spec:
         object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
+    - name: not-a-gitops-dry-run
+      expression: >-
+        !(has(request.dryRun) && request.dryRun &&
+          dyn(request.options).?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'argocd-controller'])
   variables:
     # For the request and then for what is stored: each backend's place and name.
     - name: backends
@@ -69,6 +73,10 @@ spec:
         object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
+    - name: not-a-gitops-dry-run
+      expression: >-
+        !(has(request.dryRun) && request.dryRun &&
+          dyn(request.options).?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'argocd-controller'])
   variables:
     # For the request and then for what is stored: each backend's place and name.
     - name: backends

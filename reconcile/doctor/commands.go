@@ -108,6 +108,9 @@ func (d *doctor) renderPolicies(options policy.Options) string {
 	if options.Bridges {
 		words = append(words, "--bridges")
 	}
+	if options.GeneratedRoutes {
+		words = append(words, "--generated-routes")
+	}
 	if d.unguarded {
 		words = append(words, "--placeholder-guard=false")
 	}

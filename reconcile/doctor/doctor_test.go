@@ -100,5 +100,9 @@ func TestClassicRunsOnAnOlderKyvernoButIsDeprecated(t *testing.T) {
 		assert.Equal(c, Warning, c.check("Kyverno").Status)
 		assert.Equal(c, OK, c.check("policies").Status)
 		c.expect("flavor", classicDeprecated)
+		for _, tag := range []string{"v1.20.0-rc.1", "v1.21.3"} {
+			c.putKyverno("kyverno:" + tag)
+			assert.Equal(c, Failed, c.check("Kyverno").Status, tag)
+		}
 	}, withClassic)
 }

@@ -17,13 +17,17 @@ var (
 	kyvernoImage   = regexp.MustCompile(`(?:^|/)kyverno(?::([^@/]+))?(?:@.*)?$`)
 )
 
-// safeKyverno is the first version that an annotation cannot hang.
-const safeKyverno = "1.19.2"
+const (
+	// safeKyverno is the first version that an annotation cannot hang.
+	safeKyverno = "1.19.2"
+	// withoutClusterPolicies is the first version that does not run them.
+	withoutClusterPolicies = "1.20"
+)
 
 var classicDeprecated = Check{
 	Status: Warning,
-	Detail: "classic is made of ClusterPolicies, which Kyverno has deprecated and plans to remove in 1.20",
-	Cure:   "move to the cel flavour, on Kyverno 1.18 or later, before you upgrade to 1.20",
+	Detail: "classic is made of ClusterPolicies, which Kyverno " + withoutClusterPolicies + " does not run",
+	Cure:   "move to the cel flavour, on Kyverno 1.18 or 1.19, before you upgrade",
 }
 
 // kyverno reads the version from the image's tag, since the version label holds that of Kyverno's chart.
@@ -66,6 +70,12 @@ func checkVersion(tag string, flavor selector.Flavor) Check {
 			Status: Failed,
 			Detail: fmt.Sprintf("%s cannot run the %s policies, which need %s", tag, flavor, minimumKyverno[flavor]),
 			Cure:   "upgrade Kyverno; from 1.13 on it can run --flavor classic",
+		}
+	case flavor == selector.Classic && found.AtLeast(version.MustParseGeneric(withoutClusterPolicies)):
+		return Check{
+			Status: Failed,
+			Detail: tag + " does not run ClusterPolicies, which the classic flavour is made of",
+			Cure:   "install the cel flavour",
 		}
 	case found.LessThan(version.MustParseGeneric(safeKyverno)):
 		return Check{

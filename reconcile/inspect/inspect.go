@@ -3,7 +3,6 @@ package inspect
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -89,22 +87,6 @@ func (i *Inspector) Get(ctx context.Context, kind selector.Kind, namespace, name
 		err = kube.NoSuchKind(kube.ResourceOf(kind))
 	}
 	return object, err
-}
-
-// Spec returns the spec of an inspected route as it is stored. A Gateway route is read again,
-// since it can have fields that are newer than this binary.
-func (i *Inspector) Spec(ctx context.Context, found Inspection) (json.RawMessage, error) {
-	if ingress, isIngress := found.Object.(*networkingv1.Ingress); isIngress {
-		return json.Marshal(ingress.Spec)
-	}
-	stored, err := kube.GetJSON[struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Spec     json.RawMessage   `json:"spec"`
-	}](ctx, i.client, kube.RefOf(found.Route), "")
-	if err == nil && !sameSpec(&stored.Metadata, found.Object) {
-		err = errChanged
-	}
-	return stored.Spec, err
 }
 
 var errChanged = errors.New("it has just been changed: try again")

@@ -76,7 +76,8 @@ type SlotStatus struct {
 func slotStatuses(p *plan.Plan, result report.Result) []SlotStatus {
 	statuses := []SlotStatus{}
 	for i := range p.Route.Slots {
-		if slot := &p.Route.Slots[i]; len(slot.Backends) > 0 {
+		slot := &p.Route.Slots[i]
+		if len(slot.Backends) > 0 || slices.Contains(p.Unselected, slot) {
 			statuses = append(statuses, slotStatus(p, slot, result))
 		}
 	}
@@ -96,7 +97,8 @@ func slotStatus(p *plan.Plan, slot *selector.Slot, result report.Result) SlotSta
 	if d != nil {
 		status.Selector = d.Options.SelectorText()
 		status.State, status.Reason = decidedState(p, d)
-	} else if slices.Contains(p.Unselected, slot) {
+	}
+	if slices.Contains(p.Unselected, slot) {
 		status.Reason = p.WhyUnselected
 	}
 	if state, wholeRoute := routeStates[result.Outcome]; wholeRoute {

@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
@@ -17,6 +18,7 @@ import (
 type storedPolicy struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct {
+		Evaluation           struct{ SkipBackgroundRequests *bool }
 		MatchConstraints     struct{ ResourceRules []admissionv1.Rule }
 		MatchConditions      []admissionv1.MatchCondition
 		WebhookConfiguration struct{ MatchConditions []admissionv1.MatchCondition }
@@ -53,6 +55,7 @@ func (s storedPolicy) options(flavor selector.Flavor) policy.Options {
 			Namespaces:    s.namespacesIn("in-chosen-namespace"),
 			Excluded:      s.namespacesIn("not-in-excluded-namespace"),
 		},
+		GeneratedRoutes: !ptr.Deref(s.Spec.Evaluation.SkipBackgroundRequests, true),
 	}
 }
 

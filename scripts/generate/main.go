@@ -98,7 +98,19 @@ func (f files) policies() error {
 			f[name] += "---\n" + document + "\n"
 		}
 	}
+	f.followConfigMap()
 	return nil
+}
+
+// followConfigMap gives the policies of the components the variable that manifests/base declares for the prefix.
+func (f files) followConfigMap() {
+	for _, name := range []string{"policies.yaml", "rbac.yaml"} {
+		f["manifests/components/classic/policy/"+name] = f["policy/classic/"+name]
+	}
+	for _, component := range []string{"bridges", "classic", "httproutes"} {
+		name := path.Join("manifests/components", component, "policy/policies.yaml")
+		f[name] = strings.ReplaceAll(f[name], selector.DefaultPrefix, "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)")
+	}
 }
 
 func gatewayResources() (resources []string) {

@@ -9,6 +9,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/restmapper"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -44,6 +46,27 @@ func (s *Stack) InstallGatewayAPI(ctx context.Context) error {
 	// Kyverno goes on using the list of kinds that it read first.
 	s.Kyverno.Kill()
 	return s.Kyverno.Start(ctx)
+}
+
+// ServeAlphaVersion turns v1alpha2 of a kind on or off. The standard CRDs have it, but do not serve it.
+func (s *Stack) ServeAlphaVersion(ctx context.Context, kind selector.Kind, served bool) error {
+	definitions := s.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/spec/versions/1/name", "value": "v1alpha2"},
+		{"op": "replace", "path": "/spec/versions/1/served", "value": %t}]`, served)
+	resource := kind.Resource().GroupResource()
+	if _, err := definitions.Patch(ctx, resource.String(), types.JSONPatchType, patch, metav1.PatchOptions{}); err != nil {
+		return err
+	}
+	return Await(ctx, func(ctx context.Context) error {
+		_, err := s.Dynamic.Resource(resource.WithVersion("v1alpha2")).List(ctx, metav1.ListOptions{})
+		if !served && err == nil {
+			return errors.New("the version is still served")
+		}
+		if !served {
+			return nil
+		}
+		return err
+	})
 }
 
 // RemoveCRD returns once a kind of route is no longer served.

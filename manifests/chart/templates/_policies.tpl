@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}0b3b408de0d0{{ end }}
-{{- define "policy.revision.classic" }}5d4464445671{{ end }}
+{{- define "policy.revision.cel" }}ae50fd471998{{ end }}
+{{- define "policy.revision.classic" }}dde91d11eceb{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -422,7 +422,7 @@ selector/admit_choice.go takes the same steps.
           'keys': dyn(has(rule.name) ? [rule.name] : []),
           'spec': refs,
           'port': dyn(string(refs[?0].?port.orValue(0))),
-          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
+          'backends': dyn(size(refs) == 0 || !(refs[0].?group.orValue('') in ['', 'core']) || refs[0].?kind.orValue('Service') != 'Service' ? [] :
             refs.map(ref, {'name': ref.name, 'namespace': dyn(ref.?namespace.orValue(request.namespace)), 'weight': dyn(ref.?weight.orValue(1))}))
         }))
 {{- end }}
@@ -474,7 +474,7 @@ selector/admit_choice.go takes the same steps.
             [slot.id + ': strategy weighted needs ' + variables.prefix + '/backend-weights: set it, as in track=stable:90, track=canary:10'] :
           !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
             [slot.id + ': the first reference is into another namespace: name that in ' + variables.prefix + '/backend-namespace, or take it out of the reference'] :
-          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
+          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, !(ref.?group.orValue('') in ['', 'core']) || ref.?kind.orValue('Service') != 'Service' ||
               ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
             [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
               ' gives all the first one\'s: write one reference, or choose a strategy that rewrites only the first'] :
@@ -525,7 +525,7 @@ selector/admit_choice.go takes the same steps.
             dyn(variables.listed[key].transformList(k, name, {'name': dyn(name), 'namespace': dyn(pool.query.from), 'weight': dyn(shares[k])}))))
 {{- end }}
 
-{{- /* The first reference gives the port and the filters for all that are written. */ -}}
+{{- /* The first reference gives the port and the filters for all that are written, and says whether they spell out the route's own namespace. */ -}}
 {{- define "policy.cel.gateway.patches" }}
           variables.valid.map(i, variables.shrinks[i] || size(variables.wants[i]) > 0 && (variables.spreads[i] || variables.wants[i] != variables.written[i]),
             cel.bind(slot, variables.newSlots[i], cel.bind(rest, slot.spec[0].transformMap(key, value, !(key in slot.backends[0]), value),
@@ -533,7 +533,8 @@ selector/admit_choice.go takes the same steps.
                 dyn(size(variables.wants[i]) > 0 ? variables.wants[i] : variables.written[i]).map(backend, dyn([dyn(rest), dyn({
                   'name': backend.name,
                   'weight': dyn(variables.spreads[i] ? backend.weight : variables.shrinks[i] ? 1 : slot.backends[0].weight)
-                }), backend.namespace == request.namespace ? dyn({}) : dyn({'namespace': backend.namespace})].transformMapEntry(_, fields, fields))) +
+                }), backend.namespace == request.namespace && slot.spec[0].?namespace.orValue('') != request.namespace ?
+                  dyn({}) : dyn({'namespace': backend.namespace})].transformMapEntry(_, fields, fields))) +
                 slot.spec.transformList(k, ref, k > 0 && !variables.spreads[i] && !variables.shrinks[i], ref)})))
 {{- end }}
 
@@ -1191,6 +1192,10 @@ metadata:
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
 spec:
   failurePolicy: Fail
+{{- template "policy.cel.evaluation" }}
+{{- if .GeneratedRoutes }}
+    skipBackgroundRequests: false
+{{- end }}
 {{- template "policy.cel.match" . }}
   variables:
 {{- template "policy.cel.slots" . }}
@@ -1236,16 +1241,20 @@ metadata:
 spec:
   failurePolicy: Fail
   validationActions: [Deny]
+{{- template "policy.cel.evaluation" }}
 {{- template "policy.cel.match" . }}
 {{- template "policy.notStamp" . }}
   variables:
 {{- template "policy.cel.slots" . }}
 {{- template "policy.cel.faults" . }}
 {{- include (print "policy.cel." .Variant ".unchecked") . }}
+    - name: gitOpsDryRun
+      expression: >-
+        {{ template "policy.isGitOpsDryRun" }}
     # A slot that kept its stored name, or is waiting for its first, needs no lookup.
     - name: wanted
       expression: >-
-        variables.selected.filter(i, !(i in variables.unchecked) &&
+        variables.selected.filter(i, !variables.gitOpsDryRun && !(i in variables.unchecked) &&
           (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait || i in variables.newAndNamed))
 {{- template "policy.cel.lookUp" . }}
 {{- template "policy.cel.plainChoice" . }}
@@ -1312,6 +1321,7 @@ metadata:
 spec:
   failurePolicy: Ignore
   validationActions: [Warn]
+{{- template "policy.cel.evaluation" }}
 {{- template "policy.cel.match" . }}
 {{- template "policy.notStamp" . }}
   variables:
@@ -1349,9 +1359,6 @@ spec:
 {{- end }}
 
 {{- define "policy.cel.match" }}
-  evaluation:
-    admission: {enabled: true}
-    background: {enabled: false}
   webhookConfiguration:
     timeoutSeconds: 10
   matchConstraints:
@@ -1359,6 +1366,12 @@ spec:
       - { {{ template "policy.resources" . }}, apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
 {{- template "policy.conditions" . }}
+{{- end }}
+
+{{- define "policy.cel.evaluation" }}
+  evaluation:
+    admission: {enabled: true}
+    background: {enabled: false}
 {{- end }}
 
 {{- define "policy.cel.subject" -}}
@@ -1792,10 +1805,14 @@ metadata:
 {{- template "policy.classic.match" }}
       context:
 {{- template "policy.classic.context" . }}
+        - name: gitOpsDryRun
+          variable:
+            jmesPath: >-
+              request.dryRun == `true` && contains({{ template "policy.gitOpsManagers" }}, request.options.fieldManager || '')
         # A slot that kept its stored name, or is waiting for its first, needs no lookup.
         - name: wanted
           variable:
-            jmesPath: "fault == '' && governed[?(kept && kept != name) || (!kept && (!wait || newAndNamed))] || `[]`"
+            jmesPath: "fault == '' && !gitOpsDryRun && governed[?(kept && kept != name) || (!kept && (!wait || newAndNamed))] || `[]`"
 {{- template "policy.classic.candidates" . }}
 {{- template "policy.classic.strays" . }}
         - name: unchanged
@@ -2003,6 +2020,17 @@ apiGroups: [{{ if .Gateway }}gateway.{{ end }}networking.k8s.io], resources: [{{
         {{ include (print "policy.cel." .Variant ".shape") "oldObject" }}
 {{- end }}
 
+{{- /*
+A GitOps controller tries a whole commit as dry runs before it applies any of it, so a Service
+of the same commit is not there yet. Such a dry run is not refused for what it cannot see. The
+real write still is. These are the field managers of Flux and Argo CD.
+*/ -}}
+{{- define "policy.gitOpsManagers" }}['kustomize-controller', 'helm-controller', 'argocd-controller']{{ end }}
+{{- define "policy.isGitOpsDryRun" -}}
+        has(request.dryRun) && request.dryRun &&
+          dyn(request.options).?fieldManager.orValue('') in {{ template "policy.gitOpsManagers" }}
+{{- end }}
+
 {{- /* The grammar, as RE2. A selector is matched with a comma appended. */ -}}
 {{- define "policy.re.name" }}[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?{{ end }}
 {{- define "policy.re.key" }}([a-z0-9]+((-+|\.)[a-z0-9]+)*/)?{{ template "policy.re.name" }}{{ end }}
@@ -2043,6 +2071,9 @@ spec:
       - { {{ template "policy.resources" . }}, apiVersions: [v1], operations: [UPDATE] }
   matchConditions:
 {{- template "policy.conditions" . }}
+    - name: not-a-gitops-dry-run
+      expression: >-
+        !({{ template "policy.isGitOpsDryRun" }})
   variables:
     # For the request and then for what is stored: each backend's place and name.
     - name: backends

@@ -5,7 +5,7 @@
 {{- fail "bridges, gatewayRoutes and httproutes need policy.flavor cel" }}
 {{- end }}
 {{- $shared := dict "Revision" (include (print "policy.revision." $policy.flavor) .) "Flavor" $policy.flavor "Prefix" .Values.annotationPrefix
-  "Namespaces" .Values.namespaces "Excluded" .Values.excludeNamespaces }}
+  "Namespaces" .Values.namespaces "Excluded" .Values.excludeNamespaces "GeneratedRoutes" $policy.generatedRoutes }}
 {{- $ingress := dict "Name" "ingress-reconciler" "Resources" (list "ingresses") "Bridges" .Values.bridges "Variant" (ternary "bridges" "ingress" .Values.bridges) }}
 {{- $targets := list (merge $ingress $shared) }}
 {{- if $gateway }}

@@ -1,12 +1,17 @@
-# Gives the cel policies and the guard the prefix that your overlay has merged into
-# the ConfigMap as INGRESS_RECONCILER_ANNOTATION_PREFIX.
+# Has the cel policies and the guard of the folder policy follow the prefix in the ConfigMap.
+# The folder manifests includes this, so an overlay of that need not list it.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-components:
-  - ../../parts/needs-cel
-  - ../../parts/settings
+patches:
+  - target: {kind: ServiceAccount, name: ingress-reconciler}
+    patch: |-
+      apiVersion: v1
+      kind: ServiceAccount
+      metadata:
+        name: ingress-reconciler
+        annotations: {ingress-reconciler/annotation-prefix: $(INGRESS_RECONCILER_ANNOTATION_PREFIX)}
 replacements:
-  - source: {kind: ConfigMap, name: ingress-reconciler, fieldPath: data.INGRESS_RECONCILER_ANNOTATION_PREFIX}
+  - source: {kind: ServiceAccount, name: ingress-reconciler, fieldPath: metadata.annotations.ingress-reconciler/annotation-prefix}
     targets:
       - select: {group: policies.kyverno.io, labelSelector: "app.kubernetes.io/name=ingress-reconciler,app.kubernetes.io/component=policy"}
         fieldPaths: ["metadata.annotations.ingress-reconciler/annotation-prefix"]

@@ -4,4 +4,4 @@ kind: Component
 patches:
   - target: {kind: ServiceAccount, annotationSelector: ingress-reconciler/settings-applied}
     patch: |-
-      - {op: remove, path: "/ERROR: list prefix, namespaces and exclude-namespaces after the other components"}
+      - {op: remove, path: "/ERROR: list generated-routes, namespaces and exclude-namespaces after the other components"}

@@ -4,4 +4,4 @@ kind: Component
 patches:
   - target: {kind: ClusterPolicy, name: ingress-reconciler-classic-resolve}
     patch: |-
-      - {op: remove, path: "/ERROR: classic does not go with bridges, httproutes, gateway-routes or prefix"}
+      - {op: remove, path: "/ERROR: classic does not go with bridges, httproutes or gateway-routes"}

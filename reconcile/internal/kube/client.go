@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -117,6 +118,35 @@ type Change struct {
 // decodes the reply into the given object, unless that is nil. When ctx ends, a
 // request in flight gets a moment more, so that what happened to it is known.
 func (c *Client) Write(ctx context.Context, change Change, into runtime.Object) error {
+	err := c.write(ctx, change, into)
+	if change.Method == http.MethodPatch && invalidForSchema(err) {
+		return c.patchAtOlderVersion(ctx, change, into, err)
+	}
+	return err
+}
+
+// patchAtOlderVersion is for a route that was made at an older version of its kind, and that the
+// current one does not allow, such as a TLSRoute without hostnames. If none takes it, the refusal stands.
+func (c *Client) patchAtOlderVersion(ctx context.Context, change Change, into runtime.Object, refusal error) error {
+	for _, older := range change.Ref.Resource.OlderVersions() {
+		change.Ref.Resource = older
+		var reply runtime.Unknown
+		err := c.write(ctx, change, &reply)
+		notServed := apierrors.IsNotFound(err) && !Missing(err)
+		switch {
+		case notServed, invalidForSchema(err):
+		case err != nil, into == nil:
+			return err
+		default:
+			return withoutOverflow(json.Unmarshal(reply.Raw, into))
+		}
+	}
+	return refusal
+}
+
+func invalidForSchema(err error) bool { return apierrors.IsInvalid(err) && !Denied(err) }
+
+func (c *Client) write(ctx context.Context, change Change, into runtime.Object) error {
 	request := c.request(change.Method, change.Ref).
 		Param("fieldManager", cmp.Or(change.FieldManager, config.Program)).
 		Body(change.Body)

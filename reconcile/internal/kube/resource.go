@@ -43,6 +43,16 @@ func (r Resource) GroupVersion() schema.GroupVersion {
 	return schema.GroupVersion{Group: group, Version: path.Base(r.api)}
 }
 
+// OlderVersions returns the other collections in which a cluster may serve the same routes.
+func (r Resource) OlderVersions() (older []Resource) {
+	if kind, isRoute := selector.ParseKind(r.Name); isRoute {
+		for _, version := range kind.OlderVersions() {
+			older = append(older, Resource{path.Join(path.Dir(r.api), version), r.Name})
+		}
+	}
+	return older
+}
+
 // Ref addresses an object or, without a name, a collection. Without a
 // namespace, it spans the cluster.
 type Ref struct {

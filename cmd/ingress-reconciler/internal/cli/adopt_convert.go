@@ -129,11 +129,11 @@ func (c converter) obstacle(found inspect.Inspection) string {
 func (c converter) addManifest(
 	ctx context.Context, found inspect.Inspection, added map[string]string, removed []string, into *conversion,
 ) error {
-	spec, err := c.inspector.Spec(ctx, found)
+	written, err := c.inspector.AsWritten(ctx, found)
 	if err != nil {
 		return err
 	}
-	manifest := newRouteManifest(found, spec)
+	manifest := newRouteManifest(found, written)
 	maps.Copy(manifest.Metadata.Annotations, added)
 	for _, key := range removed {
 		delete(manifest.Metadata.Annotations, key)

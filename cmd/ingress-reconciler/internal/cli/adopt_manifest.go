@@ -21,14 +21,13 @@ type routeManifest struct {
 	Spec     json.RawMessage   `json:"spec"`
 }
 
-func newRouteManifest(found inspect.Inspection, spec json.RawMessage) *routeManifest {
+func newRouteManifest(found inspect.Inspection, written inspect.Written) *routeManifest {
 	stored := found.Object
 	annotations := map[string]string{}
 	maps.Copy(annotations, stored.GetAnnotations())
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
-	kind := found.Route.Kind
 	return &routeManifest{
-		TypeMeta: metav1.TypeMeta{APIVersion: kind.Resource().GroupVersion().String(), Kind: string(kind)},
+		TypeMeta: metav1.TypeMeta{APIVersion: written.APIVersion, Kind: string(found.Route.Kind)},
 		Metadata: metav1.ObjectMeta{
 			Name:            stored.GetName(),
 			GenerateName:    stored.GetGenerateName(),
@@ -38,7 +37,7 @@ func newRouteManifest(found inspect.Inspection, spec json.RawMessage) *routeMani
 			OwnerReferences: stored.GetOwnerReferences(),
 			Finalizers:      stored.GetFinalizers(),
 		},
-		Spec: spec,
+		Spec: written.Spec,
 	}
 }
 

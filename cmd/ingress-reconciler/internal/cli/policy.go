@@ -39,6 +39,7 @@ func (p *policyFlags) define(f *pflag.FlagSet) {
 	settingFlags(f, &p.options.Settings)
 	f.BoolVar(&p.options.PlaceholderGuard, "placeholder-guard", true,
 		"keep resolved names while Kyverno restarts or is gone; =false leaves that policy out")
+	f.BoolVar(&p.options.GeneratedRoutes, "generated-routes", false, "resolve the routes of Kyverno's generate rules too; needs Kyverno 1.19")
 }
 
 func (p *policyFlags) run(_ context.Context, c console, _ []string) error {

@@ -11,8 +11,8 @@ metadata:
     # here would be one, just before the lookups of the other two policies.
     reports.kyverno.io/disabled: "true"
   annotations:
-    ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
+    ingress-reconciler/revision: "ae50fd471998"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -28,16 +28,16 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
-    # It has a key that starts with myorg.io/backend-match.
+    # It has a key that starts with $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
   variables:
     - name: prefix
-      expression: "'myorg.io'"
+      expression: "'$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'"
     - name: keyStart
       expression: variables.prefix + '/backend-'
     - name: optionNames
@@ -951,8 +951,8 @@ metadata:
     app.kubernetes.io/name: ingress-reconciler
     app.kubernetes.io/component: policy
   annotations:
-    ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
+    ingress-reconciler/revision: "ae50fd471998"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -969,11 +969,11 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
-    # It has a key that starts with myorg.io/backend-match.
+    # It has a key that starts with $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -982,7 +982,7 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+        ['$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'].all(prefix, !(request.operation == 'UPDATE' &&
           object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
           oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
@@ -996,7 +996,7 @@ spec:
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
   variables:
     - name: prefix
-      expression: "'myorg.io'"
+      expression: "'$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'"
     - name: keyStart
       expression: variables.prefix + '/backend-'
     - name: optionNames
@@ -1335,10 +1335,14 @@ spec:
       expression: >-
         variables.selected.filter(i, i in variables.bridges && variables.written[i][0].name == variables.bridges[i] + '-taken' &&
           variables.kept[i].exists(backend, backend.name == variables.bridges[i]))
+    - name: gitOpsDryRun
+      expression: >-
+        has(request.dryRun) && request.dryRun &&
+          dyn(request.options).?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'argocd-controller']
     # A slot that kept its stored name, or is waiting for its first, needs no lookup.
     - name: wanted
       expression: >-
-        variables.selected.filter(i, !(i in variables.unchecked) &&
+        variables.selected.filter(i, !variables.gitOpsDryRun && !(i in variables.unchecked) &&
           (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait || i in variables.newAndNamed))
     # A route that is created brings its own record, as one from a backup does.
     - name: recorded
@@ -1622,8 +1626,8 @@ metadata:
     app.kubernetes.io/name: ingress-reconciler
     app.kubernetes.io/component: policy
   annotations:
-    ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
+    ingress-reconciler/revision: "ae50fd471998"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1640,11 +1644,11 @@ spec:
     resourceRules:
       - { apiGroups: [networking.k8s.io], resources: [ingresses], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
-    # It has a key that starts with myorg.io/backend-match.
+    # It has a key that starts with $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -1653,7 +1657,7 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+        ['$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'].all(prefix, !(request.operation == 'UPDATE' &&
           object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
           oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
@@ -1667,7 +1671,7 @@ spec:
             dyn(p.backend.?service.?name.orValue('').startsWith('cm-acme-http-solver-'))])))]
   variables:
     - name: prefix
-      expression: "'myorg.io'"
+      expression: "'$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'"
     - name: keyStart
       expression: variables.prefix + '/backend-'
     - name: optionNames

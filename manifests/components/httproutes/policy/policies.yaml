@@ -11,8 +11,8 @@ metadata:
     # here would be one, just before the lookups of the other two policies.
     reports.kyverno.io/disabled: "true"
   annotations:
-    ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
+    ingress-reconciler/revision: "ae50fd471998"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -27,16 +27,16 @@ spec:
     resourceRules:
       - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
-    # It has a key that starts with myorg.io/backend-match.
+    # It has a key that starts with $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
   variables:
     - name: prefix
-      expression: "'myorg.io'"
+      expression: "'$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'"
     - name: keyStart
       expression: variables.prefix + '/backend-'
     - name: optionNames
@@ -57,7 +57,7 @@ spec:
           'keys': dyn(has(rule.name) ? [rule.name] : []),
           'spec': refs,
           'port': dyn(string(refs[?0].?port.orValue(0))),
-          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
+          'backends': dyn(size(refs) == 0 || !(refs[0].?group.orValue('') in ['', 'core']) || refs[0].?kind.orValue('Service') != 'Service' ? [] :
             refs.map(ref, {'name': ref.name, 'namespace': dyn(ref.?namespace.orValue(request.namespace)), 'weight': dyn(ref.?weight.orValue(1))}))
         }))
     - name: oldSlots
@@ -70,7 +70,7 @@ spec:
           'keys': dyn(has(rule.name) ? [rule.name] : []),
           'spec': refs,
           'port': dyn(string(refs[?0].?port.orValue(0))),
-          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
+          'backends': dyn(size(refs) == 0 || !(refs[0].?group.orValue('') in ['', 'core']) || refs[0].?kind.orValue('Service') != 'Service' ? [] :
             refs.map(ref, {'name': ref.name, 'namespace': dyn(ref.?namespace.orValue(request.namespace)), 'weight': dyn(ref.?weight.orValue(1))}))
         }))
     - name: newAnnotations
@@ -233,7 +233,7 @@ spec:
             [slot.id + ': strategy weighted needs ' + variables.prefix + '/backend-weights: set it, as in track=stable:90, track=canary:10'] :
           !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
             [slot.id + ': the first reference is into another namespace: name that in ' + variables.prefix + '/backend-namespace, or take it out of the reference'] :
-          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
+          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, !(ref.?group.orValue('') in ['', 'core']) || ref.?kind.orValue('Service') != 'Service' ||
               ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
             [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
               ' gives all the first one\'s: write one reference, or choose a strategy that rewrites only the first'] :
@@ -956,7 +956,8 @@ spec:
                 dyn(size(variables.wants[i]) > 0 ? variables.wants[i] : variables.written[i]).map(backend, dyn([dyn(rest), dyn({
                   'name': backend.name,
                   'weight': dyn(variables.spreads[i] ? backend.weight : variables.shrinks[i] ? 1 : slot.backends[0].weight)
-                }), backend.namespace == request.namespace ? dyn({}) : dyn({'namespace': backend.namespace})].transformMapEntry(_, fields, fields))) +
+                }), backend.namespace == request.namespace && slot.spec[0].?namespace.orValue('') != request.namespace ?
+                  dyn({}) : dyn({'namespace': backend.namespace})].transformMapEntry(_, fields, fields))) +
                 slot.spec.transformList(k, ref, k > 0 && !variables.spreads[i] && !variables.shrinks[i], ref)})))
 ---
 apiVersion: policies.kyverno.io/v1
@@ -967,8 +968,8 @@ metadata:
     app.kubernetes.io/name: ingress-reconciler
     app.kubernetes.io/component: policy
   annotations:
-    ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
+    ingress-reconciler/revision: "ae50fd471998"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -984,11 +985,11 @@ spec:
     resourceRules:
       - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
-    # It has a key that starts with myorg.io/backend-match.
+    # It has a key that starts with $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -997,7 +998,7 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+        ['$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'].all(prefix, !(request.operation == 'UPDATE' &&
           object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
           oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
@@ -1011,7 +1012,7 @@ spec:
           dyn(rule.?backendRefs.orValue([]).exists(ref, ref.?port != rule.backendRefs[0].?port || ref.?filters != rule.backendRefs[0].?filters))])
   variables:
     - name: prefix
-      expression: "'myorg.io'"
+      expression: "'$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'"
     - name: keyStart
       expression: variables.prefix + '/backend-'
     - name: optionNames
@@ -1032,7 +1033,7 @@ spec:
           'keys': dyn(has(rule.name) ? [rule.name] : []),
           'spec': refs,
           'port': dyn(string(refs[?0].?port.orValue(0))),
-          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
+          'backends': dyn(size(refs) == 0 || !(refs[0].?group.orValue('') in ['', 'core']) || refs[0].?kind.orValue('Service') != 'Service' ? [] :
             refs.map(ref, {'name': ref.name, 'namespace': dyn(ref.?namespace.orValue(request.namespace)), 'weight': dyn(ref.?weight.orValue(1))}))
         }))
     - name: oldSlots
@@ -1045,7 +1046,7 @@ spec:
           'keys': dyn(has(rule.name) ? [rule.name] : []),
           'spec': refs,
           'port': dyn(string(refs[?0].?port.orValue(0))),
-          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
+          'backends': dyn(size(refs) == 0 || !(refs[0].?group.orValue('') in ['', 'core']) || refs[0].?kind.orValue('Service') != 'Service' ? [] :
             refs.map(ref, {'name': ref.name, 'namespace': dyn(ref.?namespace.orValue(request.namespace)), 'weight': dyn(ref.?weight.orValue(1))}))
         }))
     - name: newAnnotations
@@ -1208,7 +1209,7 @@ spec:
             [slot.id + ': strategy weighted needs ' + variables.prefix + '/backend-weights: set it, as in track=stable:90, track=canary:10'] :
           !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
             [slot.id + ': the first reference is into another namespace: name that in ' + variables.prefix + '/backend-namespace, or take it out of the reference'] :
-          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
+          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, !(ref.?group.orValue('') in ['', 'core']) || ref.?kind.orValue('Service') != 'Service' ||
               ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
             [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
               ' gives all the first one\'s: write one reference, or choose a strategy that rewrites only the first'] :
@@ -1343,10 +1344,14 @@ spec:
           !('match-labels-' + slot.id in variables.newAnnotations) && !slot.keys.exists(key, key in variables.newSelectorByKey)))
     - name: unchecked
       expression: dyn([])
+    - name: gitOpsDryRun
+      expression: >-
+        has(request.dryRun) && request.dryRun &&
+          dyn(request.options).?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'argocd-controller']
     # A slot that kept its stored name, or is waiting for its first, needs no lookup.
     - name: wanted
       expression: >-
-        variables.selected.filter(i, !(i in variables.unchecked) &&
+        variables.selected.filter(i, !variables.gitOpsDryRun && !(i in variables.unchecked) &&
           (size(variables.kept[i]) > 0 ? variables.kept[i] != variables.written[i] : !variables.options[i].wait || i in variables.newAndNamed))
     # A route that is created brings its own record, as one from a backup does.
     - name: recorded
@@ -1642,8 +1647,8 @@ metadata:
     app.kubernetes.io/name: ingress-reconciler
     app.kubernetes.io/component: policy
   annotations:
-    ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "0b3b408de0d0"
+    ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
+    ingress-reconciler/revision: "ae50fd471998"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -1659,11 +1664,11 @@ spec:
     resourceRules:
       - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
-    # It has a key that starts with myorg.io/backend-match.
+    # It has a key that starts with $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-match.
     - name: annotated
       expression: >-
         has(object.metadata.annotations) &&
-        object.metadata.annotations.exists(key, key.startsWith('myorg.io' + '/backend-match'))
+        object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
@@ -1672,7 +1677,7 @@ spec:
     # back is no stamp, but one that was exported into Git.
     - name: not-a-stamp
       expression: >-
-        ['myorg.io'].all(prefix, !(request.operation == 'UPDATE' &&
+        ['$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'].all(prefix, !(request.operation == 'UPDATE' &&
           object.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('') >
           oldObject.metadata.?annotations[?prefix + '/reconcile-timestamp'].orValue('')) ||
         [object, oldObject].exists(o, has(o.metadata.annotations) && o.metadata.annotations.exists(key,
@@ -1686,7 +1691,7 @@ spec:
           dyn(rule.?backendRefs.orValue([]).exists(ref, ref.?port != rule.backendRefs[0].?port || ref.?filters != rule.backendRefs[0].?filters))])
   variables:
     - name: prefix
-      expression: "'myorg.io'"
+      expression: "'$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'"
     - name: keyStart
       expression: variables.prefix + '/backend-'
     - name: optionNames
@@ -1707,7 +1712,7 @@ spec:
           'keys': dyn(has(rule.name) ? [rule.name] : []),
           'spec': refs,
           'port': dyn(string(refs[?0].?port.orValue(0))),
-          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
+          'backends': dyn(size(refs) == 0 || !(refs[0].?group.orValue('') in ['', 'core']) || refs[0].?kind.orValue('Service') != 'Service' ? [] :
             refs.map(ref, {'name': ref.name, 'namespace': dyn(ref.?namespace.orValue(request.namespace)), 'weight': dyn(ref.?weight.orValue(1))}))
         }))
     - name: oldSlots
@@ -1720,7 +1725,7 @@ spec:
           'keys': dyn(has(rule.name) ? [rule.name] : []),
           'spec': refs,
           'port': dyn(string(refs[?0].?port.orValue(0))),
-          'backends': dyn(size(refs) == 0 || refs[0].?group.orValue('') != '' || refs[0].?kind.orValue('Service') != 'Service' ? [] :
+          'backends': dyn(size(refs) == 0 || !(refs[0].?group.orValue('') in ['', 'core']) || refs[0].?kind.orValue('Service') != 'Service' ? [] :
             refs.map(ref, {'name': ref.name, 'namespace': dyn(ref.?namespace.orValue(request.namespace)), 'weight': dyn(ref.?weight.orValue(1))}))
         }))
     - name: newAnnotations
@@ -1883,7 +1888,7 @@ spec:
             [slot.id + ': strategy weighted needs ' + variables.prefix + '/backend-weights: set it, as in track=stable:90, track=canary:10'] :
           !(slot.backends[0].namespace in [dyn(request.namespace), options.from, dyn(variables.stored[i][?0].?namespace.orValue(''))]) ?
             [slot.id + ': the first reference is into another namespace: name that in ' + variables.prefix + '/backend-namespace, or take it out of the reference'] :
-          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, ref.?group.orValue('') != '' || ref.?kind.orValue('Service') != 'Service' ||
+          variables.asksToSpread[i] && !variables.spreadAsStored[i] && slot.spec.exists(ref, !(ref.?group.orValue('') in ['', 'core']) || ref.?kind.orValue('Service') != 'Service' ||
               ref.?port != slot.spec[0].?port || ref.?filters.orValue([]) != slot.spec[0].?filters.orValue([])) ?
             [slot.id + ': the references differ in kind, port or filters, and strategy ' + options.strategy +
               ' gives all the first one\'s: write one reference, or choose a strategy that rewrites only the first'] :
