@@ -41,7 +41,7 @@ test-policy: ## Run the fixtures in policy/tests with the Kyverno CLI.
 	"$$(go run ./e2e/tool kubectl-kyverno)" test policy/tests --require-tests --remove-color
 
 test-ship: ## Test the manifests, chart, image, archives, alerts, races and traffic. SUITE=install narrows it. docs/testing.md lists its tools.
-	$(E2E) -tags e2e,ship $(call suites,install traffic upgrade commands run) -v -run Ship $(ARGS)
+	$(E2E) -tags e2e,ship $(call suites,node install traffic upgrade commands run) -v -run Ship $(ARGS)
 
 test-compat: ## Run the conformance table on Kyverno 1.13 and 1.18. Linux only.
 	go run ./e2e/tool etcd kube-apiserver pushgateway kyverno-1.13 kyverno-1.18 >/dev/null

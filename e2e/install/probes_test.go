@@ -15,6 +15,8 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
+const ownNamespace = "ingress-reconciler"
+
 var probesOn = corev1.EnvVar{Name: "INGRESS_RECONCILER_PROBE", Value: "true"}
 
 func TestShipChartMakesProbesUnlessTheyAreTurnedOff(t *testing.T) {

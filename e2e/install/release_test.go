@@ -3,12 +3,7 @@
 package install
 
 import (
-	"encoding/json"
-	"errors"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -76,54 +71,4 @@ func TestShipGoInstall(t *testing.T) {
 		"GOFLAGS=-modcacherw -trimpath -gcflags=all=-dwarf=false", "CGO_ENABLED=0",
 	}, "go", "install", module+"/cmd/ingress-reconciler@"+testVersion)
 	requireMainJob(t, filepath.Join(dir, "ingress-reconciler"))
-}
-
-func TestShipImage(t *testing.T) {
-	dir := t.TempDir()
-	storage := []string{"--storage-driver=vfs", "--root=" + dir + "/storage", "--runroot=" + dir + "/run"}
-	env := []string{"BUILDAH_ISOLATION=chroot"}
-	buildah := func(args ...string) string { return suite.Shell(t, dir, env, "buildah", append(storage, args...)...) }
-
-	// The builder image is this machine's shell and certificates. Go and its
-	// caches are mounted, so nothing is pulled or downloaded.
-	suite.Shell(t, stack.Root(), nil, "go", "mod", "download")
-	builder := buildah("from", "scratch")
-	files := regexp.MustCompile(`/\S+`).FindAllString(suite.Shell(t, dir, nil, "ldd", "/bin/sh"), -1)
-	suite.Shell(t, dir, nil, "cp", append(files, "/bin/sh", "/etc/ssl/certs/ca-certificates.crt", "--parents", "--dereference", "-t", buildah("mount", builder))...)
-	buildah("config", "--env=PATH=/go/bin:/bin", "--env=GOCACHE=/cache", "--env=GOMODCACHE=/modules", "--env=GOPROXY=off", "--env=GOTMPDIR=/cache", builder)
-	buildah("commit", "--quiet", builder, "localhost/builder")
-
-	suite.Shell(t, stack.Root(), env, "make", "image", "ENGINE=buildah "+strings.Join(storage, " "), "IMAGE=localhost/ir", "VERSION="+testVersion,
-		"ARGS=--pull-never --build-arg BUILDER_IMAGE=localhost/builder"+
-			" -v "+goEnv(t, "GOROOT")+":/go:ro -v "+goEnv(t, "GOCACHE")+":/cache -v "+goEnv(t, "GOMODCACHE")+":/modules")
-
-	var image struct {
-		OCIv1 struct {
-			Config struct {
-				Entrypoint []string
-				Labels     map[string]string
-			}
-		}
-	}
-	require.NoError(t, json.Unmarshal([]byte(buildah("inspect", "--type=image", "localhost/ir")), &image))
-	assert.Equal(t, testVersion, image.OCIv1.Config.Labels["org.opencontainers.image.version"])
-	container := buildah("from", "--pull-never", "localhost/ir")
-	assert.FileExists(t, buildah("mount", container)+"/etc/ssl/certs/ca-certificates.crt")
-
-	// Only the image's user can read these credentials, and nobody but root the other file.
-	mount := t.TempDir()
-	ns := suite.SetUp(t)
-	ns.AddStale("web")
-	kubeconfig := suite.KubectlWith(t, suite.Reconciler().Kubeconfig, "config", "view", "--flatten")
-	for _, name := range []string{"user", "root"} {
-		require.NoError(t, os.WriteFile(filepath.Join(mount, name), []byte(kubeconfig), 0o600))
-	}
-	require.NoError(t, errors.Join(os.Chown(filepath.Join(mount, "user"), 65532, 65532), os.Chmod(mount, 0o755)))
-	runIn := func(file string) *suite.Execution {
-		cmd := exec.CommandContext(t.Context(), "buildah", append(storage, "run", "--isolation=chroot", "-v", mount+":/config:ro", container, "--",
-			image.OCIv1.Config.Entrypoint[0], "--kubeconfig=/config/"+file)...)
-		return suite.Start(t, cmd)
-	}
-	assert.Contains(t, runIn("root").Wait(1).Stderr.String(), "permission denied")
-	assert.Contains(t, runIn("user").Wait(0).Stdout.String(), "1 repaired")
 }

@@ -43,26 +43,26 @@ func (r replacement) backend(name, labels string) *backend {
 }
 
 // begin has the route serve a load from the old Service, and then creates the next.
-func (r replacement) begin(labels, nextLabels string) (l *load, old, next *backend) {
+func (r replacement) begin(labels, nextLabels string) (l *suite.Load, old, next *backend) {
 	oldName, nextName := r.names()
 	old = r.backend(oldName, labels)
 	old.listen()
 	old.declare(ready)
 	r.ns.Create(stack.Ingress(r.app, labels))
-	awaitAnswer(r.ns.T, r.app, oldName)
-	l = startLoad(r.ns.T, r.app)
+	suite.AwaitAnswer(r.ns.T, r.app, oldName)
+	l = suite.StartLoad(r.ns.T, r.app)
 	// Creation times are in whole seconds.
-	l.phase(2)
+	l.Phase(2)
 	return l, old, r.backend(nextName, nextLabels)
 }
 
 // end removes the old Service once the load has reached the next, and requires that the route moved once.
-func (r replacement) end(l *load, old, next *backend, why selector.Why) {
+func (r replacement) end(l *suite.Load, old, next *backend, why selector.Why) {
 	t := r.ns.T
-	suite.Eventually(t, "an answer from "+next.name, func() bool { return slices.Contains(l.seen(), next.name) })
+	suite.Eventually(t, "an answer from "+next.name, func() bool { return slices.Contains(l.Seen(), next.name) })
 	old.stop()
 	r.ns.DeleteService(old.name)
-	l.phase(3)
+	l.Phase(3)
 
 	stored := r.ns.Get(r.app)
 	assert.EqualValues(t, 2, stored.Generation, "the backend must change once")
@@ -86,20 +86,20 @@ func (r replacement) events() (count int) {
 func withTruthfulSlices(r replacement) {
 	l, old, next := r.begin("app="+r.app, "app="+r.app)
 	next.declare(starting)
-	l.phase(6)
+	l.Phase(6)
 	next.listen()
 	next.declare(ready)
 	r.end(l, old, next, selector.ToSuccessor)
-	l.requireOnly(old.name, next.name)
+	l.RequireOnly(old.name, next.name)
 }
 
 func withKubeVirtsSlices(r replacement) {
 	l, old, next := r.begin(tenantLabels(r.app), tenantLabels(r.app))
 	next.declare(ready)
-	l.phase(6)
+	l.Phase(6)
 	next.listen()
 	r.end(l, old, next, selector.ToSuccessor)
-	l.requireOnly(old.name, next.name)
+	l.RequireOnly(old.name, next.name)
 }
 
 // toALookAlike gives the old pod 4 s between its turning unready and its end.
@@ -107,17 +107,17 @@ func toALookAlike(r replacement) {
 	l, old, next := r.begin("app="+r.app, "app="+r.app+",version=2")
 	next.listen()
 	next.declare(ready)
-	l.phase(3)
-	l.requireOnly(old.name)
+	l.Phase(3)
+	l.RequireOnly(old.name)
 	old.declare(draining)
-	l.phase(4)
+	l.Phase(4)
 	old.stop()
 	r.end(l, old, next, selector.NotReady)
 	if r.viaClusterIP {
-		l.requireOnly(old.name, next.name)
+		l.RequireOnly(old.name, next.name)
 		return
 	}
-	l.requireFailuresOnlyBetween(old.name, next.name)
+	l.RequireFailuresOnlyBetween(old.name, next.name)
 }
 
 // Traefik has its defaults, and so applies a change up to 2 s late. The install is the chart's default.
@@ -125,7 +125,7 @@ func TestShipOneAnnotationLosesNoRequestInARollout(t *testing.T) {
 	suite.CleanSlate(t)
 	pod := suite.PodOf(t, suite.InstallChart(t, stack.Root()))
 	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
-	startTraefik(t)
+	suite.StartTraefik(t)
 	once, twice := suite.NewNamespace(t), suite.NewNamespace(t)
 	// A second Job overlaps the first in one namespace. Both watch until the test ends, however slow the machine is.
 	for _, scope := range []string{once.Name + "," + twice.Name, twice.Name} {

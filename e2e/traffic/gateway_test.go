@@ -120,7 +120,7 @@ func serveGRPC(listener net.Listener, name string) {
 }
 
 func callGRPC(ctx context.Context) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+traefikAddress+"/example.Greeter/Name", strings.NewReader("\x00\x00\x00\x00\x00"))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+suite.TraefikAddress+"/example.Greeter/Name", strings.NewReader("\x00\x00\x00\x00\x00"))
 	if err != nil {
 		return "", err
 	}

@@ -3,7 +3,6 @@
 package traffic
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,73 +10,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"golang.org/x/time/rate"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 )
-
-// perSecond is how many requests a load sends.
-const perSecond = 25
-
-// load sends requests to a host, and keeps the answers.
-type load struct {
-	t       *testing.T
-	mutex   sync.Mutex
-	answers []string
-}
-
-func startLoad(t *testing.T, host string) *load {
-	l, pace := &load{t: t}, rate.NewLimiter(perSecond, 1)
-	var sender sync.WaitGroup
-	t.Cleanup(sender.Wait)
-	sender.Go(func() {
-		for pace.Wait(t.Context()) == nil {
-			answer := ask(context.WithoutCancel(t.Context()), host)
-			l.mutex.Lock()
-			l.answers = append(l.answers, answer)
-			l.mutex.Unlock()
-		}
-	})
-	return l
-}
-
-func (l *load) seen() []string {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return slices.Clone(l.answers)
-}
-
-// phase lasts for the requests of some seconds, and returns who answered them.
-func (l *load) phase(seconds int) map[string]int {
-	requests := seconds * perSecond
-	before, counts := len(l.seen()), map[string]int{}
-	suite.Eventually(l.t, "the requests of a phase", func() bool { return len(l.seen()) >= before+requests })
-	for _, answer := range l.seen()[before:] {
-		counts[answer]++
-	}
-	return counts
-}
-
-func (l *load) requireOnly(answers ...string) {
-	l.t.Helper()
-	seen := l.seen()
-	failed := slices.IndexFunc(seen, func(answer string) bool { return !slices.Contains(answers, answer) })
-	require.Equal(l.t, answers, slices.Compact(seen), "the first to fail was request %d", failed)
-	l.t.Logf("%d requests, none failed", len(l.seen()))
-}
-
-// requireFailuresOnlyBetween is for a route that leaves a Service only when that drains. Traefik refuses
-// new requests for a draining endpoint as soon as it sees it, which is when the rescue can only begin.
-func (l *load) requireFailuresOnlyBetween(old, next string) {
-	l.t.Helper()
-	seen := l.seen()
-	require.Contains(l.t, [][]string{{old, next}, {old, "503", next}}, slices.Compact(slices.Clone(seen)))
-	answered := slices.DeleteFunc(slices.Clone(seen), func(answer string) bool { return answer == "503" })
-	l.t.Logf("%d of %d requests failed", len(seen)-len(answered), len(seen))
-}
 
 // rollout replaces an app's old Service by the next.
 type rollout struct {
@@ -91,7 +28,7 @@ func testRollouts(t *testing.T, ns suite.Namespace) {
 	w := suite.Watch(t, suite.Reconciler(), "--bridges", "--httproutes")
 	defer w.Stop()
 	// begin has a route serve from the old Service, and adds the next, which has no ready endpoint.
-	begin := func(t *testing.T, r rollout) (l *load, stopOld func()) {
+	begin := func(t *testing.T, r rollout) (l *suite.Load, stopOld func()) {
 		ns := suite.Namespace{T: t, Name: ns.Name}
 		add := func(name string) {
 			service := stack.Service(name, "app="+r.app)
@@ -101,31 +38,31 @@ func testRollouts(t *testing.T, ns suite.Namespace) {
 		add(r.old)
 		stopOld = serve(ns, t, r.old)
 		ns.Create(suite.Annotate(stack.Ingress(r.app, "app="+r.app), "strategy", r.strategy))
-		awaitAnswer(t, r.app, r.old)
-		l = startLoad(t, r.app)
+		suite.AwaitAnswer(t, r.app, r.old)
+		l = suite.StartLoad(t, r.app)
 		// Creation times are in whole seconds.
-		l.phase(2)
+		l.Phase(2)
 		add(r.next)
 		declarePod(ns, t, r.next, false, false)
-		l.phase(6)
+		l.Phase(6)
 		return l, stopOld
 	}
-	roll := func(t *testing.T, r rollout) *load {
+	roll := func(t *testing.T, r rollout) *suite.Load {
 		ns := suite.Namespace{T: t, Name: ns.Name}
 		l, stopOld := begin(t, r)
 		serve(ns, t, r.next)
-		l.phase(4)
+		l.Phase(4)
 		declarePod(ns, t, r.old, false, true)
-		l.phase(4)
+		l.Phase(4)
 		stopOld()
 		declarePod(ns, t, r.old, false, false)
-		l.phase(3)
+		l.Phase(3)
 		ns.DeleteService(r.old)
-		l.phase(1)
+		l.Phase(1)
 		return l
 	}
 	losesNothing := func(r rollout) func(*testing.T) {
-		return func(t *testing.T) { roll(t, r).requireOnly(r.old, r.next) }
+		return func(t *testing.T) { roll(t, r).RequireOnly(r.old, r.next) }
 	}
 	// The scenarios mostly wait, so they all run at once, whatever -parallel is.
 	var scenarios sync.WaitGroup
@@ -136,22 +73,22 @@ func testRollouts(t *testing.T, ns suite.Namespace) {
 		"first, through the cluster IP":  losesNothing(rollout{"first", "first", "first-1", "first-2", true}),
 		"sticky, through the cluster IP": losesNothing(rollout{"sticky", "sticky", "sticky-1", "sticky-2", true}),
 		"sticky, straight to the endpoints, fails requests only until the rescue": func(t *testing.T) {
-			roll(t, rollout{"direct", "sticky", "direct-1", "direct-2", false}).requireFailuresOnlyBetween("direct-1", "direct-2")
+			roll(t, rollout{"direct", "sticky", "direct-1", "direct-2", false}).RequireFailuresOnlyBetween("direct-1", "direct-2")
 		},
 		"the new Service never becomes ready": func(t *testing.T) {
 			l, _ := begin(t, rollout{"never", "newest", "never-1", "never-2", false})
 			suite.Namespace{T: t, Name: ns.Name}.DeleteService("never-2")
-			l.phase(1)
-			l.requireOnly("never-1")
+			l.Phase(1)
+			l.RequireOnly("never-1")
 		},
 		"traffic returns if the new Service fails": func(t *testing.T) {
 			ns := suite.Namespace{T: t, Name: ns.Name}
 			begin(t, rollout{"back", "newest", "back-1", "back-2", false})
 			stop := serve(ns, t, "back-2")
-			awaitAnswer(t, "back", "back-2")
+			suite.AwaitAnswer(t, "back", "back-2")
 			stop()
 			declarePod(ns, t, "back-2", false, false)
-			awaitAnswer(t, "back", "back-1")
+			suite.AwaitAnswer(t, "back", "back-1")
 		},
 		"round-robin and weighted drop a dead target": func(t *testing.T) { testDeadTarget(t, suite.Namespace{T: t, Name: ns.Name}) },
 	} {
@@ -168,13 +105,13 @@ func testDeadTarget(t *testing.T, ns suite.Namespace) {
 	route := suite.Annotate(stack.HTTPRoute("split", "app=pool"), "strategy", "weighted", "weights", "track=stable:50, track=canary:50", "match-endpoints", "ready")
 	route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "traefik"}}
 	ns.CreateRoute(route)
-	awaitAnswer(t, "pool", "pool-b")
-	awaitAnswer(t, "split", "pool-b")
+	suite.AwaitAnswer(t, "pool", "pool-b")
+	suite.AwaitAnswer(t, "split", "pool-b")
 	stop()
 	declarePod(ns, t, "pool-b", false, false)
 	for _, host := range []string{"pool", "split"} {
-		l := startLoad(t, host)
-		suite.Eventually(t, "only the live target", func() bool { return slices.Equal(slices.Collect(maps.Keys(l.phase(1))), []string{"pool-a"}) })
+		l := suite.StartLoad(t, host)
+		suite.Eventually(t, "only the live target", func() bool { return slices.Equal(slices.Collect(maps.Keys(l.Phase(1))), []string{"pool-a"}) })
 	}
 	assert.Equal(t, ns.Addresses("pool-a"), ns.Endpoints("pool"))
 	assert.NotContains(t, ns.Refs("split"), "pool-b")

@@ -3,12 +3,9 @@
 package traffic
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -41,13 +38,13 @@ func TestShipTraffic(t *testing.T) {
 		ns.AddService("web-1", "app=web")
 		stop := serve(ns, t, "web-1")
 		ns.Create(stack.Ingress("web", "app=web"))
-		awaitAnswer(t, "web", "web-1")
+		suite.AwaitAnswer(t, "web", "web-1")
 		stop()
 		ns.ReplaceService("web-1", "web-2", "app=web")
 		serve(ns, t, "web-2")
-		awaitAnswer(t, "web", "404")
+		suite.AwaitAnswer(t, "web", "404")
 		repair(t)
-		awaitAnswer(t, "web", "web-2")
+		suite.AwaitAnswer(t, "web", "web-2")
 	})
 	t.Run("round-robin", func(t *testing.T) {
 		example(t, "bridges/round-robin.yaml", "api-a", "api-b", "api-c")
@@ -70,10 +67,10 @@ func TestShipTraffic(t *testing.T) {
 		platform := suite.Namespace{T: t, Name: "platform"}
 		serve(platform, t, "login-7be4")
 		repair(t)
-		awaitAnswer(t, "login", "login-7be4")
+		suite.AwaitAnswer(t, "login", "login-7be4")
 		platform.ConsentTo("team-b")
 		repair(t)
-		awaitAnswer(t, "login", "404")
+		suite.AwaitAnswer(t, "login", "404")
 	})
 	t.Run("an HTTPRoute into another namespace needs a ReferenceGrant too", func(t *testing.T) {
 		other := suite.NewNamespace(t)
@@ -83,13 +80,13 @@ func TestShipTraffic(t *testing.T) {
 		route := suite.Annotate(stack.HTTPRoute("far", "app=far"), "namespace", other.Name)
 		route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "traefik"}}
 		ns.CreateRoute(route)
-		awaitAnswer(t, "far", "500")
+		suite.AwaitAnswer(t, "far", "500")
 		suite.Apply(t, `
 apiVersion: gateway.networking.k8s.io/v1
 kind: ReferenceGrant
 metadata: {name: team-a, namespace: `+other.Name+`}
 spec: {from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: team-a}], to: [{group: "", kind: Service}]}`)
-		awaitAnswer(t, "far", "far")
+		suite.AwaitAnswer(t, "far", "far")
 	})
 	t.Run("Consul's Services get their port from a bridge", func(t *testing.T) {
 		for _, name := range []string{"billing-v2", "search"} {
@@ -98,13 +95,13 @@ spec: {from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: tea
 		answerOn(t, "127.0.0.1:80", "billing")
 		ns.Create(suite.Annotate(stack.Ingress("billing", "consul=true"), "match-name", "billing-*", "strategy", "round-robin"))
 		repair(t)
-		awaitAnswer(t, "billing", "billing")
+		suite.AwaitAnswer(t, "billing", "billing")
 	})
 	t.Run("rollouts", func(t *testing.T) { testRollouts(t, ns) })
 	t.Run("Gateway kinds", func(t *testing.T) { testGatewayKinds(t, ns) })
 }
 
-const traefikAddress, traefikTLS, traefikTCP = "127.0.0.1:8000", "127.0.0.1:8443", "127.0.0.1:9000"
+const traefikTLS, traefikTCP = "127.0.0.1:8443", "127.0.0.1:9000"
 
 // startTraefikForEveryKind has it follow changes sooner than it does by default.
 func startTraefikForEveryKind(t *testing.T, ns suite.Namespace) {
@@ -122,23 +119,9 @@ spec: {gatewayClassName: traefik, listeners: [
   {name: web, protocol: HTTP, port: 8000}, {name: tls, protocol: TLS, port: 8443, tls: {mode: Passthrough}}, {name: tcp, protocol: TCP, port: 9000}]}`)
 	// Traefik 3.7 reads TCPRoutes at that version.
 	require.NoError(t, suite.Cluster().ServeAlphaVersion(t.Context(), selector.TCPRoute, true))
-	startTraefik(t, "--providers.providersthrottleduration=100ms",
+	suite.StartTraefik(t, "--providers.providersthrottleduration=100ms",
 		"--entrypoints.tls.address="+traefikTLS, "--entrypoints.tcp.address="+traefikTCP, "--providers.kubernetesgateway.experimentalchannel",
 		"--providers.kubernetesingress.allowexternalnameservices", "--providers.kubernetesgateway", "--providers.kubernetesingressnginx")
-}
-
-// startTraefik serves Ingresses with Traefik's defaults, apart from the arguments.
-func startTraefik(t *testing.T, args ...string) {
-	path, err := exec.LookPath("traefik")
-	require.NoError(t, err)
-	args = append([]string{"--entrypoints.web.address=" + traefikAddress, "--global.checknewversion=false", "--providers.kubernetesingress"}, args...)
-	traefik, err := suite.Cluster().Launch(t.Context(), path, args, []string{"KUBECONFIG=" + suite.Cluster().Kubeconfig}, stack.Listens(traefikAddress))
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		if traefik.Kill(); t.Failed() {
-			t.Log(traefik.Tail())
-		}
-	})
 }
 
 // serve stands in for a Service's pod and for kube-proxy: it answers with the
@@ -170,45 +153,16 @@ func answerOn(t *testing.T, address, text string) (stop func()) {
 	return stop
 }
 
-// ask returns who answered a request through Traefik, or else the status code or the error.
-func ask(ctx context.Context, host string) string {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+traefikAddress, nil)
-	if err != nil {
-		return err.Error()
-	}
-	request.Host = host + ".example.com"
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err.Error()
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK {
-		return fmt.Sprint(response.StatusCode)
-	}
-	return string(body)
-}
-
-func awaitAnswer(t *testing.T, host, want string) {
-	t.Helper()
-	require.NoError(t, stack.Await(t.Context(), func(context.Context) error {
-		if got := ask(t.Context(), host); got != want {
-			return fmt.Errorf("%s answers %s, not %s", host, got, want)
-		}
-		return nil
-	}))
-}
-
 // requireShares sends 1,000 requests once every Service has answered, and wants
 // each one's percentage within 5 points.
 func requireShares(t *testing.T, host string, want map[string]float64) {
 	t.Helper()
 	for name := range want {
-		awaitAnswer(t, host, name)
+		suite.AwaitAnswer(t, host, name)
 	}
 	got := map[string]float64{}
 	for range 1000 {
-		got[ask(t.Context(), host)]++
+		got[suite.Ask(t.Context(), host)]++
 	}
 	for name := range got {
 		got[name] /= 10

@@ -100,6 +100,9 @@ func (s *Stack) each(objects []*unstructured.Unstructured, do func(dynamic.Resou
 // AggregateRoles fills Kyverno's aggregated ClusterRoles, which in a full
 // cluster is kube-controller-manager's work.
 func (s *Stack) AggregateRoles(ctx context.Context) error {
+	if s.hasControllers {
+		return nil
+	}
 	roles, err := s.Client.RbacV1().ClusterRoles().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err

@@ -137,3 +137,8 @@ func ContestedPaths(name string, count int) (*networkingv1.Ingress, []*corev1.Se
 	}
 	return ingress, services
 }
+
+// DeleteNamespace takes effect only where all controllers run.
+func (s *Stack) DeleteNamespace(ctx context.Context, name string) error {
+	return s.Client.CoreV1().Namespaces().Delete(ctx, name, metav1.DeleteOptions{})
+}

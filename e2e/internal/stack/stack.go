@@ -3,10 +3,12 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -27,12 +29,18 @@ import (
 // DefaultServiceRange is reserved for benchmarks, so no cluster IP is a real host's.
 const DefaultServiceRange = "198.18.0.0/15"
 
+// APIServiceAddress is where pods find the API server: the first address of that range.
+const APIServiceAddress = "198.18.0.1:443"
+
 // Options choose what Start runs.
 type Options struct {
 	// KyvernoVersion is a minor version that e2e/tools pins, or "" for the current one.
 	KyvernoVersion string
 	// Audit records the requests of ServiceAccounts, for Requests.
 	Audit bool
+	// NodeIP is where the API server and the Pushgateway listen in place of loopback, so that pods
+	// reach them. It is an address of the node's network namespace, in which the stack then runs.
+	NodeIP string
 }
 
 // Stack is a running control plane.
@@ -51,6 +59,8 @@ type Stack struct {
 	options       Options
 	processes     []*Process
 	hasGatewayAPI bool
+	// hasControllers is whether all of kube-controller-manager runs.
+	hasControllers bool
 }
 
 // Start builds what is missing and brings the stack up, with no policy
@@ -99,15 +109,32 @@ func (s *Stack) Stop() {
 // StartPushgateway runs a Pushgateway with extra arguments and returns its plain
 // HTTP URL.
 func (s *Stack) StartPushgateway(ctx context.Context, args ...string) (*Process, string, error) {
-	address, _ := FreeAddress()
+	address, _ := s.addressForPods()
 	process, err := s.launch(ctx, pushgateway, append(args, "--web.listen-address="+address), nil, Listens(address))
 	return process, "http://" + address, err
 }
 
+func (s *Stack) addressForPods() (address, port string) {
+	_, port = FreeAddress()
+	return net.JoinHostPort(s.host(), port), port
+}
+
+func (s *Stack) host() string { return cmp.Or(s.options.NodeIP, "127.0.0.1") }
+
 // StartControllers runs some of kube-controller-manager's controllers.
 func (s *Stack) StartControllers(ctx context.Context, names ...string) (*Process, error) {
-	args := []string{"--kubeconfig=" + s.Kubeconfig, "--controllers=" + strings.Join(names, ","), "--secure-port=0", "--leader-elect=false"}
+	args := []string{
+		"--kubeconfig=" + s.Kubeconfig, "--controllers=" + strings.Join(names, ","), "--secure-port=0", "--leader-elect=false",
+		"--root-ca-file=" + s.Config.CAFile, "--service-account-private-key-file=" + filepath.Join(s.Dir, "signing.key"),
+	}
 	return s.launch(ctx, controllerManager, args, nil, func(context.Context) error { return nil })
+}
+
+// StartAllControllers runs those that are on by default, until the stack stops.
+func (s *Stack) StartAllControllers(ctx context.Context) error {
+	s.hasControllers = true
+	_, err := s.StartControllers(ctx, "*")
+	return err
 }
 
 func (s *Stack) startEtcd(ctx context.Context) error {
@@ -140,15 +167,20 @@ func (s *Stack) startAPIServer(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
-	address, port := FreeAddress()
+	address, port := s.addressForPods()
 	args := []string{
 		"--etcd-servers=" + s.EtcdURL, "--cert-dir=" + s.Dir,
-		"--bind-address=127.0.0.1", "--secure-port=" + port, "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--bind-address=" + s.host(), "--secure-port=" + port, "--advertise-address=" + s.host(),
+		"--kubelet-preferred-address-types=InternalIP",
 		"--service-cluster-ip-range=" + DefaultServiceRange,
 		"--authorization-mode=RBAC", "--token-auth-file=" + file("tokens.csv"),
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 		"--service-account-issuer=https://" + address,
 		"--service-account-key-file=" + file("signing.key"), "--service-account-signing-key-file=" + file("signing.key"),
+	}
+	// An endpoint cannot be a loopback address.
+	if s.options.NodeIP == "" {
+		args = append(args, "--endpoint-reconciler-type=none")
 	}
 	if s.options.Audit {
 		args = append(args, "--audit-policy-file="+file("audit.yaml"), "--audit-log-path="+file(auditLog), "--audit-log-maxsize=2000")

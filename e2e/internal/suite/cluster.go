@@ -73,7 +73,18 @@ func Apply(t *testing.T, documents string) {
 // Eventually waits until the condition holds.
 func Eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	require.NoError(t, stack.Await(t.Context(), func(context.Context) error {
+	eventually(t.Context(), t, what, condition)
+}
+
+// EventuallyInCleanup is Eventually for when the test's own context has ended.
+func EventuallyInCleanup(t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	eventually(CleanupContext(t), t, what, condition)
+}
+
+func eventually(ctx context.Context, t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	require.NoError(t, stack.Await(ctx, func(context.Context) error {
 		if !condition() {
 			return fmt.Errorf("never saw %s", what)
 		}

@@ -33,6 +33,9 @@ var shared struct {
 	// ctx ends when the process is interrupted.
 	ctx context.Context
 	dir string
+	// nodeIP and join are set for a suite that runs beside a real node.
+	nodeIP string
+	join   func(context.Context, *stack.Stack) error
 
 	// The mutex guards the fields below it.
 	sync.Mutex
@@ -98,12 +101,17 @@ func ensureCluster() error {
 	if shared.cluster != nil {
 		return nil
 	}
-	options := stack.Options{KyvernoVersion: *kyvernoVersion, Audit: true}
+	options := stack.Options{KyvernoVersion: *kyvernoVersion, Audit: true, NodeIP: shared.nodeIP}
 	cluster, err := stack.Start(shared.ctx, options)
 	if err != nil {
 		return err
 	}
 	shared.cluster = cluster
+	if shared.join != nil {
+		if err := shared.join(shared.ctx, cluster); err != nil {
+			return err
+		}
+	}
 	shared.reconciler, err = cluster.InstallReconciler(shared.ctx)
 	return err
 }

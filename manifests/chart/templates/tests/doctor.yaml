@@ -7,7 +7,10 @@ metadata:
   labels:
     {{- include "reconciler.labels" (list . .Values.podLabels) | nindent 4 }}
   annotations:
-    {{- merge (dict "helm.sh/hook" "test") (.Values.podAnnotations | default dict) | toYaml | nindent 4 }}
+    {{- /* helm uninstall does not remove a hook, so the pod goes when the test ends. Helm prints its log first. */}}
+    {{- $hook := dict "helm.sh/hook" "test" "helm.sh/hook-output-log-policy" "hook-succeeded,hook-failed"
+      "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" }}
+    {{- merge $hook (.Values.podAnnotations | default dict) | toYaml | nindent 4 }}
 spec:
   {{- $args := printf "- doctor\n- --watch=%t\n%s" (ne (include "reconciler.mode" .) "schedule") (include "reconciler.flags" .) }}
   {{- include "reconciler.podSpec" (list . $args false) | nindent 2 }}

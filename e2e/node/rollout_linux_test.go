@@ -1,0 +1,129 @@
+//go:build e2e && ship
+
+package node
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/myorg/ingress-reconciler/e2e/internal/node"
+	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
+	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+)
+
+// app is a route with one annotation, which serves a load from the Deployment and the Service blue.
+type app struct {
+	suite.Namespace
+	load *suite.Load
+}
+
+// version says how the pods of a Deployment behave. All of them drain for 4 s.
+type version struct {
+	// start is how long they refuse connections.
+	start string
+	// unprobed pods are ready from birth, as the endpoints of KubeVirt's Services are.
+	unprobed bool
+}
+
+func newApp(t *testing.T) app {
+	a := app{Namespace: suite.NewNamespace(t)}
+	t.Cleanup(func() { assert.NoError(t, suite.Cluster().DeleteNamespace(suite.CleanupContext(t), a.Name)) })
+	a.deploy("blue", version{start: "0s"})
+	a.Create(stack.Ingress(a.Name, "app=shop"))
+	a.kubectl("rollout", "status", "deployment/blue", "--timeout=2m")
+	suite.AwaitAnswer(t, a.Name, "blue")
+	a.load = suite.StartLoad(t, a.Name)
+	// Creation times are in whole seconds.
+	a.load.Phase(2)
+	return a
+}
+
+func (a app) kubectl(args ...string) { suite.Kubectl(a.T, append(args, "-n", a.Name)...) }
+
+// deploy makes a Deployment, and a Service of the same name. The Services of an app have the same labels.
+func (a app) deploy(name string, v version) {
+	probe := "{tcpSocket: {port: 8080}, periodSeconds: 1}"
+	if v.unprobed {
+		probe = "null"
+	}
+	a.kubectl("apply", "-f", suite.WriteFile(a.T, name+".yaml", fmt.Sprintf(`
+apiVersion: v1
+kind: Service
+metadata: {name: %[1]s, labels: {app: shop}}
+spec: {selector: {version: %[1]s}, ports: [{name: http, port: 80, targetPort: 8080}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: %[1]s}
+spec:
+  replicas: 2
+  selector: {matchLabels: {version: %[1]s}}
+  template:
+    metadata: {labels: {version: %[1]s}}
+    spec:
+      automountServiceAccountToken: false
+      containers:
+        - {name: app, image: %[2]q, args: [-name=%[1]s, -start=%[3]s, -drain=4s], readinessProbe: %[4]s}`, name, node.AppImage, v.start, probe)))
+}
+
+// crash has the pods of a Deployment stop listening, with no warning to the cluster.
+func (a app) crash(name string) {
+	addresses := suite.Kubectl(a.T, "get", "pods", "-n", a.Name, "-l", "version="+name, "-o", "jsonpath={.items[*].status.podIP}")
+	for address := range strings.FieldsSeq(addresses) {
+		_, _ = stack.Fetch(a.T.Context(), http.DefaultClient, "http://"+address+":8080/crash") // It gives no answer.
+	}
+}
+
+// wait runs the command of that name, and returns its output.
+func (a app) wait(code int, args ...string) string {
+	return suite.AsAdmin(a.T, code, append([]string{"wait", "-n", a.Name, a.Name, "--from=blue"}, args...)...)
+}
+
+// rollsOut replaces blue by green as docs/rollout.md says to.
+func rollsOut(green version) func(app) {
+	return func(a app) {
+		a.deploy("green", green)
+		a.wait(0)
+		a.kubectl("delete", "deployment/blue", "--cascade=foreground")
+		a.kubectl("delete", "service/blue")
+		a.load.Phase(3)
+		a.load.RequireOnly("blue", "green")
+	}
+}
+
+func neverGetsReady(a app) {
+	a.deploy("green", version{start: "1h"})
+	assert.Contains(a.T, a.wait(3, "--timeout=15s"), "it is to move to green, which is not ready yet")
+	a.kubectl("delete", "deployment/green", "service/green")
+	a.load.Phase(3)
+	a.load.RequireOnly("blue")
+}
+
+// diesAfterTheMove logs the figure that docs/rollout.md quotes.
+func diesAfterTheMove(a app) {
+	a.deploy("green", version{start: "0s"})
+	a.wait(0)
+	suite.AwaitAnswer(a.T, a.Name, "green")
+	a.load.Phase(5)
+	before := len(a.load.Seen())
+	a.crash("green")
+	suite.Eventually(a.T, "an answer from blue again", func() bool { return slices.Contains(a.load.Seen()[before:], "blue") })
+	a.load.Phase(3)
+	since := a.load.Seen()[before:]
+	answered := slices.DeleteFunc(slices.Clone(since), func(answer string) bool { return answer != "blue" && answer != "green" })
+	a.T.Logf("%d requests failed, at 25 a second", len(since)-len(answered))
+	assert.Equal(a.T, "blue", a.Backend(a.Name))
+}
+
+var rollouts = map[string]func(app){
+	"blue to green":                           rollsOut(version{start: "0s"}),
+	"a successor whose pods start slowly":     rollsOut(version{start: "10s"}),
+	"one that is ready and refuses at first":  rollsOut(version{start: "10s", unprobed: true}),
+	"one that never gets ready":               neverGetsReady,
+	"one that dies after the move is rescued": diesAfterTheMove,
+}
