@@ -5,8 +5,6 @@ package commands
 import (
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,10 +15,7 @@ import (
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?")
-
-// Each sh block of a walkthrough is run as written, while the binary watches. A text
-// block straight after it must appear in its output, apart from spacing and ages.
+// The binary watches meanwhile, as the default install does.
 func TestShipWalkthroughsRunAsWritten(t *testing.T) {
 	suite.UsePolicies(t, stack.Policies(selector.CEL))
 	for page, name := range map[string]string{"rollout.md": "rollout", "incident.md": "incident", "migration.md": "migration"} {
@@ -28,17 +23,8 @@ func TestShipWalkthroughsRunAsWritten(t *testing.T) {
 			dir := t.TempDir()
 			require.NoError(t, os.Symlink(suite.InRoot("manifests"), filepath.Join(dir, "manifests")))
 			defer suite.Watch(t, suite.Reconciler()).Stop()
-			blocks := shellBlock.FindAllStringSubmatch(suite.ReadFile(t, suite.InRoot("docs", page)), -1)
-			require.NotEmpty(t, blocks)
 			defer suite.UseNamespace(t, name)
-			plain := func(text string) string {
-				return regexp.MustCompile(`\b\d+s\b`).ReplaceAllString(strings.Join(strings.Fields(text), " "), "AGE")
-			}
-			for _, block := range blocks {
-				// A reader takes more than a second for a step, so a later step's Service is newer.
-				require.NoError(t, suite.Cluster().NextSecond(t.Context()))
-				assert.Contains(t, plain(suite.Paste(t, dir, block[1])), plain(block[2]), block[1])
-			}
+			suite.WalkThrough(t, dir, suite.ReadFile(t, suite.InRoot("docs", page)))
 		})
 	}
 }

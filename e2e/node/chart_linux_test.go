@@ -5,6 +5,7 @@ package node
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -127,4 +128,19 @@ func TestShipScheduledJobsRunAndEnd(t *testing.T) {
 	upgrade(t, bySchedule, "--set=schedule=@every 2s")
 	ns.AwaitBackend("scheduled", "scheduled-new")
 	suite.Diagnose(t, "workload", "ok: cronjob/ingress-reconciler in namespace ingress-reconciler last succeeded")
+}
+
+func TestShipTheREADMERunsAsWritten(t *testing.T) {
+	suite.CleanSlate(t)
+	suite.Kubectl(t, "delete", "--ignore-not-found", "-f", suite.InRoot("manifests", "base", "rbac.yaml"))
+	t.Setenv("GOBIN", t.TempDir())
+	_, onCluster, _ := strings.Cut(suite.ReadFile(t, suite.InRoot("README.md")), "## Try it on your cluster")
+	installing, using, _ := strings.Cut(onCluster, "Give Kyverno a few seconds")
+	suite.WalkThrough(t, stack.Root(), installing)
+	defer suite.Helm(t, "uninstall", release, "-n", release)
+	options := stack.Policies(selector.CEL)
+	options.Prefix = "example.com"
+	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), options))
+	defer suite.UseNamespace(t, "shop")
+	suite.WalkThrough(t, stack.Root(), using)
 }

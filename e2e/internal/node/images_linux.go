@@ -16,9 +16,9 @@ import (
 
 // The images that the node has. It can pull none.
 const (
-	// Repository and Version name the one that the Containerfile builds.
-	Repository = "localhost/ingress-reconciler"
-	Version    = "v0.0.7"
+	// Repository and Version name the one that the Containerfile builds, as the README does.
+	Repository = "registry.example.com/ingress-reconciler"
+	Version    = "v1"
 	// AppImage holds e2e/node/app, which is the sandbox of each pod too.
 	AppImage = "localhost/app:1"
 )
