@@ -173,7 +173,7 @@ func (d *SlotDecision) suspects(own string) (names []string) {
 	for _, backend := range d.Owned(d.Slot.Backends) {
 		isCandidate := d.From == own && d.candidate(backend.Name) != nil
 		isOurs := backend.Name == Placeholder || (d.Bridge != "" && isBridgeName(backend.Name))
-		if backend.Namespace == "" && serviceName.MatchString(backend.Name) && !isCandidate && !isOurs {
+		if backend.Namespace == "" && couldNameService(backend.Name) && !isCandidate && !isOurs {
 			names = append(names, backend.Name)
 		}
 	}

@@ -120,7 +120,8 @@ func (r Resolver) validSlots(route, stored *Route) ([]SlotDecision, *InvalidErro
 }
 
 // governed fills in what does not depend on any Service.
-func governed(route, stored *Route) (slots []SlotDecision) {
+func governed(route, stored *Route) []SlotDecision {
+	slots := make([]SlotDecision, 0, len(route.Slots))
 	var options Options
 	for i := range route.Slots {
 		slot := &route.Slots[i]

@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -34,7 +33,7 @@ func (d *SlotDecision) followsPin() bool { return d.Pinned() && d.Bridge == "" }
 
 func (d *SlotDecision) namesService() bool { return isServiceName(d.currentName()) }
 
-func isServiceName(name string) bool { return name != Placeholder && serviceName.MatchString(name) }
+func isServiceName(name string) bool { return name != Placeholder && couldNameService(name) }
 
 // isFree reports whether a slot has no pin, and is not left over from one.
 func (g *group) isFree(d *SlotDecision) bool { return !d.followsPin() && g.pinned[d.Slot.ID] == "" }
@@ -45,7 +44,10 @@ func (g *group) slotsOn(name string) []*SlotDecision {
 
 // service returns one that has only its name if there is none.
 func (g *group) service(name string) *Service {
-	return cmp.Or(g.slots[0].namespace.service(name), &Service{Name: name})
+	if service := g.slots[0].namespace.service(name); service != nil {
+		return service
+	}
+	return &Service{Name: name}
 }
 
 // identify returns what is known of a Service, from the catalog or else from the line.
@@ -130,7 +132,7 @@ func (g *group) move(slots []*SlotDecision) {
 
 // send notes a move that admission has yet to make. The binary moves a bridge itself.
 func (g *group) send(d *SlotDecision) {
-	if d.Bridge == "" && serviceName.MatchString(d.currentName()) {
+	if d.Bridge == "" && couldNameService(d.currentName()) {
 		g.sent = sentMove{from: d.currentName(), generation: g.route.generation}
 	}
 }

@@ -31,7 +31,7 @@ func TestTheHealthOfASlot(t *testing.T) {
 		"an unready Service":                {ingress(nil, "/>down"), Health{Unready, "Service down has no ready endpoint"}},
 		"a missing Service":                 {ingress(nil, "/>gone"), Health{Broken, gone}},
 		"a missing port":                    {ingress(nil, "/>other-port"), Health{Broken, lacksPort}},
-		"an external name without the port": {ingress(nil, "/>external"), Health{}},
+		"an external name without the port": {ingress(nil, "/>external"), Health{Broken, "Service external does not expose port 80"}},
 		"missing after unready":             {httpRoute(nil, "down,gone"), Health{Broken, gone}},
 		"missing, with a weight of 0":       {second(func(r *gatewayv1.HTTPBackendRef) { r.Weight = new(int32(0)) }), Health{}},
 		"missing, of another kind":          {second(func(r *gatewayv1.HTTPBackendRef) { r.Kind = new(gatewayv1.Kind("Bucket")) }), Health{}},

@@ -109,7 +109,7 @@ func (d *SlotDecision) firstMemory() (memory, bool) {
 		return first, true
 	}
 	stored := d.Stored[0]
-	if stored.Name != Placeholder && serviceName.MatchString(stored.Name) {
+	if stored.Name != Placeholder && couldNameService(stored.Name) {
 		first.inUse = identity{name: stored.Name}
 	}
 	return first, stored.Name != want.Name || stored.Namespace != want.Namespace

@@ -93,3 +93,10 @@ func (s *Service) headless() bool { return s.ClusterIP == corev1.ClusterIPNone }
 func (s *Service) Selectable() bool {
 	return !s.deleting && s.Bridge == nil && !strings.HasPrefix(s.Name, solverPrefix)
 }
+
+// couldNameService reports whether a text is a DNS label. A regular expression for that would take a tenth of a decision's time.
+func couldNameService(text string) bool {
+	const maxBytes = 63
+	isForeign := func(c rune) bool { return c != '-' && (c < 'a' || c > 'z') && (c < '0' || c > '9') }
+	return text != "" && len(text) <= maxBytes && strings.Trim(text, "-") == text && !strings.ContainsFunc(text, isForeign)
+}

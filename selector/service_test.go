@@ -1,12 +1,14 @@
 package selector
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 func TestAServiceKeepsSortedLabelsAndTCPPorts(t *testing.T) {
@@ -56,4 +58,10 @@ func TestBridgesSolversAndDeletedServicesAreNotSelectable(t *testing.T) {
 	assert.False(t, web("a", asBridge).Selectable())
 	assert.False(t, web("a", terminating).Selectable())
 	assert.False(t, web("cm-acme-http-solver-x").Selectable())
+}
+
+func TestOnlyADNSLabelCouldNameAService(t *testing.T) {
+	for _, text := range []string{"", "a", "0", "a-b", "-a", "a-", "A", "a.b", "é", "a\n", strings.Repeat("a", 63), strings.Repeat("a", 64)} {
+		assert.Equal(t, len(validation.IsDNS1123Label(text)) == 0, couldNameService(text), text)
+	}
 }

@@ -86,7 +86,7 @@ func (d SlotDecision) Abandons() []string {
 	if d.Why == "" || d.Why.Planned() || d.Bridge != "" {
 		return nil
 	}
-	return filter(d.inUse, func(name string) bool { return findByName(d.Chosen, name) == nil && serviceName.MatchString(name) })
+	return filter(d.inUse, func(name string) bool { return findByName(d.Chosen, name) == nil && couldNameService(name) })
 }
 
 // DependsOnRivals reports whether a Service that is not chosen can make admission turn down a proposal.

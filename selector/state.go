@@ -19,8 +19,6 @@ import (
 // only the first six. docs/record.md describes the fields.
 var stateLine = regexp.MustCompile(`^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$`)
 
-var serviceName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
-
 const (
 	maxStateLines = 512
 	// maxRemembered bounds each list of Services in a line.
@@ -115,7 +113,7 @@ func parseState(text string) (parsed state) {
 func (m *memory) setField(field string) {
 	name, value, _ := strings.Cut(field, "=")
 	parts := strings.Split(value, "/")
-	if !serviceName.MatchString(parts[0]) {
+	if !couldNameService(parts[0]) {
 		return
 	}
 	switch {

@@ -12,7 +12,7 @@ import (
 func TestRandomCasesCoverEveryResult(t *testing.T) {
 	for _, features := range []bool{false, true} {
 		counts := map[string]int{}
-		for _, c := range Random(1, 1400, features) {
+		for _, c := range Random(1, 1800, features) {
 			switch got := c.Predict(); {
 			case got.InvalidKey != "":
 				counts["invalid"]++

@@ -50,7 +50,7 @@ func TestProblemIsConfirmedByAFreshRead(t *testing.T) {
 		assert.Equal(c, []string{listServices, listSlices}, c.Requests(""))
 
 		task, need := c.newTask()
-		assert.Equal(c, queue.Need{Lane: queue.Check}, need)
+		assert.Equal(c, queue.Need{Lane: queue.Check, Yields: true}, need)
 		c.Service("a/new", "app=web")
 		assert.Equal(c, queue.Ending{Next: &queue.Need{Lane: queue.Repair, Stamps: true, Load: 1}}, task.Turn(c.Context(), false))
 		assert.Empty(c, c.Writes(), "the stamp waits for a turn that the cap counts")
