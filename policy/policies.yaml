@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "ae50fd471998"
+    ingress-reconciler/revision: "b77909a3e27a"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -802,16 +802,19 @@ spec:
       expression: >-
         cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
           size(text) <= 32768 && text.matches(r'^[\w ,:/>.\n-]*$') ? text : '')
-    # The moves of the slots that have no line in the state. The next run gives them a time.
+    # The moves that this write makes. The next run gives them a time.
     - name: undatedLines
       expression: >-
-        variables.valid.map(i, !(i in variables.selectorIDs) && size(variables.stored[i]) > 0 && (i in variables.pins || size(variables.found[i]) > 0),
+        variables.valid.map(i, size(variables.stored[i]) > 0 && !(i in variables.bridges && i in variables.selectorIDs) &&
+            (i in variables.pins || size(variables.found[i]) > 0),
           cel.bind(j, variables.predecessors[i],
-          cel.bind(left, (variables.options[i].strategy in ['round-robin', 'weighted'] ? variables.oldSlots[j].backends : variables.stored[i])
-            .map(backend, string(backend.name)).join(','),
-          cel.bind(entered, variables.wants[i].map(backend, string(backend.name)).join(','), left == entered || left == 'placeholder' ? '' :
+          cel.bind(before, variables.oldSettings[j][?'strategy'].orValue('').trim().lowerAscii() in ['round-robin', 'weighted'] ?
+            variables.oldSlots[j].backends : variables.stored[i],
+          cel.bind(left, before.map(backend, size(before) == 1 || backend.weight > 0, string(backend.name)).join(','),
+          cel.bind(entered, variables.wants[i].map(backend, size(variables.wants[i]) == 1 || backend.weight > 0, string(backend.name)).join(','),
+            left == entered || left == 'placeholder' ? '' :
             '- %s %s: %s -> %s'.format([i in variables.pins ? 'pin' : 'match-pin' in variables.oldSettings[j] ? 'unpin' : 'apply',
-              variables.newSlots[i].id, left, entered]))))).filter(line, line.matches(r'^- [a-z]+ [a-z0-9-]+: [a-z0-9,-]+ -> [a-z0-9,-]+$'))
+              variables.newSlots[i].id, left, entered])))))).filter(line, line.matches(r'^- [a-z]+ [a-z0-9-]+: [a-z0-9,-]+ -> [a-z0-9,-]+$'))
     # Any other write gets the stored record, so neither an apply nor a replace loses it.
     - name: nextRecord
       expression: >-
@@ -845,7 +848,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "ae50fd471998"
+    ingress-reconciler/revision: "b77909a3e27a"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1469,7 +1472,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "ae50fd471998"
+    ingress-reconciler/revision: "b77909a3e27a"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.

@@ -33,6 +33,9 @@ func (r Resolver) Admit(request, stored *Route, catalog Catalog) Admission {
 	admission := Admission{Decision: r.decideAtAdmission(request, stored, stamp, catalog), Kept: request.record}
 	if !stamp.accepted(admission.Decision) {
 		admission.Kept = admittedRecord(before, admission.Decision)
+		if r.Flavor != Classic {
+			admission.Kept.History = withUndatedMoves(admission.Kept.History, admission.Slots)
+		}
 	}
 	if admission.Invalid != nil && !request.sameAs(stored) {
 		admission.Refusal = admission.Invalid.Error()

@@ -73,7 +73,7 @@ func TestACanaryThatAdmissionRescuedBeforeTheFirstRunDrawsNoSlot(t *testing.T) {
 				w.runsTo("prod", "prod")
 				w.recovers("canary")
 				w.runsTo("prod", "prod")
-				w.hasHistory()
+				w.hasHistory("apply #0: canary -> prod")
 			})
 		}
 	}

@@ -142,12 +142,13 @@ func governed(route, stored *Route) []SlotDecision {
 			d.Stored = before.Backends
 			d.wasPinned = was[pin].key != ""
 			d.keeps = options.Wait || options.settings.sameText(was)
-			d.spreadAsStored = Strategy(strings.ToLower(trim(was[strategy].text))).spreads() && before.refs == slot.refs
+			d.wasSpread = Strategy(strings.ToLower(trim(was[strategy].text))).spreads()
+			d.spreadAsStored = d.wasSpread && before.refs == slot.refs
 		}
 		if route.Kind != Ingress {
 			d.spreads = options.Strategy.spreads() && !d.Pinned()
-			wasSpread := d.spreadAsStored && len(slot.Backends) > 1
-			d.shrinks = !d.spreads && (options.Strategy.spreads() || wasSpread)
+			holdsOldList := d.spreadAsStored && len(slot.Backends) > 1
+			d.shrinks = !d.spreads && (options.Strategy.spreads() || holdsOldList)
 		} else if options.Selector != nil && (d.From != route.Namespace || options.Strategy == roundRobin) {
 			d.Bridge = bridgeName(route, slot)
 		}

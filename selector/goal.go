@@ -43,7 +43,7 @@ func (g Goal) pendingMove(d *SlotDecision) string {
 		return d.NoMatch
 	case d.Stale():
 		return fmt.Sprintf("%s: no run has moved it from %s to %s yet", d.Slot.ID, d.Slot.Backends, d.Want)
-	case d.Pinned():
+	case d.Pinned() && !d.onBridge():
 		return ""
 	case d.Held():
 		return d.Hold.Reason
@@ -62,7 +62,9 @@ func (g Goal) pendingMove(d *SlotDecision) string {
 // The Service that is being retired leaves the list by not being ready, and is not waited for.
 func (g Goal) awaitedMember(d *SlotDecision) *Service {
 	for _, service := range d.Candidates {
-		if service.Name != g.From && !slices.Contains(d.Chosen, service) && d.namespace.unready(service, d.Slot.Port) {
+		hasNoWeight := d.Options.Strategy == weighted && d.Options.entryOf(service) < 0
+		couldJoin := service.Name != g.From && !hasNoWeight && !slices.Contains(d.Chosen, service)
+		if couldJoin && d.namespace.unready(service, d.Slot.Port) {
 			return service
 		}
 	}
@@ -110,7 +112,7 @@ func whyItStays(d *SlotDecision, isChosen bool) string {
 
 // destinations returns the Services that get a slot's traffic. For a bridge, those are the ones behind it.
 func (r *Route) destinations(slot *Slot, d *SlotDecision) (backends Backends) {
-	if d != nil && d.Bridge != "" && !d.Pinned() {
+	if d != nil && d.onBridge() {
 		for _, service := range d.Chosen {
 			backends = append(backends, Backend{Name: service.Name, Namespace: service.Namespace})
 		}

@@ -89,3 +89,15 @@ func TestTheGoalOfAListWaitsForNewMembersAndNotForTheRetiredOne(t *testing.T) {
 	w.run()
 	w.lacks(Goal{From: "old"}, "")
 }
+
+func TestTheGoalLooksBehindABridgeThatIsPinned(t *testing.T) {
+	route := ingress(selecting("strategy", "round-robin", "match-pin", rootBridge), "/>"+rootBridge)
+	catalog := withReady(catalogOf(web("a"), web("b"), service(rootBridge, "", asBridge)), "a", "b", rootBridge)
+	assert.Contains(t, Goal{From: "a"}.Unmet(route, decide(route, catalog), catalog), "it is on a")
+}
+
+func TestTheGoalDoesNotWaitForAServiceThatNoWeightCovers(t *testing.T) {
+	route := httpRoute(selecting("strategy", "weighted", "weights", "v=1:1"), "a")
+	catalog := withReady(catalogOf(service("a", "app=web v=1"), web("b")), "a")
+	assert.Empty(t, Goal{}.Unmet(route, decide(route, catalog), catalog))
+}

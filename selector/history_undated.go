@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// The state shows when admission has moved a slot that takes one Service. Any other slot, such
-// as one that takes a list, has no line there, so admission itself puts its moves at the top of
-// the history. It cannot know the time, and writes "-" for the next run to replace.
+// The cel policies put each move that they make by themselves at the top of the history. They
+// cannot know the time, and write "-" for the next run to replace. Under the classic policies,
+// and behind a bridge, the run works such moves out from the state.
 const (
 	undated         = "- "
 	maxUndatedLines = 80
@@ -37,15 +37,16 @@ func withUndatedMoves(history string, slots []SlotDecision) string {
 	return history
 }
 
-// undatedLine is empty for a slot that stays, or that the state keeps track of.
+// undatedLine is empty for a slot that stays, and for one that has a bridge to a single Service.
 func (d *SlotDecision) undatedLine() string {
 	chooses := d.Pinned() || len(d.Chosen) > 0
-	if d.takesOne() || !chooses || len(d.Stored) == 0 {
+	hasOwnBridge := d.Bridge != "" && d.takesOne()
+	if hasOwnBridge || !chooses || len(d.Stored) == 0 {
 		return ""
 	}
-	change := Change{Slots: []string{d.Slot.ID}, From: d.Stored[0].Name, To: d.Owned(d.Want).names(), Why: ByApply}
-	if d.Options.Strategy.spreads() {
-		change.From = d.Stored.names()
+	change := Change{Slots: []string{d.Slot.ID}, From: d.Stored[0].Name, To: d.Owned(d.Want).served(), Why: ByApply}
+	if d.wasSpread {
+		change.From = d.Stored.served()
 	}
 	switch {
 	case change.From == change.To, change.From == Placeholder:
@@ -56,6 +57,11 @@ func (d *SlotDecision) undatedLine() string {
 		change.Why = ByUnpin
 	}
 	return undated + string(change.Why) + " " + change.String()
+}
+
+// served is names without the members of a list that have no weight.
+func (b Backends) served() string {
+	return Backends(filter(b, func(backend Backend) bool { return backend.Weight > 0 || len(b) == 1 })).names()
 }
 
 // undatedMoves returns the latest first. A slot that stands twice, or another cause, shows another write.

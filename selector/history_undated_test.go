@@ -47,7 +47,7 @@ func TestOneWriteIsOneMoveWhateverItsSlotsTake(t *testing.T) {
 	w.add("b", production)
 	w.apply(mixed, "/", "/1", "/2")
 	w.run()
-	w.hasHistory("apply #0: a -> b", "apply #1,#2: a -> b")
+	w.hasHistory("apply #0,#1,#2: a -> b")
 	assert.Len(t, w.route().recordedMoves(), 1)
 }
 
@@ -89,4 +89,35 @@ func TestLastChangeIsTheLatestOfASlot(t *testing.T) {
 	assert.Equal(t, "b", change.From)
 	_, _, found := LastChange(moves, "default")
 	assert.False(t, found)
+}
+
+func TestAChangedSelectorIsAMove(t *testing.T) {
+	simulate(t, directForms, func(w *world) {
+		w.add("blue", "app=blue")
+		w.startOn("green", production, selecting(), "/", "/api")
+		w.apply(notes{"match-labels": "app=blue"}, "/", "/api")
+		w.runsTo("blue", "blue")
+		w.hasHistory("apply #0,#1: green -> blue")
+	})
+}
+
+func TestEachApplyBetweenTwoRunsIsAMove(t *testing.T) {
+	simulate(t, celForms, func(w *world) {
+		w.add("b", "app=b")
+		w.add("c", "app=c")
+		w.startOn("a", production, selecting())
+		w.apply(notes{"match-labels": "app=b"})
+		w.apply(notes{"match-labels": "app=c"})
+		w.run()
+		w.hasHistory("apply #0: b -> c", "apply #0: a -> b")
+	})
+}
+
+func TestAListThatShrinksOrLosesItsWeightHasMoved(t *testing.T) {
+	w := newWorld(t, plainGateway)
+	w.add("a", "app=web v=1")
+	w.startOn("b", "app=web v=2", byRoundRobin)
+	w.apply(selecting("strategy", "first"))
+	w.apply(selecting("strategy", "weighted", "weights", "v=1:0, v=2:100"))
+	assert.Equal(t, "- apply rule-0: a -> b\n- apply rule-0: a,b -> a", w.route().Record().History)
 }

@@ -155,13 +155,17 @@ func (g *group) noticeApply(move *Move) {
 		return
 	}
 	first := moved[0]
-	if g.lineMayBeOfCanary(g.service(first.currentName())) {
+	mayBeOfCanary := g.lineMayBeOfCanary(g.service(first.currentName()))
+	selectorChanged := first.namespace.service(g.inUse.name) != nil && first.candidate(g.inUse.name) == nil
+	if selectorChanged || !mayBeOfCanary {
+		for _, d := range moved {
+			move.add(d.Slot.ID, g.inUse.name, d.currentName(), ByApply)
+		}
+	}
+	if mayBeOfCanary {
 		g.inUse = g.identify(first.currentName())
 		g.due = true
 		return
-	}
-	for _, d := range moved {
-		move.add(d.Slot.ID, g.inUse.name, d.currentName(), ByApply)
 	}
 	if left := first.candidate(g.inUse.name); left != nil && g.mayHaveFailed(first, left) {
 		g.countFailure(left.Name)

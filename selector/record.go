@@ -85,7 +85,7 @@ func admittedRecord(before Record, decision Decision) Record {
 			lines = append(lines, first.String())
 		}
 	}
-	return Record{State: strings.Join(lines, "\n"), History: withUndatedMoves(before.History, decision.Slots)}
+	return Record{State: strings.Join(lines, "\n"), History: before.History}
 }
 
 // firstMemory returns the line that admission starts for a slot, or false if it leaves the slot as stored.

@@ -45,8 +45,8 @@ type SlotDecision struct {
 	tenancy tenancy
 	// keeps is whether the stored name stands in for a missing match.
 	keeps bool
-	// wasPinned is whether the stored slot has a pin.
-	wasPinned bool
+	// wasPinned is whether the stored slot has a pin, and wasSpread whether its strategy writes a list.
+	wasPinned, wasSpread bool
 	// inUse names the Services of From that get the slot's traffic now. For a new
 	// slot, those that the request names count.
 	inUse []string

@@ -89,12 +89,18 @@ type sentMove struct {
 type state []memory
 
 // stateLines passes over the lines that are damaged.
-func stateLines(text string) []string {
-	if text == "" {
-		return nil
+func stateLines(text string) (lines []string) {
+	read := 0
+	for line := range strings.SplitSeq(text, "\n") {
+		if read == maxStateLines {
+			break
+		}
+		read++
+		if stateLine.MatchString(line) {
+			lines = append(lines, line)
+		}
 	}
-	lines := strings.SplitN(text, "\n", maxStateLines+1)
-	return filter(lines[:min(len(lines), maxStateLines)], stateLine.MatchString)
+	return lines
 }
 
 func parseState(text string) (parsed state) {

@@ -60,8 +60,8 @@ func (s *steering) chooseList(d *SlotDecision) {
 	if !d.spreads {
 		return
 	}
-	from := d.Slot.Backends.names()
-	if to := d.backends(s.route).names(); to != from {
+	from := d.Slot.Backends.served()
+	if to := d.backends(s.route).served(); to != from {
 		d.Why = ListChanged
 		s.made.add(d.Slot.ID, from, to, d.Why)
 	}
@@ -184,18 +184,21 @@ func (s *steering) repeats(last Move) bool {
 	return slices.EqualFunc(s.made.Changes, last.Changes, same)
 }
 
-// noticedMoves takes what the state shows to be part of the last write that admission has noted, if that fits.
+// noticedMoves returns those that admission has noted, and what the state shows of any other slot.
 func (s *steering) noticedMoves() []Move {
 	moves := s.route.undatedMoves()
-	switch {
-	case len(s.noticed.Changes) == 0:
-		return moves
-	case len(moves) > 0 && moves[0].couldInclude(s.noticed.Changes[0]):
-		moves[0].Changes = slices.Concat(s.noticed.Changes, moves[0].Changes)
-		return moves
-	default:
-		return append([]Move{s.noticed}, moves...)
+	var others Move
+	for _, change := range s.noticed.Changes {
+		for _, slotID := range change.Slots {
+			if _, _, noted := LastChange(moves, slotID); !noted {
+				others.add(slotID, change.From, change.To, change.Why)
+			}
+		}
 	}
+	if len(others.Changes) == 0 {
+		return moves
+	}
+	return append([]Move{others}, moves...)
 }
 
 // record returns nil if the stored one is good enough.

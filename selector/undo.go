@@ -3,6 +3,7 @@ package selector
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -21,7 +22,7 @@ func (r Resolver) Undo(route *Route, decision Decision, catalog Catalog) (pins m
 		var stuck []string
 		cause := ""
 		for _, slotID := range change.Slots {
-			if obstacle := undoObstacle(route, decision.For(slotID), change, catalog); obstacle != "" {
+			if obstacle := undoObstacle(route, decision, slotID, change, catalog); obstacle != "" {
 				stuck = append(stuck, slotID)
 				cause = obstacle
 			} else {
@@ -38,12 +39,12 @@ func (r Resolver) Undo(route *Route, decision Decision, catalog Catalog) (pins m
 	return pins, obstacles, nil
 }
 
-// undoObstacle is empty if a pin takes the slot back. The decision is nil for a slot that is no longer governed.
-func undoObstacle(route *Route, d *SlotDecision, change Change, catalog Catalog) string {
+// undoObstacle is empty if a pin takes the slot back.
+func undoObstacle(route *Route, decision Decision, slotID string, change Change, catalog Catalog) string {
 	const cure = ": choose a Service with pin --to"
+	d := decision.For(slotID)
 	switch {
-	// The slots may have been renumbered since.
-	case d == nil || !d.isOn(change.To):
+	case d == nil, !d.isOn(change.To), mayBeRenumbered(decision, d, change):
 		return "the route has changed since that move" + cure
 	case strings.Contains(change.From, ","):
 		return "a pin names one Service" + cure
@@ -56,8 +57,18 @@ func undoObstacle(route *Route, d *SlotDecision, change Change, catalog Catalog)
 	return ""
 }
 
+// mayBeRenumbered reports whether a slot like this one is on the new Service without having moved there. It has
+// been added since, so the numbers in the history may now be those of other paths.
+func mayBeRenumbered(decision Decision, d *SlotDecision, change Change) bool {
+	movesSingleSlots := change.Why == ByPin || change.Why == ByUnpin
+	return !movesSingleSlots && slices.ContainsFunc(decision.Slots, func(other SlotDecision) bool {
+		isAlike := other.Options.settings == d.Options.settings && other.Slot.Port == d.Slot.Port
+		return isAlike && other.isOn(change.To) && !slices.Contains(change.Slots, other.Slot.ID)
+	})
+}
+
 // isOn reports whether the slot names these Services, or reaches this one through its bridge.
 func (d *SlotDecision) isOn(names string) bool {
 	behindBridge := d.Bridge != "" && !d.Pinned() && d.currentName() == names
-	return behindBridge || d.Owned(d.Slot.Backends).names() == names
+	return behindBridge || d.Owned(d.Slot.Backends).served() == names
 }

@@ -60,6 +60,14 @@ func TestUndoNeverPinsTheWrongThing(t *testing.T) {
 		w.apply(lines, "/api", "/")
 		w.cannotUndo("the route has changed since that move")
 	})
+	t.Run("a path was put before it", func(t *testing.T) {
+		w := newWorld(t, plainIngress)
+		w.startOn("web-1", production, selecting())
+		w.add("web-2", production)
+		w.run()
+		w.apply(selecting(), "/new>web-2", "/")
+		w.cannotUndo("the route has changed since that move")
+	})
 	t.Run("it left a list", func(t *testing.T) {
 		w := newWorld(t, plainGateway)
 		w.add("a", production)

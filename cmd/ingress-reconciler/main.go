@@ -20,14 +20,14 @@ func main() {
 	os.Exit(code)
 }
 
-// tuneCollector lets the heap grow by 25% plus 12 MiB between collections, in place
+// tuneCollector lets the heap grow by 25% plus 8 MiB between collections, in place
 // of doubling. The fixed part keeps small runs fast. Go has no setting for it, so it
-// is 25% of a ballast: 48 MiB that are never touched, and so never resident.
+// is 25% of a ballast: 32 MiB that are never touched, and so never resident.
 func tuneCollector() (ballast []byte) {
 	tunedByUser := os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != ""
 	if tunedByUser {
 		return nil
 	}
 	debug.SetGCPercent(25)
-	return make([]byte, 48<<20)
+	return make([]byte, 32<<20)
 }

@@ -126,11 +126,13 @@ func (i *Inspector) changePins(ctx context.Context, found Inspection, annotation
 	for position := range min(len(after.Slots), len(found.Route.Slots)) {
 		slot := &after.Slots[position]
 		change := PinChange{
-			Slot:    slot.ID,
-			From:    found.Route.Slots[position].Backends.String(),
-			To:      slot.Backends.String(),
-			Pin:     pinsAfter[slot.ID],
-			Warning: found.Catalog.Health(after, slot, nil).Reason,
+			Slot: slot.ID,
+			From: found.Route.Slots[position].Backends.String(),
+			To:   slot.Backends.String(),
+			Pin:  pinsAfter[slot.ID],
+		}
+		if found.Unknown == nil {
+			change.Warning = found.Catalog.Health(after, slot, nil).Reason
 		}
 		wasSet := annotations[i.scope.PinKey(slot.ID)] != nil
 		if wasSet && slot.Backends[0].Name != change.Pin {

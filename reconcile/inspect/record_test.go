@@ -41,7 +41,7 @@ func TestAUserWhoMayNotSendEventsLeavesTheRecordToARun(t *testing.T) {
 	withSpare(t, func(c *cluster) {
 		c.InjectOn("dry-run events", reconciletest.Fail(reconciletest.ErrForbidden))
 		require.NoError(c, c.pin("spare"))
-		assert.Empty(c, c.Annotation("a/web0", "reconcile-history"))
+		assert.Equal(c, "- pin path-0: v0 -> spare", c.Annotation("a/web0", "reconcile-history"))
 		change := selector.Change{Slots: []string{"path-0"}, From: "v0", To: "spare", Why: selector.ByPin}
 		assert.Equal(c, []selector.Move{{Changes: []selector.Change{change}}}, c.inspect("web0").Moves)
 	})

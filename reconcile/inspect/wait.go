@@ -58,7 +58,10 @@ func (found Inspection) unmet(goal selector.Goal) (string, error) {
 	}
 	unmet := goal.Unmet(found.Route, found.Decision, found.Catalog)
 	// A bridge can be out of date while every slot names what it should.
-	if unmet == "" && found.Result.Outcome == report.Stale {
+	hasBridge := slices.ContainsFunc(found.Decision.Slots, func(d selector.SlotDecision) bool {
+		return d.Bridge != "" && cmp.Or(goal.Slot, d.Slot.ID) == d.Slot.ID
+	})
+	if unmet == "" && hasBridge && found.Result.Outcome == report.Stale {
 		return "no run has made this change yet: " + found.Result.Reason, nil
 	}
 	return unmet, nil

@@ -1,5 +1,5 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}ae50fd471998{{ end }}
+{{- define "policy.revision.cel" }}b77909a3e27a{{ end }}
 {{- define "policy.revision.classic" }}dde91d11eceb{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
@@ -1034,16 +1034,19 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
       expression: >-
         cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
           size(text) <= 32768 && text.matches(r'{{ template "policy.re.history" }}') ? text : '')
-    # The moves of the slots that have no line in the state. The next run gives them a time.
+    # The moves that this write makes. The next run gives them a time.
     - name: undatedLines
       expression: >-
-        variables.valid.map(i, !(i in variables.selectorIDs) && size(variables.stored[i]) > 0 && (i in variables.pins || size(variables.found[i]) > 0),
+        variables.valid.map(i, size(variables.stored[i]) > 0 && !(i in variables.bridges && i in variables.selectorIDs) &&
+            (i in variables.pins || size(variables.found[i]) > 0),
           cel.bind(j, variables.predecessors[i],
-          cel.bind(left, (variables.options[i].strategy in ['round-robin', 'weighted'] ? variables.oldSlots[j].backends : variables.stored[i])
-            .map(backend, string(backend.name)).join(','),
-          cel.bind(entered, variables.wants[i].map(backend, string(backend.name)).join(','), left == entered || left == 'placeholder' ? '' :
+          cel.bind(before, variables.oldSettings[j][?'strategy'].orValue('').trim().lowerAscii() in ['round-robin', 'weighted'] ?
+            variables.oldSlots[j].backends : variables.stored[i],
+          cel.bind(left, {{ template "policy.cel.served" "before" }},
+          cel.bind(entered, {{ template "policy.cel.served" "variables.wants[i]" }},
+            left == entered || left == 'placeholder' ? '' :
             '- %s %s: %s -> %s'.format([i in variables.pins ? 'pin' : 'match-pin' in variables.oldSettings[j] ? 'unpin' : 'apply',
-              variables.newSlots[i].id, left, entered]))))).filter(line, line.matches(r'^- [a-z]+ [a-z0-9-]+: [a-z0-9,-]+ -> [a-z0-9,-]+$'))
+              variables.newSlots[i].id, left, entered])))))).filter(line, line.matches(r'^- [a-z]+ [a-z0-9-]+: [a-z0-9,-]+ -> [a-z0-9,-]+$'))
     # Any other write gets the stored record, so neither an apply nor a replace loses it.
     - name: nextRecord
       expression: >-
@@ -1064,6 +1067,11 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
 {{- define "policy.cel.recordPatches" -}}
           variables.recordChanges.map(key, cel.bind(path, '/metadata/annotations/' + variables.prefix + '~1' + key,
             variables.nextRecord[key] == '' ? JSONPatch{op: 'remove', path: path} : JSONPatch{op: 'add', path: path, value: variables.nextRecord[key]}))
+{{- end }}
+
+{{- /* The names of the given backends, without the members of a list that have no weight. */ -}}
+{{- define "policy.cel.served" -}}
+{{ . }}.map(backend, size({{ . }}) == 1 || backend.weight > 0, string(backend.name)).join(',')
 {{- end }}
 {{- /* Slots and their options, in the request ("new") and in what is stored ("old"). */ -}}
 

@@ -40,6 +40,7 @@ func TestWrongUsageGivesOneLineAndExitCode2(t *testing.T) {
 		"status -A web":                  "write NAMESPACE/NAME",
 		"pin a/b/c":                      "is not NAME, TYPE/NAME, NAMESPACE/NAME or",
 		"pin --kind httproute a/ing/web": "of another kind than --kind",
+		"pause -n a,b ingress/web":       "could be in several namespaces",
 		"pause":                          "either name routes, or give -l or --all",
 		"resume web --all":               "either name routes",
 		"pause web --for 0s":             "more than zero",

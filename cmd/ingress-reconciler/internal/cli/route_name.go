@@ -57,8 +57,11 @@ func (r *routeFlags) readings(operand string) ([]routeName, error) {
 	if len(all) == 0 {
 		return nil, fmt.Errorf("%q is of another kind than --kind says", operand)
 	}
-	all = slices.DeleteFunc(all, func(n routeName) bool { return n.namespace == "" })
-	if len(all) == 0 {
+	// With -A, the first word can only be a namespace.
+	if r.allNamespaces && len(all) > 1 {
+		all = all[1:]
+	}
+	if all[0].namespace == "" {
 		return nil, fmt.Errorf("%q could be in several namespaces: write NAMESPACE/NAME or NAMESPACE/TYPE/NAME", operand)
 	}
 	return all, nil
