@@ -112,18 +112,19 @@ func (b *bench) watch(ctx context.Context) error {
 
 // printDelays times a move of each sampled tenant. The limit is for the p99.
 func (b *bench) printDelays(work string, limit time.Duration, timeMove func(tenant) (time.Duration, error)) error {
-	var samples []time.Duration
+	var samples, causes []time.Duration
 	for i := range watchSamples {
 		took, err := timeMove(sampled(i))
 		if err != nil {
 			return err
 		}
-		samples = append(samples, took)
+		samples, causes = append(samples, took), append(causes, b.lastCause)
 	}
 	p99 := percentile(samples, 99)
 	b.print(row{
 		work: work, measured: "p99 " + short(p99) + ", median " + short(percentile(samples, 50)),
-		target: "p99 ≤ " + short(limit), met: p99 <= limit,
+		baseline: "the write that causes it: p99 " + short(percentile(causes, 99)) + ", median " + short(percentile(causes, 50)),
+		target:   "p99 ≤ " + short(limit), met: p99 <= limit,
 	})
 	return nil
 }
@@ -156,7 +157,7 @@ func (b *bench) timeRepair(ctx context.Context, t tenant, generation int, prepar
 		return 0, err
 	}
 	return timed(func() error {
-		if err := cause(); err != nil {
+		if b.lastCause, err = timed(cause); err != nil {
 			return err
 		}
 		for change := range changes.ResultChan() {

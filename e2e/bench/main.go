@@ -26,7 +26,9 @@ type bench struct {
 	spread time.Duration
 	// generation is that of the quiet tenant's Service.
 	generation int
-	missed     []string
+	// lastCause is the part of the last timeRepair that the API server took to accept the change.
+	lastCause time.Duration
+	missed    []string
 }
 
 func main() {

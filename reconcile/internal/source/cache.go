@@ -70,11 +70,14 @@ func (c *Cache) replace(f feed, items kube.Items[item]) {
 func (c *Cache) put(f feed, namespace, name string, changed item) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if sameReadiness(c.items[f][namespace][name], changed) {
+	before := c.items[f][namespace][name]
+	if sameReadiness(before, changed) || !c.items[f].Put(namespace, name, changed) {
 		return
 	}
-	if c.items[f].Put(namespace, name, changed) {
-		c.changed(namespace, time.Now())
+	c.changed(namespace, time.Now())
+	// A route may be dead until it gets this Service.
+	if isNewService := before == nil && f.input == c.inputs.Services; isNewService {
+		c.changes.Hasten(namespace)
 	}
 }
 

@@ -66,6 +66,15 @@ func (c *Changes) Add(namespace string, at time.Time) {
 	c.Pending.AddAfter(namespace, coalesce)
 }
 
+// Hasten has a namespace that has changed planned without the wait for further changes.
+func (c *Changes) Hasten(namespace string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if _, hasChanged := c.causes[namespace]; hasChanged {
+		c.Pending.Add(namespace)
+	}
+}
+
 // Take returns why a namespace needs a plan, and counts it as planned.
 func (c *Changes) Take(namespace string) Cause {
 	c.mutex.Lock()

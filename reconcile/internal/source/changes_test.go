@@ -38,5 +38,10 @@ func TestChangeWaitsAMomentForTheNext(t *testing.T) {
 		assert.Equal(t, 1, changes.Pending.Len())
 		advance(coalesce)
 		assert.Equal(t, 2, changes.Pending.Len())
+
+		changes.Add("urgent", time.Now())
+		changes.Hasten("urgent")
+		changes.Hasten("unchanged")
+		assert.Equal(t, 3, changes.Pending.Len())
 	})
 }
