@@ -131,8 +131,9 @@ func TestExpiredWatchListsAgain(t *testing.T) {
 func TestEndOfAWatchDefersWhatItHasSeen(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Current("a", 1)
+		c.Service("a/spare", "app=web,spare=true")
 		w := c.watch(0)
-		c.ReplaceService("a/v0", "a/v1")
+		c.Delete("services", "a/v0")
 		advance(0)
 		got := w.stop()
 		assert.Equal(c, counts{report.Deferred: 1}, outcomes(got))

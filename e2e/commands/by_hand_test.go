@@ -127,10 +127,10 @@ func TestAdoptLosesNothingThatAUserWrote(t *testing.T) {
 	text, err := json.Marshal(ingress)
 	require.NoError(t, err)
 	escaped := strings.NewReplacer("\x7f", `\u007f`, "\u0085", `\u0085`, "\ufffe", `\ufffe`).Replace(string(text))
-	suite.Kubectl(t, "apply", "--server-side", "--field-manager=kubectl", "-n", ns.Name, "-f", suite.WriteFile(t, "web.json", escaped))
+	suite.Kubectl(t, "apply", "-n", ns.Name, "-f", suite.WriteFile(t, "web.json", escaped))
 	route := stack.HTTPRoute("web", "")
 	route.Spec.Rules[0].BackendRefs[0].Name = "web"
-	applyFromGit(ns, route, "--server-side")
+	applyFromGit(ns, route)
 	written := func() string {
 		return suite.Kubectl(t, "get", "-n", ns.Name, "ingress/web", "httproute/web",
 			"-o", "jsonpath=all: {.items[*].metadata['ownerReferences', 'finalizers']} {.items[*].metadata.annotations.note} {.items[*].spec}")
@@ -138,7 +138,7 @@ func TestAdoptLosesNothingThatAUserWrote(t *testing.T) {
 	before := written()
 	require.Contains(t, before, "example.com/hold")
 	for _, flags := range []string{"", "--reverse"} {
-		suite.Paste(t, t.TempDir(), "ingress-reconciler adopt -n "+ns.Name+" "+flags+" | kubectl apply --server-side -f -")
+		suite.Paste(t, t.TempDir(), "ingress-reconciler adopt -n "+ns.Name+" "+flags+" | kubectl apply -f -")
 		assert.Equal(t, before, written())
 		assert.Equal(t, map[string]string{"": "app=web"}[flags], ns.Get("web").Annotations[stack.Key("match-labels")])
 	}
