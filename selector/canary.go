@@ -102,7 +102,7 @@ func (g *group) recordSlots() {
 	for _, d := range filter(g.slots, (*SlotDecision).isCanary) {
 		g.own[g.place(d)] = d.own
 	}
-	hasLookAlike := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool { return d.lookAlike })
+	hasLookAlike := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool { return d.LookAlike != nil })
 	if g.seen > 0 || (hasLookAlike && len(g.slots) > 1) {
 		g.seen = len(g.slots)
 	}

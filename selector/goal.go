@@ -105,6 +105,8 @@ func whyItStays(d *SlotDecision, isChosen bool) string {
 		return "which no selector replaces"
 	case d.Pinned():
 		return "to which it is pinned"
+	case d.Ambiguous():
+		return "and " + d.LookAlike.Name + " is no successor of that: to follow the newest match, set backend-strategy: newest"
 	default:
 		return "and no other Service is preferred to that"
 	}

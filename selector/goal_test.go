@@ -44,6 +44,27 @@ func TestTheGoalIsNotMetAtAnyStepOfARollout(t *testing.T) {
 	})
 }
 
+func TestTheGoalNamesTheLookAlikeThatTheRouteDoesNotFollow(t *testing.T) {
+	w := newWorld(t, plainIngress)
+	w.startOn("blue", "app=web version=blue", selecting())
+	w.add("green", "app=web version=green")
+	w.lacks(Goal{From: "blue"}, "it is on blue, and green is no successor of that: to follow the newest match, set backend-strategy: newest")
+}
+
+func TestTheDestinationIsKnownAtEachStepOfARollout(t *testing.T) {
+	w := newWorld(t, plainIngress)
+	w.startOn("old", production, selecting())
+	w.pods("old", 3, 0)
+	assert.Nil(t, w.slot().Destination())
+	w.add("new", production)
+	for _, ready := range []int{0, 1, 3} {
+		w.pods("new", ready, 3-ready)
+		assert.Equal(t, "new", w.slot().Destination().Name, "with %d ready", ready)
+	}
+	w.pin("old")
+	assert.Nil(t, w.slot().Destination())
+}
+
 func TestTheGoalWaitsForTheRunThatMoves(t *testing.T) {
 	w := newWorld(t, plainIngress)
 	w.startOn("old", production, selecting())

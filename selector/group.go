@@ -217,7 +217,9 @@ func (g *group) holdForProbes(services []string) time.Time {
 
 // recordLikeness has the Service's labels written once they could be needed to tell its successor from a look-alike.
 func (g *group) recordLikeness() {
-	needed := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool { return d.lookAlike && d.Chosen[0].Name == g.inUse.name })
+	needed := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool {
+		return d.LookAlike != nil && d.Chosen[0].Name == g.inUse.name
+	})
 	if needed && g.recorded.inUse.likeness != g.inUse.likeness {
 		g.due = true
 	}

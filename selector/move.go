@@ -38,8 +38,8 @@ type ruling struct {
 	// next is the Service that a planned move would go to, whether it is ready or not.
 	next *Service
 	hold Hold
-	// lookAlike is whether another candidate matches, and nothing says which is meant.
-	lookAlike bool
+	// lookAlike is another candidate, if nothing says which is meant.
+	lookAlike *Service
 	// probed are the candidates whose probes count, the most important first.
 	probed []*Service
 	// passedOver says why a ready candidate was left out.
@@ -62,7 +62,9 @@ func (c *contest) rule() ruling {
 	if len(c.slot.Candidates) == 1 {
 		return r
 	}
-	r.lookAlike = c.slot.Options.Strategy == "" && c.route.hasLookAlike(c.slot.Candidates, r.chosen)
+	if c.slot.Options.Strategy == "" {
+		r.lookAlike = c.route.findLookAlike(c.slot.Candidates, r.chosen)
+	}
 	if r.why == "" {
 		r.next, _ = c.preferred(c.slot.Candidates)
 	}

@@ -26,6 +26,8 @@ type SlotDecision struct {
 	Hold Hold
 	// Next is the Service that a slot which stays would move to, whether that is ready yet or not.
 	Next *Service
+	// LookAlike is a candidate that is no successor, if the slot has no strategy to choose.
+	LookAlike *Service
 	// NoMatch gives the slot, selector, namespace, cause and cure if nothing
 	// was chosen, or the pinned Service is of no use.
 	NoMatch string
@@ -61,8 +63,6 @@ type SlotDecision struct {
 	own identity
 	// stray is a Service that a new slot names, though it is no candidate.
 	stray string
-	// lookAlike is whether the binary found a candidate that is no successor, with no strategy to choose.
-	lookAlike bool
 	// passedOver says why a ready candidate was left out of the binary's choice.
 	passedOver map[*Service]string
 }
@@ -79,7 +79,19 @@ func (d SlotDecision) Waiting() bool {
 func (d SlotDecision) Held() bool { return d.Hold.Reason != "" && !d.Pinned() }
 
 // Ambiguous reports whether a look-alike matches too, and no strategy says which is meant.
-func (d SlotDecision) Ambiguous() bool { return d.lookAlike && !d.Pinned() }
+func (d SlotDecision) Ambiguous() bool { return d.LookAlike != nil && !d.Pinned() }
+
+// Destination returns the Service that a run is to move the slot to, now or later, or nil.
+func (d SlotDecision) Destination() *Service {
+	switch {
+	case d.Pinned() || !d.takesOne():
+		return nil
+	case d.Why != "":
+		return d.Chosen[0]
+	default:
+		return cmp.Or(d.Hold.Service, d.Next)
+	}
+}
 
 // Abandons names the Services in use that the slot is to leave for another than a planned move.
 func (d SlotDecision) Abandons() []string {

@@ -126,7 +126,7 @@ func (s *steering) ruleOn(g *group) (moving []*SlotDecision) {
 		d.Why = r.why
 		d.Next = r.next
 		d.Hold = r.hold
-		d.lookAlike = r.lookAlike
+		d.LookAlike = r.lookAlike
 		d.passedOver = r.passedOver
 		if r.why != "" {
 			moving = append(moving, d)

@@ -88,13 +88,13 @@ func (r *Route) latest(pool []*Service, old identity) *Service {
 	return slices.MaxFunc(line, byAge)
 }
 
-// hasLookAlike reports whether a candidate neither succeeds the chosen Service nor is succeeded by it.
-func (r *Route) hasLookAlike(candidates []*Service, chosen *Service) bool {
-	if len(candidates) < 2 {
-		return false
-	}
+// findLookAlike returns the first candidate that neither succeeds the chosen Service nor is succeeded by it, or nil.
+func (r *Route) findLookAlike(candidates []*Service, chosen *Service) *Service {
 	own := chosen.identity()
-	return slices.ContainsFunc(candidates, func(s *Service) bool {
-		return !r.continues(s, own) && !r.succeeds(chosen, s.identity())
-	})
+	for _, service := range candidates {
+		if !r.continues(service, own) && !r.succeeds(chosen, service.identity()) {
+			return service
+		}
+	}
+	return nil
 }

@@ -63,7 +63,7 @@ func TestAUserWhoMayNotCreatePatchesAnExistingRoute(t *testing.T) {
 			Detail: "not allowed to check: this user may not create a route of this kind, and there is no annotated one that it may patch",
 			Cure:   "run doctor as a user who may create them",
 		})
-		c.expect("skipped namespaces", Check{Status: Skipped, Detail: "no dry run could tell for a"})
+		c.expect("skipped namespaces", Check{Status: Skipped, Detail: "could make no dry run to show whether the policies are in force in a"})
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +27,8 @@ type PinChange struct {
 	To   string `json:"to"`
 	// Pin is empty for a slot that is no longer pinned.
 	Pin string `json:"pin"`
+	// Next is the Service that a run is to move an unpinned slot to, if there is one.
+	Next string `json:"next,omitempty"`
 	// Warning says so if the slot now leads to a Service that cannot answer.
 	Warning string `json:"warning,omitempty"`
 }
@@ -120,8 +123,19 @@ func (i *Inspector) changePins(ctx context.Context, found Inspection, annotation
 		return nil, err
 	}
 	after := new(i.scope.FromObject(reply))
-	pinsBefore := i.pinsBySlot(found.Route, found.Catalog)
-	pinsAfter := i.pinsBySlot(after, found.Catalog)
+	changes, err := i.comparePins(found, after, annotations)
+	if err != nil {
+		return nil, err
+	}
+	i.recordNoticed(ctx, reply, found.Catalog)
+	return changes, nil
+}
+
+// comparePins fails if a pin among the written annotations was not carried out.
+func (i *Inspector) comparePins(found Inspection, after *selector.Route, written map[string]*string) ([]PinChange, error) {
+	seen := selector.Observation{Now: time.Now()}
+	decisionBefore := i.scope.Decide(found.Route, found.Catalog, seen)
+	decisionAfter := i.scope.Decide(after, found.Catalog, seen)
 	changes := []PinChange{}
 	for position := range min(len(after.Slots), len(found.Route.Slots)) {
 		slot := &after.Slots[position]
@@ -129,20 +143,20 @@ func (i *Inspector) changePins(ctx context.Context, found Inspection, annotation
 			Slot: slot.ID,
 			From: found.Route.Slots[position].Backends.String(),
 			To:   slot.Backends.String(),
-			Pin:  pinsAfter[slot.ID],
+			Pin:  pinOf(decisionAfter, slot.ID),
 		}
 		if found.Unknown == nil {
 			change.Warning = found.Catalog.Health(after, slot, nil).Reason
+			change.Next = destinationOf(decisionAfter, slot.ID)
 		}
-		wasSet := annotations[i.scope.PinKey(slot.ID)] != nil
+		wasSet := written[i.scope.PinKey(slot.ID)] != nil
 		if wasSet && slot.Backends[0].Name != change.Pin {
 			return nil, errNoPolicy
 		}
-		if change.From != change.To || change.Pin != pinsBefore[slot.ID] {
+		if change.From != change.To || change.Pin != pinOf(decisionBefore, slot.ID) {
 			changes = append(changes, change)
 		}
 	}
-	i.recordNoticed(ctx, reply, found.Catalog)
 	return changes, nil
 }
 
@@ -170,10 +184,16 @@ func (i *Inspector) annotateSameSpec(ctx context.Context, found Inspection, anno
 	return nil, errChanged
 }
 
-func (i *Inspector) pinsBySlot(route *selector.Route, catalog selector.Catalog) map[string]string {
-	pins := map[string]string{}
-	for _, d := range i.scope.Decide(route, catalog, selector.Observation{}).Slots {
-		pins[d.Slot.ID] = d.Options.Pin
+func pinOf(decision selector.Decision, slotID string) string {
+	if d := decision.For(slotID); d != nil {
+		return d.Options.Pin
 	}
-	return pins
+	return ""
+}
+
+func destinationOf(decision selector.Decision, slotID string) string {
+	if d := decision.For(slotID); d != nil && d.Destination() != nil {
+		return d.Destination().Name
+	}
+	return ""
 }

@@ -72,7 +72,8 @@ func (p *Plan) SlotOutcome(d *selector.SlotDecision) (report.Outcome, string) {
 	case d.Held():
 		return report.Held, d.Hold.Reason
 	case d.Ambiguous():
-		return report.Current, d.Slot.ID + ": ambiguous: a look-alike matches too, so narrow the selector, or set a strategy"
+		const cure = "narrow the selector, or set a strategy such as backend-strategy: newest"
+		return report.Current, fmt.Sprintf("%s: ambiguous: %s matches too, and is no successor: %s", d.Slot.ID, d.LookAlike.Name, cure)
 	default:
 		return report.Current, ""
 	}

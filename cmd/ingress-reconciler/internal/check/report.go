@@ -50,7 +50,7 @@ func (r Report) Fails(strict bool) bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return strict || f.Severity == Error })
 }
 
-// Resolved counts the routes that were held against Services.
+// Resolved counts the routes that were checked against Services.
 func (r Report) Resolved() int {
 	count := 0
 	for _, route := range r.Routes {

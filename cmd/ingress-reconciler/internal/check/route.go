@@ -33,7 +33,7 @@ func (c *checker) checkRoute(source manifest.Route) {
 	route := subject{Route: new(c.settings.FromObject(source.Object)), source: source}
 	nearMisses := c.settings.NearMisses(source.Object.GetAnnotations())
 	for _, miss := range nearMisses {
-		c.add(Warning, route.fault(miss.Key, miss.String()))
+		c.add(Warning, route.fault(miss.Key, describeMiss(miss)))
 	}
 	switch {
 	case route.Annotated() && !slices.Contains(c.settings.Kinds(), route.Kind):
@@ -55,6 +55,13 @@ func (c *checker) checkUnrendered(route subject) {
 		c.note(route.source.Unrendered)
 		c.routes = append(c.routes, route.unresolved())
 	}
+}
+
+func describeMiss(miss selector.NearMiss) string {
+	if miss.Prefix == "" {
+		return miss.String()
+	}
+	return fmt.Sprintf("%s: if %s is your prefix, pass it as --annotation-prefix", miss, miss.Prefix)
 }
 
 func (c *checker) checkRendered(route subject, hasNearMiss bool) {

@@ -11,7 +11,7 @@ func (c *checker) checkValues(values manifest.Values) {
 		return manifest.Fault{Position: values.At(key), Message: values.Owner + ": " + message}
 	}
 	for _, miss := range c.settings.NearMisses(values.Annotations) {
-		c.add(Warning, fault(miss.Key, miss.String()))
+		c.add(Warning, fault(miss.Key, describeMiss(miss)))
 	}
 	if invalid := c.invalidForEveryKind(values); invalid != nil {
 		c.add(Error, fault(invalid.Key, invalid.Error()))

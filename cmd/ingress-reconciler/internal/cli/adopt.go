@@ -107,7 +107,7 @@ func (a *adoptFlags) printManifests(ctx context.Context, c console, converter co
 	case len(document.Routes) == 0:
 		c.note("There is no route to convert in this scope.")
 	case a.reverse:
-		c.note("kubectl apply removes only the annotations that an apply made. Remove others where they came from, and pins with unpin.")
+		c.note("kubectl apply removes only the annotations that an apply made. A comment in each manifest has the command that removes the rest.")
 	}
 	if err := emit(c.out, a.output, document, document.render); err != nil {
 		return err
@@ -125,8 +125,13 @@ func (d adoptDocument) render(screen *term.Screen) {
 		}
 	}
 	for _, route := range d.Routes {
-		if route.Manifest != nil {
-			fmt.Fprintf(screen, "---\n%s", route.yaml)
+		if route.Manifest == nil {
+			continue
 		}
+		fmt.Fprintln(screen, "---")
+		if route.Cleanup != "" {
+			fmt.Fprintln(screen, "# After the apply:", term.Printable(route.Cleanup))
+		}
+		fmt.Fprintf(screen, "%s", route.yaml)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -27,6 +28,8 @@ type conversion struct {
 	selector.Adoption
 	// Manifest is nil for a route that stays as it is.
 	Manifest *routeManifest `json:"manifest,omitempty"`
+	// Cleanup is the command that removes our annotations from a route that is converted back.
+	Cleanup string `json:"cleanup,omitempty"`
 
 	yaml []byte
 }
@@ -97,7 +100,23 @@ func (c converter) release(ctx context.Context, found inspect.Inspection, into *
 	if err != nil {
 		return err
 	}
-	return c.addManifest(ctx, found, nil, keys, into)
+	if err := c.addManifest(ctx, found, nil, keys, into); err != nil {
+		return err
+	}
+	into.Cleanup = removalCommand(found, keys)
+	return nil
+}
+
+// removalCommand needs no quotes, since the API server allows no special character in these words.
+func removalCommand(found inspect.Inspection, keys []string) string {
+	route := found.Route
+	words := []string{"kubectl", "annotate", "-n", route.Namespace, strings.ToLower(string(route.Kind)) + "/" + route.Name}
+	for _, key := range keys {
+		if _, isSet := found.Object.GetAnnotations()[key]; isSet {
+			words = append(words, key+"-")
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // unreadable says why nothing can be said of a route, or is nil.

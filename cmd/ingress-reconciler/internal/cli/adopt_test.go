@@ -77,8 +77,9 @@ func TestAdoptInReverseDropsTheSelectors(t *testing.T) {
 	c := newCluster(t)
 	c.plainIngress("a/plain", "v1")
 	c.expect("adopt -A --reverse", exitDone, `
-kubectl apply removes only the annotations that an apply made. Remove others where they came from, and pins with unpin.
+kubectl apply removes only the annotations that an apply made. A comment in each manifest has the command that removes the rest.
 ---
+# After the apply: kubectl annotate -n a ingress/web myorg.io/backend-match-labels-
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -97,7 +98,7 @@ spec:
         pathType: Prefix
 `)
 	c.expect("adopt -A --reverse --annotation-prefix acme.com -o json", exitStrict, `
-kubectl apply removes only the annotations that an apply made. Remove others where they came from, and pins with unpin.
+kubectl apply removes only the annotations that an apply made. A comment in each manifest has the command that removes the rest.
 {
   "routes": [
     {

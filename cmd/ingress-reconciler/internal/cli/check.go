@@ -92,6 +92,6 @@ func renderFindings(screen *term.Screen, report check.Report) {
 	for _, note := range report.Notes {
 		screen.Text("note: " + note)
 	}
-	screen.Text(fmt.Sprintf("annotated routes: %d, held against Services in the input: %d, findings: %d",
+	screen.Text(fmt.Sprintf("annotated routes: %d, checked against Services in the input: %d, findings: %d",
 		len(report.Routes), report.Resolved(), len(report.Findings)))
 }

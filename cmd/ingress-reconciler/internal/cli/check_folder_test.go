@@ -83,7 +83,7 @@ func TestCheckOnRealRepositories(t *testing.T) {
 		"excluded":                         {folder{"tests/broken/web.yaml": bad, "a/web.bad.yaml": bad}, 0, "findings: 0"},
 		"a misspelt option":                {folder{"a.yaml": ingressYAML("placeholder", selectsWeb, "myorg.io/backend-stratgy: newest")}, 0, "a.yaml:7: warning: Ingress default/web: myorg.io/backend-stratgy looks like"},
 		"underscores":                      {folder{"a.yaml": ingressYAML("web", "myorg.io/backend_match_labels: app=web")}, 0, "misspelling of myorg.io/backend-match-labels"},
-		"another prefix":                   {folder{"a.yaml": ingressYAML("web", "acme.com/backend-match-labels: app=web")}, 0, "has another prefix"},
+		"another prefix":                   {folder{"a.yaml": ingressYAML("web", "acme.com/backend-match-labels: app=web")}, 0, "pass it as --annotation-prefix"},
 		"a placeholder left alone":         {folder{"a.yaml": ingressYAML("placeholder", "a: b")}, 0, "warning: Ingress default/web: default: it names placeholder"},
 		"a real name is refused":           {folder{"a.yaml": ingressYAML("other", selectsWeb) + other + serviceYAML("web", "web", "80")}, 3, "does not match Service other, which the backend names"},
 	} {

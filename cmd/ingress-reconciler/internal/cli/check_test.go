@@ -29,7 +29,7 @@ func checkText(t *testing.T, text string) (int, check.Report) {
 func TestExamplesPassTheCheck(t *testing.T) {
 	code, stdout, _ := invoke(t, nil, "", "check", "-f", examples, "--strict", "--bridges", "--httproutes", "--gateway-routes=tlsroute")
 	assert.Equal(t, exitDone, code)
-	assert.Equal(t, "annotated routes: 12, held against Services in the input: 12, findings: 0\n", stdout)
+	assert.Equal(t, "annotated routes: 12, checked against Services in the input: 12, findings: 0\n", stdout)
 
 	code, stdout, _ = invoke(t, nil, "", "check", "-f", examples)
 	assert.Equal(t, exitStrict, code)

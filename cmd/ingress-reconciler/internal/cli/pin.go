@@ -136,5 +136,8 @@ func describePinChange(change inspect.PinChange) string {
 	if change.From != change.To {
 		move = "goes from " + change.From + " to " + change.To
 	}
+	if change.Next != "" {
+		move += " until a run moves it to " + change.Next
+	}
 	return fmt.Sprintf("%s is %s, and %s", change.Slot, state, move)
 }

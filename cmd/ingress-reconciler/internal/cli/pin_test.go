@@ -35,6 +35,16 @@ Ingress a/web: nothing changed
 `)
 }
 
+func TestUnpinSaysWhereTheRouteGoesNext(t *testing.T) {
+	c := newCluster(t)
+	c.Annotate("a/web", "backend-strategy", "first")
+	c.Annotate("a/web", "backend-match-pin-path-0", "v1")
+	c.Service("a/v0", "app=web")
+	c.expect("unpin a/web --dry-run", exitDone, `
+Ingress a/web: path-0 is unpinned, and stays on v1 until a run moves it to v0 (dry run)
+`)
+}
+
 func TestPinWritesNothingThatItCannotCheck(t *testing.T) {
 	c := newCluster(t)
 	c.expect("pin a/web --to typo", exitFailed, `
