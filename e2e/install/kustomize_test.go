@@ -5,13 +5,13 @@ package install
 import (
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
@@ -104,10 +104,23 @@ func TestShipThePoliciesFollowThePrefixInTheConfigMap(t *testing.T) {
 		options.Prefix = "acme.com"
 		printed, err := policy.Render(options)
 		require.NoError(t, err)
-		built := suite.Decode(t, rendered)
-		for _, want := range suite.Decode(t, string(printed)) {
-			assert.True(t, slices.ContainsFunc(built, func(got *unstructured.Unstructured) bool { return assert.ObjectsAreEqual(want, got) }),
-				"with %q, %s is not the binary's", components, want.GetName())
+		built := comparableTexts(t, rendered)
+		for name, want := range comparableTexts(t, string(printed)) {
+			assert.True(t, want == built[name], "with %q, %s is not the binary's", components, name)
 		}
 	}
+}
+
+var lineBreaks = regexp.MustCompile(`(\\n)+`)
+
+// comparableTexts returns each object as JSON, by kind and name. It leaves out the empty lines
+// that Kustomize adds to a folded expression when it writes that again.
+func comparableTexts(t *testing.T, manifests string) map[string]string {
+	texts := map[string]string{}
+	for _, object := range suite.Decode(t, manifests) {
+		text, err := object.MarshalJSON()
+		require.NoError(t, err)
+		texts[object.GetKind()+"/"+object.GetName()] = lineBreaks.ReplaceAllString(string(text), `\n`)
+	}
+	return texts
 }
