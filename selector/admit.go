@@ -75,7 +75,7 @@ func (r Resolver) decideAtAdmission(request, stored *Route, stamp stamped, catal
 		return Decision{Invalid: invalid}
 	}
 	remembered := parseState(cmp.Or(stored, request).record.State)
-	r.findCandidates(newFinder(request, stored, slots, remembered), catalog)
+	r.findCandidates(r.newFinder(request, stored, slots, remembered), catalog)
 	r.chooseAtAdmission(slots, stamp)
 	findStrays(request, slots, catalog)
 	return conclude(request, slots, catalog)

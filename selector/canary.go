@@ -49,17 +49,19 @@ func (g *group) recallCanaries() {
 	}
 }
 
-// noticeCanaries finds the slots that are newly on a look-alike while the group has its own Service.
+// noticeCanaries finds the slots that are newly on a look-alike of the group's Service.
 func (g *group) noticeCanaries(move *Move) {
-	if len(g.back) > 0 || g.slots[0].Options.Strategy != "" || !slices.ContainsFunc(g.slotsOn(g.inUse.name), g.follows) {
+	if g.slots[0].Options.Strategy != "" || !slices.ContainsFunc(g.slotsOn(g.inUse.name), g.follows) {
 		return
 	}
 	for _, d := range filter(g.slots, g.follows) {
 		current := d.current()
-		if current == nil || g.isLineage(current) {
+		if current == nil || g.isLineage(current) || g.isOnWayBack(current) {
 			continue
 		}
-		if len(g.slots) > g.seen || g.lostItsSlot(current) {
+		// The canaries that are still in g.own have lost their slots.
+		wasAdded := len(g.slots)+len(g.own) > g.seen
+		if wasAdded || g.lostItsSlot(current) || g.wasNamed(d) {
 			d.own = current.identity()
 			continue
 		}
@@ -67,6 +69,17 @@ func (g *group) noticeCanaries(move *Move) {
 		move.add(d.Slot.ID, g.inUse.name, current.Name, ByApply)
 		g.setPinned(d.Slot.ID, current.Name)
 	}
+}
+
+func (g *group) isOnWayBack(service *Service) bool {
+	return slices.ContainsFunc(g.back, func(old identity) bool { return g.route.continues(service, old) || resembles(service, old) })
+}
+
+// wasNamed reports whether only its author can have put a new slot on its
+// Service, since admission would have given it the group's, for its lower name.
+func (g *group) wasNamed(d *SlotDecision) bool {
+	groups := d.candidate(g.inUse.name)
+	return groups != nil && d.isReady(groups) && groups.Name < d.currentName()
 }
 
 // lostItsSlot reports whether a Service is a canary whose slot has been renamed or removed.
@@ -96,18 +109,20 @@ func (g *group) lineMayBeOfCanary(now *Service) bool {
 	}
 }
 
-// recordSlots has the canary slots written, and the number of slots once a look-alike could take one of several.
+// recordSlots has the canary slots written, and the number of slots once a look-alike could take one.
 func (g *group) recordSlots() {
 	g.own = map[string]identity{}
 	for _, d := range filter(g.slots, (*SlotDecision).isCanary) {
 		g.own[g.place(d)] = d.own
 	}
 	hasLookAlike := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool { return d.LookAlike != nil })
-	if g.seen > 0 || (hasLookAlike && len(g.slots) > 1) {
+	if g.seen > 0 || hasLookAlike {
 		g.seen = len(g.slots)
 	}
 	samePlaces := maps.EqualFunc(g.own, g.recorded.own, func(_, _ identity) bool { return true })
-	if !samePlaces || g.seen != g.recorded.seen {
+	// A count of one is worth no write of its own.
+	newCount := max(g.seen, 1) != max(g.recorded.seen, 1)
+	if !samePlaces || newCount {
 		g.due = true
 	}
 }

@@ -174,3 +174,51 @@ func TestACanaryRuleThatIsRescuedAndRemovedBeforeTheFirstRunDrawsNoSlot(t *testi
 		w.runsTo("prod")
 	})
 }
+
+func TestRenamesAndCanariesAreToldApartAfterARollback(t *testing.T) {
+	simulate(t, directForms, func(w *world) {
+		w.rollOut("/", "/old")
+		w.remove("prod-2")
+		w.runsTo("prod-1", "prod-1")
+		w.apply(selecting(), "/", "/new")
+		w.runsTo("prod-1", "prod-1")
+
+		w.add("canary", "app=web track=canary")
+		w.apply(selecting(), "/", "/new", "/canary>canary")
+		w.run()
+		w.pods("canary", 0, 0)
+		w.runsTo("prod-1", "prod-1", "prod-1")
+		w.recovers("canary")
+		w.runsTo("prod-1", "prod-1", "canary")
+	})
+}
+
+func TestACanaryThatTakesThePlaceOfAnotherIsKept(t *testing.T) {
+	simulate(t, directForms, func(w *world) {
+		w.startWithCanary()
+		w.remove("canary")
+		w.add("next", "app=web track=next")
+		w.apply(selecting(), "/next>next", "/")
+		w.runsTo("next", "prod")
+	})
+}
+
+func TestARenamedPathKeepsAServiceThatAdmissionWouldNotHaveChosen(t *testing.T) {
+	simulate(t, directForms, func(w *world) {
+		w.startOn("prod", production, selecting(), "/", "/old")
+		w.add("z-canary", preview)
+		w.run()
+		w.apply(selecting(), "/", "/canary>z-canary")
+		w.runsTo("prod", "z-canary")
+	})
+}
+
+func TestACanaryThatIsGoneBeforeARunSeesItLeavesItsSlotToTheMainService(t *testing.T) {
+	simulate(t, directForms, func(w *world) {
+		w.rollOut()
+		w.add("canary", "app=web track=canary")
+		w.apply(selecting(), "/", "/canary>canary")
+		w.remove("canary")
+		w.runsTo("prod-2", "prod-2")
+	})
+}

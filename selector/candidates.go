@@ -88,6 +88,8 @@ type finder struct {
 	route, stored *Route
 	slots         []SlotDecision
 	state         state
+	// knowsPins is false for the classic policies, which read no pin of a stored route.
+	knowsPins bool
 
 	matches   map[search][]*Service
 	tenancies map[search]tenancy
@@ -100,12 +102,13 @@ type answer struct {
 	closest screening
 }
 
-func newFinder(route, stored *Route, slots []SlotDecision, remembered state) *finder {
+func (r Resolver) newFinder(route, stored *Route, slots []SlotDecision, remembered state) *finder {
 	return &finder{
 		route:     route,
 		stored:    stored,
 		slots:     slots,
 		state:     remembered,
+		knowsPins: r.Flavor != Classic,
 		matches:   map[search][]*Service{},
 		tenancies: map[search]tenancy{},
 		answers:   map[query]answer{},

@@ -91,7 +91,7 @@ func (r Resolver) steer(s *steering, catalog Catalog) Decision {
 		r.followBridge(&slots[i], route, catalog)
 	}
 	s.stored = parseState(route.record.State)
-	r.findCandidates(newFinder(route, route, slots, s.stored), catalog)
+	r.findCandidates(r.newFinder(route, route, slots, s.stored), catalog)
 	s.chooseAll(slots)
 
 	decision := conclude(route, slots, catalog)

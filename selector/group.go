@@ -75,11 +75,13 @@ type standpoint struct {
 	current string
 	// displaced is whether a pin put the slot on that Service.
 	displaced bool
-	own       identity
+	// lost is whether that Service is gone, or no candidate.
+	lost bool
+	own  identity
 }
 
 func (g *group) standpointOf(d *SlotDecision) standpoint {
-	return standpoint{current: d.currentName(), displaced: g.pinned[d.Slot.ID] != "", own: d.own}
+	return standpoint{current: d.currentName(), displaced: g.pinned[d.Slot.ID] != "", lost: d.current() == nil, own: d.own}
 }
 
 // viewFrom returns the line as it applies to one slot. A canary slot goes back to its own
@@ -90,12 +92,14 @@ func (g *group) viewFrom(at standpoint) memory {
 	if withGroup && !isCanary {
 		return g.memory
 	}
-	view := memory{failures: g.failures, hold: g.hold, inUse: g.identify(at.current), back: g.back}
+	view := memory{failures: g.failures, holds: g.holds, inUse: g.identify(at.current), back: g.back}
 	switch {
 	case isCanary:
 		view.back = slices.Concat([]identity{at.own}, g.back, []identity{g.inUse})
 	case at.displaced:
 		view.back = slices.Concat(g.back, []identity{g.inUse})
+	case at.lost:
+		view.back = slices.Concat(g.back, []identity{view.inUse, g.inUse})
 	}
 	if at.current == at.own.name {
 		view.inUse = at.own
@@ -115,9 +119,7 @@ func (g *group) move(slots []*SlotDecision) {
 			g.pinned[d.Slot.ID] = d.Chosen[0].Name
 			g.send(d)
 		}
-		if g.hold.service == d.Chosen[0].Name {
-			g.hold = probeHold{}
-		}
+		g.holds = filter(g.holds, func(hold probeHold) bool { return hold.service != d.Chosen[0].Name })
 		leads := from == g.inUse.name || g.inUse.name == ""
 		if leader == nil && leads && !d.isCanary() {
 			leader = d
@@ -157,23 +159,39 @@ func (g *group) leaveFor(name string, why Why) {
 		g.setPinned(d.Slot.ID, d.Options.Pin)
 	}
 	g.rejoin()
-	g.left = filter(g.left, func(earlier string) bool { return earlier != name })
 	if why.Planned() {
+		g.left = filter(g.left, func(earlier string) bool { return earlier != name && earlier != left.name })
 		g.left = appendBounded(g.left, left.name)
 	}
-	service := g.service(name)
-	returnsTo := slices.IndexFunc(g.back, func(old identity) bool { return g.route.continues(service, old) })
+	g.keepWayBack(left, why)
+}
+
+// keepWayBack shortens or extends the way back, once the group has left a Service.
+func (g *group) keepWayBack(left identity, why Why) {
+	d := g.slots[0]
+	service := g.service(g.inUse.name)
+	returnsTo := slices.IndexFunc(g.back, func(old identity) bool { return g.leadsBack(d, g.route, service, old) })
+	precedes := slices.IndexFunc(g.back, func(old identity) bool { return resembles(service, old) })
 	switch {
 	case returnsTo >= 0:
+		// The recorded time stays, since that is how a restore is told.
+		if old := g.back[returnsTo]; old.name == service.Name && old.likeness != "" {
+			g.inUse.created = old.created
+		}
 		g.back = g.back[:returnsTo]
-	case !why.Planned() && !g.route.succeeds(service, left):
+	case precedes >= 0:
+		g.back = g.back[:precedes+1]
+	case why.Planned():
+	case g.restoredWith(d, service, left):
+		g.rememberWayBack(left)
+	case d.Options.Strategy == "" && !g.route.succeeds(service, left):
 		g.rememberWayBack(left)
 	}
 }
 
 // rememberWayBack never drops the earliest Service, since the later ones are look-alikes of it.
 func (g *group) rememberWayBack(old identity) {
-	if !isServiceName(old.name) || g.slots[0].Options.Strategy != "" {
+	if !isServiceName(old.name) {
 		return
 	}
 	g.back = slices.Concat(g.back, []identity{old})
@@ -200,27 +218,36 @@ func (g *group) countFailure(service string) {
 	g.failures = appendBounded(others, latest)
 }
 
-// holdForProbes writes a hold on one of the Services, or renews one that is half over.
-// It returns when to renew it next. A line has room for one, so the one that it has stays.
+// holdForProbes writes holds on as many of the Services as a line has room for, or
+// renews them once one is half over. It returns when to renew them next.
 func (g *group) holdForProbes(services []string) time.Time {
-	service := services[0]
-	if slices.Contains(services, g.hold.service) {
-		service = g.hold.service
+	slices.Sort(services)
+	services = slices.Compact(services)
+	services = services[:min(len(services), maxRemembered)]
+	var ends []time.Time
+	for _, service := range services {
+		ends = append(ends, g.heldUntil(service, g.now))
 	}
-	left := g.hold.until.Sub(g.now)
-	if g.hold.service != service || left <= probeHoldTime/2 || left > 2*probeHoldTime {
-		g.hold = probeHold{service: service, until: g.now.Add(probeHoldTime).Truncate(time.Second)}
+	until := slices.MinFunc(ends, time.Time.Compare)
+	if until.Sub(g.now) <= probeHoldTime/2 {
+		until = g.now.Add(probeHoldTime).Truncate(time.Second)
+		g.holds = nil
+		for _, service := range services {
+			g.holds = append(g.holds, probeHold{service: service, until: until})
+		}
 		g.due = true
 	}
-	return g.hold.until.Add(-probeHoldTime / 2)
+	return until.Add(-probeHoldTime / 2)
 }
 
-// recordLikeness has the Service's labels written once they could be needed to tell its successor from a look-alike.
+// recordLikeness has the Service's labels written once they could be needed to tell its
+// successor from a look-alike, and from then on whenever they change.
 func (g *group) recordLikeness() {
-	needed := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool {
+	hasLookAlike := slices.ContainsFunc(g.slots, func(d *SlotDecision) bool {
 		return d.LookAlike != nil && d.Chosen[0].Name == g.inUse.name
 	})
-	if needed && g.recorded.inUse.likeness != g.inUse.likeness {
+	isKept := g.recorded.inUse.likeness != "" && g.slots[0].Options.Strategy == ""
+	if (hasLookAlike || isKept) && g.recorded.inUse.likeness != g.inUse.likeness {
 		g.due = true
 	}
 }

@@ -81,10 +81,7 @@ func TestAPinOnTheFirstSlotDoesNotDrawTheOthersToIt(t *testing.T) {
 		simulate(t, pinForms, func(w *world) {
 			w.add("z-preview", preview)
 			w.add("prod", production)
-			pinned := selecting("match-pin-path-0", "z-preview")
-			if w.gateway {
-				pinned = selecting("match-pin-rule-0", "z-preview")
-			}
+			pinned := w.pinningFirst("z-preview")
 			if isOld {
 				w.inherit(pinned, "/>z-preview", "/2>prod")
 			}
@@ -231,4 +228,77 @@ func TestAChangeOfAListThatNoPolicySawIsRecordedOnce(t *testing.T) {
 	w.runsUnseen()
 	w.runsTo("a,b")
 	w.hasHistory("list #0: a -> a,b")
+}
+
+// rollOut leaves the route on prod-2, beside its predecessor and a preview.
+func (w *world) rollOut(slots ...string) {
+	w.startOn("prod-1", production, selecting(), slots...)
+	w.add("a-preview", preview)
+	w.add("prod-2", production)
+	w.run()
+}
+
+func TestARollbackGoesToThePredecessorAndNotToAPreview(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.rollOut()
+		w.remove("prod-2")
+		w.runsTo("prod-1")
+		w.add("prod-3", production)
+		w.runsTo("prod-3")
+	})
+}
+
+func TestAPreviewIsLeftForThePredecessorAndNeverGoneBackTo(t *testing.T) {
+	for _, previewFails := range []bool{false, true} {
+		simulate(t, everyForm, func(w *world) {
+			w.rollOut()
+			w.pods("prod-1", 0, 0)
+			w.pods("prod-2", 0, 0)
+			w.runsTo("a-preview")
+			if previewFails {
+				w.pods("a-preview", 0, 0)
+			}
+			w.recovers("prod-1")
+			w.runsTo("prod-1")
+			w.recovers("a-preview")
+			w.runsTo("prod-1")
+			w.recovers("prod-2")
+			w.runsTo("prod-2")
+		})
+	}
+}
+
+func TestOnePathThatIsSplitInTwoGoesBackFromAnOlderPreview(t *testing.T) {
+	simulate(t, directForms, func(w *world) {
+		w.rollOut("/")
+		w.pass(time.Minute)
+		w.apply(selecting(), "/app", "/api")
+		w.runsTo("prod-2", "prod-2")
+	})
+}
+
+func TestTheWayBackFollowsLabelsThatChangedInPlace(t *testing.T) {
+	simulate(t, directForms, func(w *world) {
+		w.startOn("prod-1", production, selecting())
+		w.workloads["prod-1"].labels = "app=web team=shop"
+		w.run()
+		w.remove("prod-1")
+		w.add("a-preview", preview)
+		w.runsTo("a-preview")
+		w.add("prod-2", "app=web team=shop")
+		w.runsTo("prod-2")
+	})
+}
+
+func TestAnEditOfAnOptionInARescueKeepsTheWayBack(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("prod", production, selecting())
+		w.add("a-preview", preview)
+		w.pods("prod", 0, 0)
+		w.runsTo("a-preview")
+		w.apply(selecting("match-name", "*"))
+		w.runsTo("a-preview")
+		w.recovers("prod")
+		w.runsTo("prod")
+	})
 }

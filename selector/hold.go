@@ -90,17 +90,27 @@ func (c *contest) probeHold(target *Service) Hold {
 	case old.everAccepted && !old.lost():
 		return Hold{Reason: "it does not accept connections yet", byProbe: true}
 	case old.last != Refused && c.heldByRecord(target):
-		until := c.memory.hold.until
+		until := c.memory.heldUntil(target.Name, c.Now)
 		return Hold{Reason: "a probe found that it does not accept connections, which counts until " + formatTime(until), Until: until}
 	default:
 		return Hold{}
 	}
 }
 
-// heldByRecord passes over a hold that lasts longer than any run would have made it.
 func (c *contest) heldByRecord(service *Service) bool {
-	left := c.memory.hold.until.Sub(c.Now)
-	return c.memory.hold.service == service.Name && left > 0 && left <= 2*probeHoldTime
+	return !c.memory.heldUntil(service.Name, c.Now).IsZero()
+}
+
+// heldUntil returns when a probe's hold on a Service ends, or zero if there is none.
+// It passes over a hold that lasts longer than any run would have made it.
+func (m memory) heldUntil(service string, now time.Time) time.Time {
+	for _, hold := range m.holds {
+		left := hold.until.Sub(now)
+		if hold.service == service && left > 0 && left <= 2*probeHoldTime {
+			return hold.until
+		}
+	}
+	return time.Time{}
 }
 
 func (c *contest) failureHold(target *Service) Hold {

@@ -1,16 +1,9 @@
 package selector
 
 import (
+	"cmp"
 	"slices"
 	"time"
-)
-
-const (
-	// restoreWindow is how far apart two Services can be made by one restore from a backup. It is
-	// short, since a rollout that follows a re-created Service so closely is taken for a restore.
-	restoreWindow = time.Minute
-	// slowRestoreWindow takes its place for a Service that the record knows to be a leftover.
-	slowRestoreWindow = 10 * time.Minute
 )
 
 // Observation is what a decision depends on beside the cluster's objects.
@@ -44,12 +37,14 @@ type ruling struct {
 	probed []*Service
 	// passedOver says why a ready candidate was left out.
 	passedOver map[*Service]string
+	// expires is when time alone could end the ruling, beside the end of a hold.
+	expires time.Time
 }
 
 func newContest(route *Route, d *SlotDecision, m memory, seen Observation) contest {
 	if !d.Options.Ready {
 		seen.Probes = nil
-		m.hold = probeHold{}
+		m.holds = nil
 	}
 	return contest{Observation: seen, route: route, slot: d, memory: m, current: d.current(), ready: filter(d.Candidates, d.isReady)}
 }
@@ -110,10 +105,28 @@ func (c *contest) rescue() (ruling, bool) {
 		return ruling{chosen: c.current}, true
 	case !slices.Contains(c.ready, c.current):
 		return ruling{chosen: c.refuge(c.answering()), why: NotReady}, true
-	case c.probe(c.current).lost() && len(c.accepting()) > 0:
-		return ruling{chosen: c.refuge(c.accepting()), why: Refusing}, true
+	case c.probe(c.current).keepsRefusing() && len(c.accepting()) > 0:
+		return c.rescueFromRefusals()
 	default:
 		return ruling{}, false
+	}
+}
+
+// rescueFromRefusals leaves a Service whose refusals can be told from a NetworkPolicy's. It was seen to
+// accept, or a planned move has just left one that accepts for it, which the probes would now hold.
+func (c *contest) rescueFromRefusals() (ruling, bool) {
+	at, change, _ := LastChange(c.route.recordedMoves(), c.slot.Slot.ID)
+	planned := change.Why.Planned() && change.To == c.current.Name
+	since := c.Now.Sub(at).Abs()
+	premature := planned && since < probeHoldTime && findByName(c.accepting(), change.From) != nil
+	switch {
+	case !c.probe(c.current).lost() && !premature:
+		return ruling{}, false
+	// An overlapping Job may have seen it accept since this run last tried.
+	case planned && since < refusingTime:
+		return ruling{chosen: c.current, expires: at.Add(refusingTime)}, true
+	default:
+		return ruling{chosen: c.refuge(c.accepting()), why: Refusing}, true
 	}
 }
 
@@ -155,17 +168,23 @@ func (c *contest) answering() []*Service {
 }
 
 // refuge returns the best Service of a pool for a rescue. With no strategy, a
-// look-alike gets the slot only if no successor can.
+// look-alike gets the slot only if no successor can, and no predecessor.
 func (c *contest) refuge(pool []*Service) *Service {
 	if len(pool) == 1 || c.slot.Options.Strategy != "" {
 		return c.slot.best(pool)
 	}
 	for _, old := range slices.Concat(c.memory.back, []identity{c.memory.inUse}) {
-		if found := c.route.latest(pool, old); found != nil {
+		if found := c.heir(pool, old); found != nil {
 			return found
 		}
 	}
 	return c.route.latest(pool, pool[0].identity())
+}
+
+// heir returns the Service of a pool that best stands for an old one: itself or
+// its latest successor, or else its latest predecessor. It is nil if there is none.
+func (c *contest) heir(pool []*Service, old identity) *Service {
+	return cmp.Or(c.route.latest(c.unrestored(pool, old), old), nearest(pool, old))
 }
 
 // plan leaves a Service that answers for one that is preferred and ready, unless something holds the move.
@@ -199,33 +218,35 @@ func (c *contest) better(pool []*Service) (*Service, Why) {
 		return nil, ""
 	}
 	if c.slot.Options.Strategy != "" {
-		best := c.slot.best(append(pool, c.current))
-		if best == c.current {
-			return nil, ""
-		}
-		return best, ByStrategy
+		return c.betterByStrategy(pool)
 	}
 	for _, old := range c.memory.back {
-		if c.route.continues(c.current, old) {
+		if c.memory.leadsBack(c.slot, c.route, c.current, old) {
 			break
 		}
-		if found := c.route.latest(pool, old); found != nil {
+		found := c.heir(pool, old)
+		// A predecessor is left for nothing less than the old Service, or a successor of it.
+		onPredecessor := resembles(c.current, old)
+		if found != nil && (!onPredecessor || c.memory.leadsBack(c.slot, c.route, found, old)) {
 			return found, FromLookAlike
+		}
+		if onPredecessor {
+			break
 		}
 	}
 	return c.route.latest(pool, c.current.identity()), ToSuccessor
 }
 
-// restored reports whether one restore has given a Service and the one in use new creation times,
-// which then say nothing of which is better. A Service to go back to is known by its name.
-func (c *contest) restored(service *Service) bool {
-	remade := c.memory.inUse.likeness != "" && !c.memory.inUse.created.Equal(c.current.Created)
-	if !remade || slices.ContainsFunc(c.memory.back, func(old identity) bool { return old.name == service.Name }) {
-		return false
+// betterByStrategy first goes back from a Service that had its pods sooner after a restore.
+func (c *contest) betterByStrategy(pool []*Service) (*Service, Why) {
+	for _, old := range c.memory.back {
+		if findByName(pool, old.name) != nil && c.memory.restoredWith(c.slot, c.current, old) {
+			return c.slot.best(c.unrestored(pool, old)), ByStrategy
+		}
 	}
-	window := restoreWindow
-	if slices.Contains(c.memory.left, service.Name) {
-		window = slowRestoreWindow
+	best := c.slot.best(append(pool, c.current))
+	if best == c.current {
+		return nil, ""
 	}
-	return service.Created.Sub(c.current.Created).Abs() < window
+	return best, ByStrategy
 }

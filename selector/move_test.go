@@ -164,24 +164,6 @@ func TestATieAndStickyKeepTheServiceInUse(t *testing.T) {
 	}
 }
 
-func TestARestoreThatReordersCreationTimesChangesNothing(t *testing.T) {
-	for _, n := range []notes{selecting(), byNewest} {
-		simulate(t, everyForm, func(w *world) {
-			w.startOn("old", ofCluster("blue"), n)
-			w.add("new", ofCluster("blue"))
-			w.runsTo("new")
-			w.restore("new", "old")
-			w.runsTo("new")
-			w.explains("*new is in use", "old was left in a planned move, and only a restore makes it look better")
-			assert.Nil(w, w.slot().Next)
-
-			w.pass(time.Hour)
-			w.add("old", ofCluster("blue"))
-			w.runsTo("old")
-		})
-	}
-}
-
 func TestAWaitingSlotTakesItsFirstMatch(t *testing.T) {
 	simulate(t, directForms, func(w *world) {
 		w.start(selecting("on-no-match", "wait"))
@@ -202,45 +184,5 @@ func TestAListFollowsReadinessAndIsNeverPaused(t *testing.T) {
 		w.runsTo("b")
 		w.hasHistory("list #0: a,b -> b", "list #0: a -> a,b")
 		assert.Empty(w, w.decide().Probed)
-	})
-}
-
-func TestARestoreThatFavoursAServiceThatWasLeftMovesNothingToAThirdEither(t *testing.T) {
-	simulate(t, everyForm, func(w *world) {
-		w.startOn("a", production, byNewest)
-		w.add("b", production)
-		w.add("c", production)
-		w.runsTo("c")
-		w.restore("c", "b", "a")
-		w.runsTo("c")
-	})
-}
-
-func TestARestoreMovesNothingToALeftoverThatWasNeverUsedOrLeftInARescue(t *testing.T) {
-	for _, n := range []notes{selecting(), byNewest} {
-		simulate(t, everyForm, func(w *world) {
-			w.startOn("failed", ofCluster("blue"), n)
-			w.add("unused", ofCluster("blue"))
-			w.add("new", ofCluster("blue"))
-			w.pods("failed", 0, 0)
-			w.runsTo("new")
-			w.restore("new", "failed", "unused")
-			w.runsTo("new")
-
-			w.pass(2 * time.Minute)
-			w.add("next", ofCluster("blue"))
-			w.runsTo("next")
-		})
-	}
-}
-
-func TestARestoreKeepsTheWayBackFromALookAlike(t *testing.T) {
-	simulate(t, everyForm, func(w *world) {
-		w.startOn("prod", production, selecting())
-		w.add("a-preview", preview)
-		w.pods("prod", 0, 0)
-		w.runsTo("a-preview")
-		w.restore("prod", "a-preview")
-		w.runsTo("prod")
 	})
 }

@@ -32,7 +32,7 @@ func (g *group) revertUnmade() bool {
 	default:
 		// The move has overwritten what made its target the right one, so that becomes the way back.
 		g.inUse = g.identify(sent.from)
-		if !g.route.succeeds(g.service(target.name), g.inUse) {
+		if g.slots[0].Options.Strategy == "" && !g.route.succeeds(g.service(target.name), g.inUse) {
 			g.rememberWayBack(target)
 		}
 	}
@@ -40,9 +40,10 @@ func (g *group) revertUnmade() bool {
 }
 
 // notice brings the line up to date with what admission has done by itself, and adds that to the move.
-func (g *group) notice(move *Move) {
+func (g *group) notice(move *Move, stored state) {
 	g.recallCanaries()
 	g.findService()
+	g.inheritWayBack(stored)
 	g.refreshWayBack()
 	for _, d := range g.slots {
 		// A bridge that is new, or was emptied, starts from the Service that its slot should have.
@@ -82,6 +83,20 @@ func (g *group) findService() {
 // mainFirst puts a canary's Service after the main one, since it tends to have more labels and to be newer.
 func mainFirst(a, b *Service) int {
 	return cmp.Or(cmp.Compare(len(a.Labels), len(b.Labels)), byAge(a, b))
+}
+
+// inheritWayBack is for a group that is new, by an edit of its options or a path with
+// another port, while a rescue has its selector on a look-alike.
+func (g *group) inheritWayBack(stored state) {
+	if g.seen > 0 || len(g.back) > 0 || g.slots[0].Options.Strategy != "" {
+		return
+	}
+	other := stored.rescuedTo(g.key.selector, g.inUse.name)
+	if len(other.back) > 0 && other.key != g.key {
+		g.back = slices.Clone(other.back)
+		g.failures = other.failures
+		g.holds = other.holds
+	}
 }
 
 // refreshWayBack follows a Service that has come back with other labels.

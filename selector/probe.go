@@ -3,11 +3,14 @@ package selector
 import (
 	"net/netip"
 	"slices"
+	"time"
 )
 
 const (
 	// refusalsToLose is how many refusals in a row show that a Service has stopped accepting.
 	refusalsToLose = 3
+	// refusingTime is how long a watch takes to see that many.
+	refusingTime = refusalsToLose * time.Second
 	// maxProbed is how many candidates of a slot are probed.
 	maxProbed = 16
 )
@@ -42,8 +45,10 @@ func (p Probe) After(reply Reply) Probe {
 	return next
 }
 
+func (p Probe) keepsRefusing() bool { return p.refusals == refusalsToLose }
+
 // lost reports whether the address was seen to accept, and has stopped.
-func (p Probe) lost() bool { return p.everAccepted && p.refusals == refusalsToLose }
+func (p Probe) lost() bool { return p.everAccepted && p.keepsRefusing() }
 
 // Probes holds a Probe for each address that has been tried. It is nil in a run that makes none.
 type Probes map[netip.AddrPort]Probe

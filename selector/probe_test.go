@@ -142,7 +142,7 @@ func TestARescueWithoutProbesPassesOverAServiceThatIsHeld(t *testing.T) {
 	})
 }
 
-func TestTwoSlotsThatProbesHoldApartAreWrittenOnce(t *testing.T) {
+func TestARunWithoutProbesObeysTheHoldOfEachSlot(t *testing.T) {
 	simulate(t, directForms, func(w *world) {
 		w.add("canary-1", preview)
 		w.startOn("prod-1", production, selecting(), "/>prod-1", "/canary>canary-1")
@@ -152,6 +152,49 @@ func TestTwoSlotsThatProbesHoldApartAreWrittenOnce(t *testing.T) {
 		w.replies("canary-2", Refused)
 		w.probe(1)
 		w.runsTo("prod-1", "canary-1")
+		w.probes = nil
+		w.runsTo("prod-1", "canary-1")
+	})
+}
+
+func TestAJobWithOlderProbesDoesNotUndoTheReturnThatAnotherMade(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("prod", production, selecting())
+		w.add("a-preview", preview)
+		w.probe(1)
+		w.replies("prod", Refused)
+		w.probe(3)
+		w.runsTo("a-preview")
+		w.pass(time.Minute)
+
+		older := w.probes
+		w.probes = nil
+		w.replies("prod", Accepted)
+		w.probe(1)
+		w.runsTo("prod")
+
+		w.probes = older
+		w.runsTo("prod")
+		// Refusals that outlast the doubt are believed.
+		w.now = w.decide().Expires
+		w.runsTo("a-preview")
+	})
+}
+
+func TestAMoveThatWasMadeWhileBothRefusedIsTakenBackIfOnlyTheOldOneRecovers(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("a", ofCluster("blue"), selecting())
+		w.add("b", ofCluster("blue"))
+		w.replies("b", Refused)
+		w.probe(1)
+		w.replies("a", Refused)
+		w.probe(3)
+		w.runsTo("b")
+		w.replies("a", Accepted)
+		w.probe(3)
+		w.runsTo("a")
+		w.pass(time.Hour)
+		w.isHeld("a", "b", notAccepting)
 	})
 }
 

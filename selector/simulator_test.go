@@ -444,3 +444,11 @@ func (w *world) startOn(name, labels string, n notes, slots ...string) {
 
 // in returns the time from now as messages have it.
 func (w *world) in(d time.Duration) string { return formatTime(w.now.Add(d)) }
+
+// pinningFirst pins the first slot alone.
+func (w *world) pinningFirst(service string) notes {
+	if w.gateway {
+		return selecting("match-pin-rule-0", service)
+	}
+	return selecting("match-pin-path-0", service)
+}

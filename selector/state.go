@@ -53,7 +53,7 @@ type memory struct {
 	// left names the Services that were left in planned moves.
 	left     []string
 	failures []failure
-	hold     probeHold
+	holds    []probeHold
 	// pinned holds, by slot, the Service that a pin has put the slot on in place of inUse.
 	pinned map[string]string
 	// covered holds, by slot, the pin that stands in front of the slot's bridge.
@@ -131,7 +131,7 @@ func (m *memory) setField(field string) {
 		count, _ := strconv.Atoi(parts[2])
 		m.failures = appendBounded(m.failures, failure{parts[0], parseTime(parts[1]), count})
 	case name == "hold" && len(parts) == 2:
-		m.hold = probeHold{parts[0], parseTime(parts[1])}
+		m.holds = appendBounded(m.holds, probeHold{parts[0], parseTime(parts[1])})
 	case name == "pinned" && len(parts) == 2:
 		m.setPinned(parts[1], parts[0])
 	case name == "covered" && len(parts) == 2:
@@ -204,8 +204,8 @@ func (m memory) String() string {
 	for _, f := range m.failures {
 		words = append(words, fmt.Sprintf("failed=%s/%s/%d", f.service, formatTime(f.last), f.count))
 	}
-	if m.hold.service != "" {
-		words = append(words, fmt.Sprintf("hold=%s/%s", m.hold.service, formatTime(m.hold.until)))
+	for _, hold := range m.holds {
+		words = append(words, fmt.Sprintf("hold=%s/%s", hold.service, formatTime(hold.until)))
 	}
 	for _, slotID := range slices.Sorted(maps.Keys(m.pinned)) {
 		words = append(words, fmt.Sprintf("pinned=%s/%s", m.pinned[slotID], slotID))
@@ -260,4 +260,24 @@ func (s state) clusterOf(selector string) string {
 		}
 	}
 	return ""
+}
+
+// servicesOf names the Services that are recorded as in use under a selector.
+func (s state) servicesOf(selector string) (names []string) {
+	for _, m := range s {
+		if m.key.selector == selector {
+			names = append(names, m.inUse.name)
+		}
+	}
+	return names
+}
+
+// rescuedTo returns a line of the selector that is on the Service and has a way back, or an empty one.
+func (s state) rescuedTo(selector, service string) memory {
+	for _, m := range s {
+		if m.key.selector == selector && m.inUse.name == service && len(m.back) > 0 {
+			return m
+		}
+	}
+	return memory{}
 }

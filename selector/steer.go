@@ -71,7 +71,7 @@ func (s *steering) chooseGroup(g *group) {
 	if g.revertUnmade() {
 		s.lastMoveFailed = true
 	}
-	g.notice(&s.noticed)
+	g.notice(&s.noticed, s.stored)
 
 	moving := s.ruleOn(g)
 	for _, d := range moving {
@@ -121,6 +121,7 @@ func (s *steering) ruleOn(g *group) (moving []*SlotDecision) {
 			rulings[in] = r
 			s.probed = append(s.probed, d.addresses(r.probed)...)
 			s.expireAt(r.hold.Until)
+			s.expireAt(r.expires)
 		}
 		d.Chosen = []*Service{r.chosen}
 		d.Why = r.why

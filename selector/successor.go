@@ -79,13 +79,24 @@ func (r *Route) continues(service *Service, old identity) bool {
 	return service.Name == old.name || r.succeeds(service, old)
 }
 
+// resembles reports whether a Service has the labels of the old one, whichever came first.
+func resembles(service *Service, old identity) bool { return service.likeness() == old.likeness }
+
+// nearest returns the newest Service of the pool that resembles the old one, or nil.
+func nearest(pool []*Service, old identity) *Service {
+	return newestOf(filter(pool, func(s *Service) bool { return resembles(s, old) }))
+}
+
 // latest returns the newest Service of the pool that continues the old one, or nil.
 func (r *Route) latest(pool []*Service, old identity) *Service {
-	line := filter(pool, func(s *Service) bool { return r.continues(s, old) })
-	if len(line) == 0 {
+	return newestOf(filter(pool, func(s *Service) bool { return r.continues(s, old) }))
+}
+
+func newestOf(services []*Service) *Service {
+	if len(services) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(line, byAge)
+	return slices.MaxFunc(services, byAge)
 }
 
 // findLookAlike returns the first candidate that neither succeeds the chosen Service nor is succeeded by it, or nil.

@@ -89,31 +89,47 @@ func (f *finder) tenancyOf(d *SlotDecision) tenancy {
 
 // namedBy lists the Services that the route names under the slot's selector, the most
 // telling first: what its slots have stored, what stored slots had that may be gone
-// now, and what the request says for new slots.
+// now, and what the request says for new slots. A pin can name any cluster's Service, so it counts
+// only if every slot has one, and then after the Service that it took the slot from.
 func (f *finder) namedBy(d *SlotDecision) []string {
-	var stored, requested []string
+	var stored, requested, pinned []string
+	allPinned := true
 	for i := range f.slots {
 		other := &f.slots[i]
-		if other.key.selector != d.key.selector {
+		switch {
+		case other.key.selector != d.key.selector:
 			continue
-		}
-		if other.Stored != nil {
+		case other.wasPinned && f.knowsPins:
+			pinned = append(pinned, other.inUse...)
+			continue
+		case other.Stored != nil:
 			stored = append(stored, other.inUse...)
-		} else if !other.Pinned() {
+		case !other.Pinned():
 			requested = append(requested, other.inUse...)
 		}
+		allPinned = false
 	}
+	names := slices.Concat(stored, f.storedUnder(d), requested)
+	if allPinned {
+		return slices.Concat(names, f.state.servicesOf(d.key.selector), pinned)
+	}
+	return names
+}
+
+// storedUnder lists the Services that the slot's selector has given to the stored route.
+func (f *finder) storedUnder(d *SlotDecision) (names []string) {
 	if f.stored == nil {
-		return requested
+		return nil
 	}
 	for i := range f.stored.Slots {
 		slot := &f.stored.Slots[i]
 		was := f.stored.settings(slot)
 		now := d.Options.settings
 		sameSearch := was[matchLabels].sameText(now[matchLabels]) && was[otherNamespace].sameText(now[otherNamespace])
-		if sameSearch && slot.fixed == "" {
-			stored = append(stored, d.namesIn(f.stored.Namespace, slot.Backends[:1])...)
+		wasPinned := was[pin].key != "" && f.knowsPins
+		if sameSearch && slot.fixed == "" && !wasPinned {
+			names = append(names, d.namesIn(f.stored.Namespace, slot.Backends[:1])...)
 		}
 	}
-	return append(stored, requested...)
+	return names
 }

@@ -95,3 +95,45 @@ func TestAnOldRouteBelongsToTheClusterOfItsStoredService(t *testing.T) {
 		assert.Contains(w, w.slot().NoMatch, onlyOtherClusters)
 	})
 }
+
+func TestAPinToAnotherClusterDrawsNoOtherSlotThere(t *testing.T) {
+	for _, create := range []func(*world, notes, ...string){(*world).inherit, (*world).apply} {
+		simulate(t, pinForms, func(w *world) {
+			w.add("own", ofCluster("blue"))
+			w.add("other", ofCluster("green"))
+			create(w, w.pinningFirst("other"), "/try>other", "/>own")
+			w.apply(w.pinningFirst("other"), "/try", "/")
+			w.runsTo("other", "own")
+			w.apply(selecting(), "/try", "/")
+			w.runsTo("own", "own")
+		})
+	}
+}
+
+func TestAPinBeforeTheFirstRunDoesNotChangeTheCluster(t *testing.T) {
+	for _, runsWhilePinned := range []bool{false, true} {
+		simulate(t, pinForms, func(w *world) {
+			w.add("own", ofCluster("blue"))
+			w.add("other", ofCluster("green"))
+			w.inherit(selecting(), "/>own")
+			w.apply(selecting("match-pin", "other"))
+			if runsWhilePinned {
+				w.runsTo("other")
+			}
+			w.apply(selecting())
+			w.isOn("own")
+			w.runsTo("own")
+		})
+	}
+}
+
+func TestAnOldRouteThatIsWhollyPinnedBelongsToTheClusterOfItsPin(t *testing.T) {
+	simulate(t, pinForms, func(w *world) {
+		w.add("own", ofCluster("blue"))
+		w.add("other", ofCluster("green"))
+		w.inherit(selecting("match-pin", "own"), "/>own")
+		w.run()
+		w.remove("own")
+		assert.Contains(w, w.tryApply(selecting()).Refusal, onlyOtherClusters)
+	})
+}

@@ -130,6 +130,16 @@
 - <<: *ownCluster
   name: a renamed path keeps the cluster of the stored Service
   request: {<<: *applied, paths: [{path: /new}]}
+- <<: *ownCluster
+  name: a pin on one path gives the others no cluster
+  onlyCEL: true
+  stored: {set: &pinnedToGreen {match-labels: app=web, match-pin-path-0: web-a}, paths: [{path: /try, to: web-a}, {to: web-b}]}
+  request: {set: *pinnedToGreen, paths: [{path: /try}, {}]}
+  want: [web-a, web-b]
+- <<: *ownCluster
+  name: an unpin goes back to the cluster of the Service that the pin displaced
+  onlyCEL: true
+  stored: {set: {match-labels: app=web, match-pin: web-a}, paths: [{to: web-a}], kept: {state: GROUP - web-b - -}}
 - name: a new path is refused while only other clusters match
   services: *green
   stored: *recorded

@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "b77909a3e27a"
+    ingress-reconciler/revision: "6c56185b8df0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -696,22 +696,27 @@ spec:
     # The tenant cluster of each match that has one.
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
+    - name: wasPinned
+      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && 'match-pin' in variables.oldSettings[j])
     # The cluster that each search belongs to: the recorded one, else that of a Service
     # which the route names, else the only one among the matches. It is '' if there are several.
+    # A pin counts only if every slot has one, and then after the Service that it took the slot from.
     - name: tenancy
       expression: >-
         variables.clusters.transformMap(search, clusters, size(clusters) > 0 && search in variables.firstBound,
           cel.bind(first, variables.firstBound[search], cel.bind(id, variables.selectorIDs[first], cel.bind(byName, variables.byName[search],
             id in variables.recordedClusters ? string(variables.recordedClusters[id]) :
-            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id),
-            cel.bind(stored, slots.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
+            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id), cel.bind(free, slots.filter(i, !variables.wasPinned[i]),
+            cel.bind(stored, free.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
             size(stored) > 0 ? string(byName[stored[0]].cluster) :
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
-                backend.namespace == variables.options[first].from && backend.name in byName &&
+                backend.namespace == variables.options[first].from && backend.name in byName && !('match-pin' in variables.oldSettings[j]) &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) +
+              (size(free) > 0 ? free.map(i, !(i in variables.pins), variables.inUse[i]).flatten() :
+                variables.stateLines.map(line, line.startsWith(id), line.split(' ', 5)[3]) + slots.map(i, variables.inUse[i]).flatten()),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
-              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
+              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : '')))))))))
     # A Service without the label belongs to no other cluster.
     - name: candidates
       expression: >-
@@ -972,7 +977,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "b77909a3e27a"
+    ingress-reconciler/revision: "6c56185b8df0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1496,22 +1501,27 @@ spec:
     # The tenant cluster of each match that has one.
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
+    - name: wasPinned
+      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && 'match-pin' in variables.oldSettings[j])
     # The cluster that each search belongs to: the recorded one, else that of a Service
     # which the route names, else the only one among the matches. It is '' if there are several.
+    # A pin counts only if every slot has one, and then after the Service that it took the slot from.
     - name: tenancy
       expression: >-
         variables.clusters.transformMap(search, clusters, size(clusters) > 0 && search in variables.firstBound,
           cel.bind(first, variables.firstBound[search], cel.bind(id, variables.selectorIDs[first], cel.bind(byName, variables.byName[search],
             id in variables.recordedClusters ? string(variables.recordedClusters[id]) :
-            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id),
-            cel.bind(stored, slots.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
+            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id), cel.bind(free, slots.filter(i, !variables.wasPinned[i]),
+            cel.bind(stored, free.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
             size(stored) > 0 ? string(byName[stored[0]].cluster) :
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
-                backend.namespace == variables.options[first].from && backend.name in byName &&
+                backend.namespace == variables.options[first].from && backend.name in byName && !('match-pin' in variables.oldSettings[j]) &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) +
+              (size(free) > 0 ? free.map(i, !(i in variables.pins), variables.inUse[i]).flatten() :
+                variables.stateLines.map(line, line.startsWith(id), line.split(' ', 5)[3]) + slots.map(i, variables.inUse[i]).flatten()),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
-              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
+              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : '')))))))))
     # A Service without the label belongs to no other cluster.
     - name: candidates
       expression: >-
@@ -1651,7 +1661,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "b77909a3e27a"
+    ingress-reconciler/revision: "6c56185b8df0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -2166,22 +2176,27 @@ spec:
     # The tenant cluster of each match that has one.
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
+    - name: wasPinned
+      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && 'match-pin' in variables.oldSettings[j])
     # The cluster that each search belongs to: the recorded one, else that of a Service
     # which the route names, else the only one among the matches. It is '' if there are several.
+    # A pin counts only if every slot has one, and then after the Service that it took the slot from.
     - name: tenancy
       expression: >-
         variables.clusters.transformMap(search, clusters, size(clusters) > 0 && search in variables.firstBound,
           cel.bind(first, variables.firstBound[search], cel.bind(id, variables.selectorIDs[first], cel.bind(byName, variables.byName[search],
             id in variables.recordedClusters ? string(variables.recordedClusters[id]) :
-            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id),
-            cel.bind(stored, slots.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
+            cel.bind(slots, variables.takesOne.filter(i, variables.selectorIDs[i] == id), cel.bind(free, slots.filter(i, !variables.wasPinned[i]),
+            cel.bind(stored, free.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
             size(stored) > 0 ? string(byName[stored[0]].cluster) :
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
-                backend.namespace == variables.options[first].from && backend.name in byName &&
+                backend.namespace == variables.options[first].from && backend.name in byName && !('match-pin' in variables.oldSettings[j]) &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
-                string(slot.backends[0].name)) + slots.map(i, !(i in variables.pins), variables.inUse[i]).flatten(),
+                string(slot.backends[0].name)) +
+              (size(free) > 0 ? free.map(i, !(i in variables.pins), variables.inUse[i]).flatten() :
+                variables.stateLines.map(line, line.startsWith(id), line.split(' ', 5)[3]) + slots.map(i, variables.inUse[i]).flatten()),
             cel.bind(found, named.map(name, name in byName && byName[name].cluster != '', string(byName[name].cluster)),
-              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : ''))))))))
+              size(found) > 0 ? found[0] : clusters.min() == clusters.max() ? clusters[0] : '')))))))))
     # A Service without the label belongs to no other cluster.
     - name: candidates
       expression: >-
