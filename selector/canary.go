@@ -56,28 +56,36 @@ func (g *group) noticeCanaries(move *Move) {
 	}
 	for _, d := range filter(g.slots, g.follows) {
 		current := d.current()
-		if current == nil || g.isLineage(current) || g.isOnWayBack(current) {
+		if current == nil || g.isLineage(current) || g.isWayBack(current) {
 			continue
 		}
 		// The canaries that are still in g.own have lost their slots.
 		wasAdded := len(g.slots)+len(g.own) > g.seen
-		if wasAdded || g.lostItsSlot(current) || g.wasNamed(d) {
+		switch {
+		case g.lostItsSlot(current), g.wasNamed(d):
 			d.own = current.identity()
-			continue
+		case slices.ContainsFunc(d.Candidates, g.isWayBack):
+			// Admission chose for it during a rescue, so it goes back with the others.
+		case wasAdded:
+			d.own = current.identity()
+		default:
+			// It was renamed, and admission chose for it afresh. It goes back as after a pin.
+			move.add(d.Slot.ID, g.inUse.name, current.Name, ByApply)
+			g.setPinned(d.Slot.ID, current.Name)
 		}
-		// No slot was added, so this one was renamed, and admission chose for it afresh. It goes back as after a pin.
-		move.add(d.Slot.ID, g.inUse.name, current.Name, ByApply)
-		g.setPinned(d.Slot.ID, current.Name)
 	}
 }
 
-func (g *group) isOnWayBack(service *Service) bool {
-	return slices.ContainsFunc(g.back, func(old identity) bool { return g.route.continues(service, old) || resembles(service, old) })
+func (g *group) isWayBack(service *Service) bool {
+	return slices.ContainsFunc(g.back, func(old identity) bool { return g.route.continues(service, old) })
 }
 
 // wasNamed reports whether only its author can have put a new slot on its
 // Service, since admission would have given it the group's, for its lower name.
 func (g *group) wasNamed(d *SlotDecision) bool {
+	if _, change, _ := LastChange(g.route.undatedMoves(), d.Slot.ID); change.Why.byAdmission() {
+		return false
+	}
 	groups := d.candidate(g.inUse.name)
 	return groups != nil && d.isReady(groups) && groups.Name < d.currentName()
 }

@@ -222,3 +222,41 @@ func TestACanaryThatIsGoneBeforeARunSeesItLeavesItsSlotToTheMainService(t *testi
 		w.runsTo("prod-2", "prod-2")
 	})
 }
+
+func TestAPinAndItsRemovalBetweenTwoRunsMakeNoCanary(t *testing.T) {
+	simulate(t, pinForms, func(w *world) {
+		w.startOn("prod", production, selecting(), "/", "/2")
+		w.add("z-preview", preview)
+		w.run()
+		w.apply(w.pinningFirst("z-preview"), "/", "/2")
+		w.apply(selecting(), "/", "/2")
+		w.runsTo("prod", "prod")
+	})
+}
+
+func TestAPathThatIsAddedInARescueGoesBackFromAnotherPreview(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("prod", production, selecting())
+		w.add("b-preview", "app=web preview=b")
+		w.pods("prod", 0, 0)
+		w.runsTo("b-preview")
+		w.add("a-preview", "app=web preview=a")
+		w.apply(selecting(), "/", "/new")
+		w.run()
+		w.recovers("prod")
+		w.runsTo("prod", "prod")
+	})
+}
+
+func TestARenamedPathGoesBackFromAPreviewAfterARolloutThatChangedALabel(t *testing.T) {
+	simulate(t, directForms, func(w *world) {
+		w.startOn("prod-1", "app=web version=1", selecting(), "/", "/old")
+		w.add("prod-2", "app=web version=2")
+		w.remove("prod-1")
+		w.runsTo("prod-2", "prod-2")
+		w.add("a-preview", preview)
+		w.run()
+		w.apply(selecting(), "/", "/new")
+		w.runsTo("prod-2", "prod-2")
+	})
+}

@@ -175,7 +175,9 @@ func (g *group) keepWayBack(left identity, why Why) {
 	switch {
 	case returnsTo >= 0:
 		// The recorded time stays, since that is how a restore is told.
-		if old := g.back[returnsTo]; old.name == service.Name && old.likeness != "" {
+		old := g.back[returnsTo]
+		restored := slices.ContainsFunc(d.Candidates, func(s *Service) bool { return g.restoredWith(d, s, old) })
+		if restored && old.name == service.Name {
 			g.inUse.created = old.created
 		}
 		g.back = g.back[:returnsTo]

@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -184,7 +183,14 @@ func (c *contest) refuge(pool []*Service) *Service {
 // heir returns the Service of a pool that best stands for an old one: itself or
 // its latest successor, or else its latest predecessor. It is nil if there is none.
 func (c *contest) heir(pool []*Service, old identity) *Service {
-	return cmp.Or(c.route.latest(c.unrestored(pool, old), old), nearest(pool, old))
+	if found := c.route.latest(c.unrestored(pool, old), old); found != nil {
+		return found
+	}
+	// A tenant cluster's leftover stays ready for good, so only a probe can speak for it.
+	if old.isOfTenant() {
+		pool = filter(pool, func(s *Service) bool { return c.probe(s).last == Accepted })
+	}
+	return nearest(pool, old)
 }
 
 // plan leaves a Service that answers for one that is preferred and ready, unless something holds the move.

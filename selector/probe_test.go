@@ -222,3 +222,23 @@ func TestAServiceWithoutAClusterIPNeedsNoProbe(t *testing.T) {
 		w.runsTo("b")
 	})
 }
+
+func TestATenantClustersLeftoverIsAWayBackOnlyIfItAccepts(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("leftover", ofCluster("blue"), selecting())
+		w.add("current", ofCluster("blue"))
+		w.runsTo("current")
+		w.replies("leftover", Refused)
+		w.add("another", "app=web "+clusterLabel+"=blue")
+		w.remove("current")
+		w.runsTo("another")
+		w.pass(time.Hour)
+		w.runsTo("another")
+
+		w.probe(1)
+		assert.False(w, w.slot().Held())
+		w.replies("leftover", Accepted)
+		w.probe(1)
+		w.runsTo("leftover")
+	})
+}

@@ -88,13 +88,30 @@ func TestARestoreInARescueEndsOnTheServiceThatWasInUse(t *testing.T) {
 			w.startOn("old", ofCluster("blue"), selecting())
 			w.add("new", ofCluster("blue"))
 			w.add("a-preview", preview)
+			w.probe(1)
 			w.runsTo("new")
 			for _, name := range failed {
 				w.pods(name, 0, 0)
 			}
 			w.runsTo(refuge)
 			w.restore("a-preview", "new", "old")
+			w.probe(1)
 			w.runsTo("new")
 		})
 	}
+}
+
+func TestARolloutThatIsTriedAgainIsNotTakenForARestore(t *testing.T) {
+	simulate(t, everyForm, func(w *world) {
+		w.startOn("blue", production, selecting())
+		w.add("green", production)
+		w.runsTo("green")
+		w.remove("green")
+		w.runsTo("blue")
+		w.pass(time.Hour)
+		w.add("green", production)
+		w.runsTo("green")
+		w.add("blue", production)
+		w.runsTo("blue")
+	})
 }

@@ -30,6 +30,8 @@ type identity struct {
 	likeness string
 }
 
+func (i identity) isOfTenant() bool { return strings.HasPrefix(i.likeness, likeTenant) }
+
 func (s *Service) identity() identity {
 	return identity{name: s.Name, created: s.Created, likeness: s.likeness()}
 }
@@ -65,7 +67,7 @@ func (r *Route) succeeds(service *Service, old identity) bool {
 		return false
 	}
 	likeness := service.likeness()
-	if strings.HasPrefix(old.likeness, likeTenant) {
+	if old.isOfTenant() {
 		return likeness == old.likeness
 	}
 	sameLabels := likeness[1:] == old.likeness[1:]
