@@ -78,7 +78,30 @@ func (r Resolver) decideAtAdmission(request, stored *Route, stamp stamped, catal
 	r.findCandidates(r.newFinder(request, stored, slots, remembered), catalog)
 	r.chooseAtAdmission(slots, stamp)
 	findStrays(request, slots, catalog)
+	if slices.ContainsFunc(slots, SlotDecision.lacksMatchInCluster) {
+		r.explainAsValidated(request, stored, slots, remembered, catalog)
+	}
 	return conclude(request, slots, catalog)
+}
+
+func (d SlotDecision) lacksMatchInCluster() bool { return d.NoMatch != "" && d.tenancy.settled }
+
+// explainAsValidated words each lack of a match as the validating policy does. That sees the
+// new slots as they were rewritten, and they may no longer name the Service that gave the cluster.
+func (r Resolver) explainAsValidated(request, stored *Route, slots []SlotDecision, remembered state, catalog Catalog) {
+	rewritten := slices.Clone(slots)
+	for i := range rewritten {
+		d := &rewritten[i]
+		if d.Stored == nil && len(d.Chosen) > 0 && d.Bridge == "" && d.stray == "" {
+			d.inUse = []string{d.Chosen[0].Name}
+		}
+	}
+	r.findCandidates(r.newFinder(request, stored, rewritten, remembered), catalog)
+	for i := range slots {
+		if slots[i].NoMatch != "" {
+			slots[i].NoMatch = cmp.Or(rewritten[i].NoMatch, slots[i].NoMatch)
+		}
+	}
 }
 
 func (r Resolver) strayRefusal(d *SlotDecision) string {

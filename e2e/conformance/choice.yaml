@@ -154,6 +154,14 @@
   services: *tenants
   request: *applied
   refusal: matches Services of several tenant clusters (blue, green)
+- name: a new route has no cluster once it is taken off the Service that gave it one
+  onlyCEL: true
+  services:
+    - {name: web-a, labels: "app=web,cluster.x-k8s.io/cluster-name=green", endpoints: "n"}
+    - {name: web-b, labels: "app=web,cluster.x-k8s.io/cluster-name=blue"}
+    - {name: web-c, labels: app=web, endpoints: r}
+  request: {set: {match-labels: app=web, match-name-path-1: web-b}, paths: [{to: web-a}, {path: /b}]}
+  refusal: matches Services of several tenant clusters (blue, green)
 - name: a selector that names the clusters moves between them
   onlyCEL: true
   services: *tenants
