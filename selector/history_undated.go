@@ -45,7 +45,7 @@ func (d *SlotDecision) undatedLine() string {
 		return ""
 	}
 	change := Change{Slots: []string{d.Slot.ID}, From: d.Stored[0].Name, To: d.Owned(d.Want).served(), Why: ByApply}
-	if d.wasSpread {
+	if d.wasSpread || d.spreads {
 		change.From = d.Stored.served()
 	}
 	switch {

@@ -121,3 +121,12 @@ func TestAListThatShrinksOrLosesItsWeightHasMoved(t *testing.T) {
 	w.apply(selecting("strategy", "weighted", "weights", "v=1:0, v=2:100"))
 	assert.Equal(t, "- apply rule-0: a -> b\n- apply rule-0: a,b -> a", w.route().Record().History)
 }
+
+func TestARuleThatBecomesAListLeavesAllItsReferences(t *testing.T) {
+	w := newWorld(t, plainGateway)
+	w.add("a", production)
+	w.inherit(selecting(), "/>a,canary")
+	w.apply(byRoundRobin)
+	w.run()
+	w.hasHistory("apply #0: a,canary -> a")
+}
