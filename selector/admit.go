@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Admission is what the policies do with a request.
@@ -130,7 +129,7 @@ func (r *Route) sameAs(stored *Route) bool {
 // matchesOneTenantService reports whether all matches have the same three Cluster API
 // labels. They are then each other's successors, which is all that admission can tell.
 func (d *SlotDecision) matchesOneTenantService() bool {
-	likeness := d.Candidates[0].likeness()
-	differs := func(s *Service) bool { return s.Selectable() && s.likeness() != likeness }
-	return strings.HasPrefix(likeness, likeTenant) && !slices.ContainsFunc(d.namespace.matching(d.Options.Selector), differs)
+	first := d.Candidates[0].identity()
+	differs := func(s *Service) bool { return s.Selectable() && !resembles(s, first) }
+	return first.isOfTenant() && !slices.ContainsFunc(d.namespace.matching(d.Options.Selector), differs)
 }

@@ -176,17 +176,15 @@ func (g *group) keepWayBack(left identity, why Why) {
 	case returnsTo >= 0:
 		// The recorded time stays, since that is how a restore is told.
 		old := g.back[returnsTo]
-		restored := slices.ContainsFunc(d.Candidates, func(s *Service) bool { return g.restoredWith(d, s, old) })
-		if restored && old.name == service.Name {
+		cameWithOld := func(s *Service) bool { return g.restoredWith(d, s, old) }
+		if old.name == service.Name && slices.ContainsFunc(d.Candidates, cameWithOld) {
 			g.inUse.created = old.created
 		}
 		g.back = g.back[:returnsTo]
 	case precedes >= 0:
 		g.back = g.back[:precedes+1]
 	case why.Planned():
-	case g.restoredWith(d, service, left):
-		g.rememberWayBack(left)
-	case d.Options.Strategy == "" && !g.route.succeeds(service, left):
+	case g.restoredWith(d, service, left), d.Options.Strategy == "" && !g.route.succeeds(service, left):
 		g.rememberWayBack(left)
 	}
 }
