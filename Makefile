@@ -55,6 +55,9 @@ fuzz: ## Fuzz the selector parser against labels.Parse for a minute.
 bench: ## Measure speed and memory. ARGS=-only=fleet narrows it.
 	go run ./e2e/bench $(ARGS)
 
+# The linter caches findings with their paths. From a shared cache, one checkout would get
+# the paths of another, which no exclusion matches.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: ## Run go vet and golangci-lint on all code.
 	go vet -tags e2e,ship ./...
 	golangci-lint run
