@@ -55,7 +55,8 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 
 	inputs := source.NewInputs(scope)
 	changes := source.NewChanges()
-	cache := source.NewCache(inputs, changes)
+	departures := &source.Departures{}
+	cache := source.NewCache(inputs, changes, departures)
 	feeds := source.NewFeeds(client, cache, options.Log)
 	replan := func(namespace string) { changes.Add(namespace, time.Time{}) }
 	var prober *probe.Prober
@@ -74,7 +75,7 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 		Scope:       scope,
 		DryRun:      options.DryRun,
 		Client:      client,
-		Refresher:   source.NewRefresher(scope, client, inputs),
+		Refresher:   source.NewRefresher(scope, client, inputs, departures),
 		Recorder:    results,
 		Observe:     observe,
 		TurnTimeout: turnTimeout,

@@ -34,6 +34,28 @@ func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
 	})
 }
 
+func TestALongGapIsRecordedOnceSoThatTheNextJobKnowsTheWayBack(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Current("a", 1)
+		first := c.watch(0)
+		advance(time.Minute)
+		c.Delete("services", "a/v0")
+		advance(2 * time.Second)
+		assert.Equal(c, []string{newEvent}, c.Writes())
+		advance(20 * time.Minute)
+		assert.Equal(c, []string{stamp}, c.Writes())
+		assert.Equal(c, counts{report.Unresolved: 1}, outcomes(first.stop()))
+
+		c.watch(0)
+		c.Service("a/preview", "app=web,preview=7")
+		advance(2 * time.Second)
+		assert.Equal(c, "preview", c.Backend("a/web0"))
+		c.Service("a/v1", "app=web")
+		advance(2 * time.Second)
+		assert.Equal(c, "v1", c.Backend("a/web0"))
+	})
+}
+
 func TestLastingProblemIsAnnouncedEachHalfHour(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Ingress("a/web0", "old", "app=web")

@@ -105,7 +105,7 @@ func (g *group) isLineage(service *Service) bool {
 func (g *group) lineMayBeOfCanary(now *Service) bool {
 	hasOnlyName := g.recorded.inUse.likeness == ""
 	switch {
-	case g.seen > 0, g.slots[0].Options.Strategy != "", g.isLineage(now):
+	case g.seen > 0, g.slots[0].Options.Strategy != "", g.isLineage(now), g.hasMoreLabels(now):
 		return false
 	case len(g.slots) == 1:
 		// The canary's slot may have been removed since.
@@ -115,6 +115,15 @@ func (g *group) lineMayBeOfCanary(now *Service) bool {
 		cameLater := now.Created.After(g.inUse.created) && now.Created.Unix() > g.route.created
 		return hasOnlyName || !cameLater
 	}
+}
+
+// hasMoreLabels reports whether a Service is known to have more labels than the group's had, as a preview does.
+func (g *group) hasMoreLabels(service *Service) bool {
+	if departure, departed := g.departure(g.inUse.name); departed {
+		return len(service.Labels) > departure.labelCount
+	}
+	own := g.slots[0].candidate(g.inUse.name)
+	return own != nil && len(service.Labels) > len(own.Labels)
 }
 
 // recordSlots has the canary slots written, and the number of slots once a look-alike could take one.

@@ -53,12 +53,15 @@ func (g *group) service(name string) *Service {
 // identify returns what is known of a Service, from the catalog or else from the line.
 func (g *group) identify(name string) identity {
 	service := g.slots[0].namespace.service(name)
+	departure, departed := g.departure(name)
 	switch {
 	case !isServiceName(name):
 		return identity{}
 	// The labels that it had as a candidate are those that its successor will have.
 	case name == g.inUse.name && g.inUse.likeness != "" && g.slots[0].candidate(name) == nil:
 		return g.inUse
+	case departed:
+		return departure.identity
 	case service == nil:
 		return identity{name: name}
 	}

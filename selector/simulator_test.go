@@ -84,6 +84,8 @@ type world struct {
 	bridges map[string]string
 	// probes is nil while runs make none.
 	probes Probes
+	// departures is nil unless the run is a watch that has seen a Service go.
+	departures map[string]Departure
 	// unguarded is whether writes are stored without admission, as while Kyverno is away.
 	unguarded bool
 	stamps    int
@@ -164,6 +166,7 @@ func (w *world) catalog() Catalog {
 		services = append(services, service(name, "", asBridge, leadsTo))
 	}
 	catalog := consenting(services...)
+	catalog.SetDepartures(w.namespace, w.departures)
 	catalog.SetEndpoints(w.namespace, endpoints)
 	return catalog
 }

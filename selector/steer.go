@@ -91,6 +91,7 @@ func (s *steering) chooseGroup(g *group) {
 		s.expireAt(g.holdForProbes(held))
 	}
 	g.recordLikeness()
+	s.expireAt(g.recordDeparture())
 	g.recordSlots()
 	g.recordCluster(s.stored.clusterOf(g.key.selector))
 	s.due = s.due || g.due

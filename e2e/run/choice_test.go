@@ -30,6 +30,7 @@ func TestRouteStaysOnAWorkingServiceUntilItShouldMove(t *testing.T) {
 		{"is rescued from a Service without endpoints", isRescuedFromAServiceWithoutEndpoints},
 		{"returns from a preview that a run chose", returnsFromAPreviewThatARunChose},
 		{"returns from a preview that an apply chose", returnsFromAPreviewThatAnApplyChose},
+		{"returns from a preview though it was annotated in place", returnsFromAPreviewThoughItWasAnnotatedInPlace},
 		{"stays when the strategy is deleted", staysWhenTheStrategyIsDeleted},
 		{"is unready if no match is ready", isUnreadyIfNoMatchIsReady},
 		{"follows a re-created tenant cluster", followsARecreatedTenantCluster},
@@ -97,6 +98,23 @@ func returnsFromAPreviewThatAnApplyChose(s scene) {
 	s.addNewer("prod-2", "app=web", "r")
 	s.run(report.Repaired, "prod-2")
 	assert.Equal(s.T, []string{"return a-preview -> prod-2", "apply prod-1 -> a-preview"}, s.moves())
+}
+
+func returnsFromAPreviewThoughItWasAnnotatedInPlace(s scene) {
+	s.AddService("prod-1", "app=web")
+	s.annotateInPlace("prod-1", "app=web")
+	watch := suite.Watch(s.T, suite.Reconciler(), s.flags()...)
+	require.Empty(s.T, s.state(), "a healthy route is not written")
+
+	s.DeleteService("prod-1")
+	suite.Eventually(s.T, "the record of prod-1", func() bool { return s.state() != "" })
+	watch.Stop()
+	s.AddService("a-preview", "app=web,preview=7")
+	s.run(report.Repaired, "a-preview")
+
+	s.addNewer("prod-2", "app=web", "r")
+	s.run(report.Repaired, "prod-2")
+	assert.Equal(s.T, []string{"return a-preview -> prod-2", "gone prod-1 -> a-preview"}, s.moves())
 }
 
 func staysWhenTheStrategyIsDeleted(s scene) {

@@ -67,6 +67,18 @@ func (s scene) apply(route stack.Object, want string) {
 	require.Equal(s.T, want, s.backends())
 }
 
+// annotateInPlace creates a route that names a Service, and only then gives it a selector.
+func (s scene) annotateInPlace(service, matchLabels string) {
+	s.T.Helper()
+	plain := s.inGit("")
+	plain.SetAnnotations(nil)
+	body, err := json.Marshal(plain)
+	require.NoError(s.T, err)
+	named := strings.ReplaceAll(string(body), selector.Placeholder, service)
+	require.NoError(s.T, s.patch(types.ApplyPatchType, named, metav1.PatchOptions{FieldManager: "git"}))
+	s.apply(s.inGit(matchLabels), service)
+}
+
 func (s scene) patch(kind types.PatchType, body string, options metav1.PatchOptions) error {
 	_, err := suite.Cluster().Dynamic.Resource(s.kind.Resource()).Namespace(s.Name).Patch(s.T.Context(), "web", kind, []byte(body), options)
 	return err
@@ -95,14 +107,18 @@ func (s scene) backends() string {
 	return strings.Join(conformance.Backends(s.stored()), " ")
 }
 
+// flags keep a run to the scene's namespace and kind.
+func (s scene) flags() []string {
+	if s.kind != selector.Ingress {
+		return []string{"-n", s.Name, "--httproutes"}
+	}
+	return []string{"-n", s.Name}
+}
+
 // run makes a pass, and requires its outcome and the Services that the route names afterwards.
 func (s scene) run(outcome report.Outcome, want string) report.Result {
 	s.T.Helper()
-	args := []string{"-n", s.Name}
-	if s.kind != selector.Ingress {
-		args = append(args, "--httproutes")
-	}
-	results := suite.Run(s.T, 0, args...).Results
+	results := suite.Run(s.T, 0, s.flags()...).Results
 	require.Len(s.T, results, 1)
 	require.Equal(s.T, outcome, results[0].Outcome, results[0].Reason)
 	require.Equal(s.T, want, s.backends())
@@ -120,6 +136,8 @@ func (s scene) moves() (moves []string) {
 	return moves
 }
 
+func (s scene) state() string { return s.stored().GetAnnotations()[keys.StateKey()] }
+
 // writeState replaces the state. Admission lets only a stamp with a proposal do that.
 func (s scene) writeState(state string) {
 	s.T.Helper()
@@ -127,7 +145,7 @@ func (s scene) writeState(state string) {
 	annotations, err := json.Marshal(map[string]string{keys.TimestampKey(): stamp, keys.ProposalKey(): stamp, keys.StateKey(): state})
 	require.NoError(s.T, err)
 	require.NoError(s.T, s.patch(types.MergePatchType, `{"metadata": {"annotations": `+string(annotations)+`}}`, metav1.PatchOptions{}))
-	require.Equal(s.T, state, s.stored().GetAnnotations()[keys.StateKey()])
+	require.Equal(s.T, state, s.state())
 }
 
 // addNewer adds a Service that is newer than the route and than all others. Endpoints are as for stack.EndpointSlice.

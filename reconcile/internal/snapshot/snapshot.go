@@ -35,6 +35,8 @@ type Contents struct {
 	BridgeSlices []*discoveryv1.EndpointSlice
 	Consents     []*selector.Consent
 	Endpoints    []selector.Endpoints
+	// Departures are by the names of their Services.
+	Departures map[string]selector.Departure
 	// LacksEndpoints is for a person who may not read EndpointSlices.
 	LacksEndpoints bool
 }
@@ -44,6 +46,7 @@ func (c *Contents) Snapshot(namespace string) Snapshot {
 	slices.SortFunc(c.Routes, compareRoutes)
 	slices.SortFunc(c.BridgeSlices, func(a, b *discoveryv1.EndpointSlice) int { return cmp.Compare(a.Name, b.Name) })
 	catalog := selector.NewCatalog(c.Services, c.Consents...)
+	catalog.SetDepartures(namespace, c.Departures)
 	if !c.LacksEndpoints {
 		catalog.SetEndpoints(namespace, c.Endpoints)
 	}

@@ -23,8 +23,9 @@ type feed struct {
 // tells its Changes of every namespace that a change affects. It is safe for
 // concurrent use.
 type Cache struct {
-	inputs  Inputs
-	changes *Changes
+	inputs     Inputs
+	changes    *Changes
+	departures *Departures
 
 	mutex sync.Mutex
 	// items lacks a feed until it has been listed, so a failed list is never read as an empty one.
@@ -37,10 +38,11 @@ type Cache struct {
 }
 
 // NewCache returns an empty cache.
-func NewCache(inputs Inputs, changes *Changes) *Cache {
+func NewCache(inputs Inputs, changes *Changes, departures *Departures) *Cache {
 	return &Cache{
 		inputs:     inputs,
 		changes:    changes,
+		departures: departures,
 		items:      map[feed]kube.Items[item]{},
 		built:      map[string]snapshot.Snapshot{},
 		dependents: map[string]map[string]bool{},
@@ -53,6 +55,11 @@ func (c *Cache) replace(f feed, items kube.Items[item]) {
 	defer c.mutex.Unlock()
 	before, wasListed := c.items[f]
 	c.items[f] = items
+	for namespace, byName := range before {
+		for name, was := range byName {
+			c.departures.note(was, items[namespace][name])
+		}
+	}
 	affected := slices.Collect(maps.Keys(before))
 	if wasListed {
 		affected = slices.AppendSeq(affected, maps.Keys(items))
@@ -74,6 +81,7 @@ func (c *Cache) put(f feed, namespace, name string, changed item) {
 	if sameReadiness(before, changed) || !c.items[f].Put(namespace, name, changed) {
 		return
 	}
+	c.departures.note(before, changed)
 	c.changed(namespace, time.Now())
 	// A route may be dead until it gets this Service.
 	if isNewService := before == nil && f.input == c.inputs.Services; isNewService {
@@ -168,7 +176,7 @@ func (c *Cache) lookInto(namespace, dependent string) *selector.Namespace {
 }
 
 func (c *Cache) build(namespace string) snapshot.Snapshot {
-	var contents snapshot.Contents
+	contents := snapshot.Contents{Departures: c.departures.in(namespace)}
 	for _, items := range c.items {
 		for _, kept := range items[namespace] {
 			kept.addTo(&contents)

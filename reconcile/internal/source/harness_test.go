@@ -37,7 +37,7 @@ func inCluster(t *testing.T, test func(*cluster)) {
 
 func (c *cluster) feeds() *Feeds {
 	changes := NewChanges()
-	feeds := NewFeeds(c.client, NewCache(NewInputs(&c.scope), changes), discard)
+	feeds := NewFeeds(c.client, NewCache(NewInputs(&c.scope), changes, &Departures{}), discard)
 	c.Cleanup(func() {
 		feeds.Wait()
 		changes.Pending.ShutDown()

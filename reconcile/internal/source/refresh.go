@@ -21,6 +21,8 @@ type Refresher struct {
 	scope  *config.Scope
 	client *kube.Client
 	inputs Inputs
+	// departures holds what no read can show.
+	departures *Departures
 
 	moments atomic.Int64
 
@@ -29,8 +31,8 @@ type Refresher struct {
 }
 
 // NewRefresher makes no request.
-func NewRefresher(scope *config.Scope, client *kube.Client, inputs Inputs) *Refresher {
-	return &Refresher{scope: scope, client: client, inputs: inputs, reads: map[readKey]*sharedRead{}}
+func NewRefresher(scope *config.Scope, client *kube.Client, inputs Inputs, departures *Departures) *Refresher {
+	return &Refresher{scope: scope, client: client, inputs: inputs, departures: departures, reads: map[readKey]*sharedRead{}}
 }
 
 // Moment orders reads and writes. Unlike two readings of a clock, no two are equal.
@@ -137,6 +139,7 @@ func (r *Refresher) shared(ctx context.Context, key readKey, after Moment) (snap
 	if err != nil && ctx.Err() != nil {
 		return snapshot.Snapshot{}, err
 	}
+	contents.Departures = r.departures.in(key.namespace)
 	read.started = started
 	read.snapshot = contents.Snapshot(key.namespace)
 	read.err = err
