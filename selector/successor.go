@@ -2,7 +2,7 @@ package selector
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
@@ -57,7 +57,7 @@ func (s *Service) likeness() string {
 
 func shortHash(text string, digits int) string {
 	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%x", sum[:digits/2])
+	return hex.EncodeToString(sum[:digits/2])
 }
 
 // succeeds reports whether a Service replaces an older one on the route. Any other
