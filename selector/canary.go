@@ -105,7 +105,7 @@ func (g *group) isLineage(service *Service) bool {
 func (g *group) lineMayBeOfCanary(now *Service) bool {
 	hasOnlyName := g.recorded.inUse.likeness == ""
 	switch {
-	case g.seen > 0, g.slots[0].Options.Strategy != "", g.isLineage(now), g.hasMoreLabels(now):
+	case g.seen > 0, g.slots[0].Options.Strategy != "", g.isLineage(now), g.addsLabels(now):
 		return false
 	case len(g.slots) == 1:
 		// The canary's slot may have been removed since.
@@ -117,13 +117,20 @@ func (g *group) lineMayBeOfCanary(now *Service) bool {
 	}
 }
 
-// hasMoreLabels reports whether a Service is known to have more labels than the group's had, as a preview does.
-func (g *group) hasMoreLabels(service *Service) bool {
-	if departure, departed := g.departure(g.inUse.name); departed {
-		return len(service.Labels) > departure.labelCount
-	}
+// addsLabels reports whether a Service has all the labels that the group's had, and more, as a preview does.
+func (g *group) addsLabels(service *Service) bool {
 	own := g.slots[0].candidate(g.inUse.name)
-	return own != nil && len(service.Labels) > len(own.Labels)
+	if departure, departed := g.departure(g.inUse.name); departed {
+		own = departure.was
+	}
+	if own == nil || len(service.Labels) <= len(own.Labels) {
+		return false
+	}
+	isMissing := func(label Label) bool {
+		value, found := service.label(label.Key)
+		return !found || value != label.Value
+	}
+	return !slices.ContainsFunc(own.Labels, isMissing)
 }
 
 // recordSlots has the canary slots written, and the number of slots once a look-alike could take one.

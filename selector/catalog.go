@@ -103,7 +103,7 @@ type Namespace struct {
 	// endpoints are sorted by Service.
 	endpoints      []Endpoints
 	knowsEndpoints bool
-	departures     map[string]Departure
+	departures     []Departure
 
 	indexOnce sync.Once
 	byLabel   map[Label][]*Service

@@ -6,29 +6,45 @@ import (
 )
 
 // departureGrace is how long a route waits for its rescue, which brings the record with it,
-// before a departure gets a write of its own. It is shorter than the overlap of two Jobs.
+// before a departure gets a write of its own. By default, two Jobs overlap for longer.
 const departureGrace = 5 * time.Second
 
-// Departure is what a watch remembers of a Service that has been deleted or relabelled. A route
-// that was annotated in place has no record of its Service's labels, and needs them from then on.
+// Departure is a change by which a Service may have left a selector: a deletion, or new labels.
+// A route that was annotated in place has no record of the old labels, and needs them from then on.
 type Departure struct {
-	// At is when the watch saw it go.
-	At         time.Time
-	identity   identity
-	labelCount int
+	// At is when a watch saw the change.
+	At time.Time
+	// was and became hold only what a selector and an identity read. After a deletion, became is nil.
+	was, became *Service
 }
 
-// Depart returns false if the Service goes on with the same labels. Its next version is nil after a deletion.
+// Depart takes the Service's next version, which is nil if there is none. It returns false if the
+// change is no departure, or if the Service has too many labels to keep.
 func (s *Service) Depart(next *Service, at time.Time) (Departure, bool) {
-	goesOn := next != nil && next.deleting == s.deleting
-	if goesOn && slices.Equal(s.Labels, next.Labels) {
+	deleted := next == nil || next.deleting
+	switch {
+	case s.deleting, len(s.Labels) > maxHashedLabels:
 		return Departure{}, false
+	case deleted:
+		return Departure{At: at, was: s.remains()}, true
+	case slices.Equal(s.Labels, next.Labels), len(next.Labels) > maxHashedLabels:
+		return Departure{}, false
+	default:
+		return Departure{At: at, was: s.remains(), became: next.remains()}, true
 	}
-	return Departure{At: at, identity: s.identity(), labelCount: len(s.Labels)}, true
 }
 
-// SetDepartures takes those of a namespace, by the names of their Services.
-func (c Catalog) SetDepartures(namespace string, departures map[string]Departure) {
+func (s *Service) remains() *Service {
+	return &Service{Name: s.Name, Created: s.Created, Labels: s.Labels, ClusterIP: s.ClusterIP}
+}
+
+func (d Departure) leaves(selector Selector) bool {
+	stillMatches := d.became != nil && selector.Matches(d.became)
+	return selector.Matches(d.was) && !stillMatches
+}
+
+// SetDepartures takes those of a namespace, the earliest first.
+func (c Catalog) SetDepartures(namespace string, departures []Departure) {
 	if len(departures) == 0 {
 		return
 	}
@@ -38,14 +54,28 @@ func (c Catalog) SetDepartures(namespace string, departures map[string]Departure
 	c[namespace].departures = departures
 }
 
-// departure returns what is remembered of a Service that is no longer a candidate.
+// departure returns the change by which a Service left the group's selector, unless it is a candidate again.
 func (g *group) departure(name string) (Departure, bool) {
 	d := g.slots[0]
 	if d.namespace == nil || d.candidate(name) != nil {
 		return Departure{}, false
 	}
-	departure, found := d.namespace.departures[name]
-	return departure, found
+	for _, departure := range slices.Backward(d.namespace.departures) {
+		if departure.was.Name == name && departure.leaves(d.Options.Selector) {
+			return departure, true
+		}
+	}
+	return Departure{}, false
+}
+
+// completeWayBack adds the labels that an overlapping Job did not know when it made the rescue.
+func (g *group) completeWayBack() {
+	for i, old := range g.back {
+		if departure, departed := g.departure(old.name); departed && old.likeness == "" {
+			g.back[i] = departure.was.identity()
+			g.due = true
+		}
+	}
 }
 
 // recordDeparture has the labels of the group's Service written while only this run knows them.

@@ -50,7 +50,7 @@ func (g *group) service(name string) *Service {
 	return &Service{Name: name}
 }
 
-// identify returns what is known of a Service, from the catalog or else from the line.
+// identify returns what is known of a Service, from the catalog, the line or its departure.
 func (g *group) identify(name string) identity {
 	service := g.slots[0].namespace.service(name)
 	departure, departed := g.departure(name)
@@ -61,7 +61,7 @@ func (g *group) identify(name string) identity {
 	case name == g.inUse.name && g.inUse.likeness != "" && g.slots[0].candidate(name) == nil:
 		return g.inUse
 	case departed:
-		return departure.identity
+		return departure.was.identity()
 	case service == nil:
 		return identity{name: name}
 	}

@@ -45,6 +45,7 @@ func (g *group) notice(move *Move, stored state) {
 	g.findService()
 	g.inheritWayBack(stored)
 	g.refreshWayBack()
+	g.completeWayBack()
 	for _, d := range g.slots {
 		// A bridge that is new, or was emptied, starts from the Service that its slot should have.
 		if d.Bridge != "" && len(d.inUse) == 0 && g.home(d) != "" {

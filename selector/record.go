@@ -58,7 +58,8 @@ func (r Resolver) recordOf(object metav1.Object) Record {
 	return record
 }
 
-// Admission hashes the labels of a Service only up to this many. The binary adds the rest when it needs them.
+// Admission hashes the labels of a Service only up to this many, and a Departure keeps no more.
+// The binary hashes any number while the Service exists.
 const maxHashedLabels = 32
 
 // admittedRecord is the record after a write that has no accepted proposal. Admission drops

@@ -85,7 +85,7 @@ type world struct {
 	// probes is nil while runs make none.
 	probes Probes
 	// departures is nil unless the run is a watch that has seen a Service go.
-	departures map[string]Departure
+	departures []Departure
 	// unguarded is whether writes are stored without admission, as while Kyverno is away.
 	unguarded bool
 	stamps    int

@@ -35,8 +35,7 @@ type Contents struct {
 	BridgeSlices []*discoveryv1.EndpointSlice
 	Consents     []*selector.Consent
 	Endpoints    []selector.Endpoints
-	// Departures are by the names of their Services.
-	Departures map[string]selector.Departure
+	Departures   []selector.Departure
 	// LacksEndpoints is for a person who may not read EndpointSlices.
 	LacksEndpoints bool
 }

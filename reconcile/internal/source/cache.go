@@ -57,7 +57,7 @@ func (c *Cache) replace(f feed, items kube.Items[item]) {
 	c.items[f] = items
 	for namespace, byName := range before {
 		for name, was := range byName {
-			c.departures.note(was, items[namespace][name])
+			c.departures.note(namespace, was, items[namespace][name])
 		}
 	}
 	affected := slices.Collect(maps.Keys(before))
@@ -81,7 +81,7 @@ func (c *Cache) put(f feed, namespace, name string, changed item) {
 	if sameReadiness(before, changed) || !c.items[f].Put(namespace, name, changed) {
 		return
 	}
-	c.departures.note(before, changed)
+	c.departures.note(namespace, before, changed)
 	c.changed(namespace, time.Now())
 	// A route may be dead until it gets this Service.
 	if isNewService := before == nil && f.input == c.inputs.Services; isNewService {

@@ -1,27 +1,29 @@
 package source
 
 import (
-	"maps"
+	"slices"
 	"sync"
 	"time"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/selector"
 )
 
-// departureMemory gives the routes of a Service time to record it, even through a restart of Kyverno.
-const departureMemory = 5 * time.Minute
+const (
+	// departureMemory gives the routes of a Service time to record it, even through a restart of Kyverno.
+	departureMemory = 5 * time.Minute
+	// maxDepartures is for each namespace. The earliest are forgotten first.
+	maxDepartures = 1000
+)
 
 // Departures remembers the Services that a watch has lately seen deleted or relabelled.
 // The zero value is empty. It is safe for concurrent use.
 type Departures struct {
 	mutex       sync.Mutex
-	byNamespace map[string]map[string]selector.Departure
+	byNamespace map[string][]selector.Departure
 }
 
 // note takes two versions of an item, of which either may be nil. It passes over all but Services.
-func (d *Departures) note(before, after item) {
+func (d *Departures) note(namespace string, before, after item) {
 	was, wasService := before.(serviceItem)
 	if !wasService {
 		return
@@ -31,40 +33,36 @@ func (d *Departures) note(before, after item) {
 	if !departed {
 		return
 	}
-	service := types.NamespacedName{Namespace: was.service.Namespace, Name: was.service.Name}
 
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.byNamespace == nil {
-		d.byNamespace = map[string]map[string]selector.Departure{}
+		d.byNamespace = map[string][]selector.Departure{}
 	}
-	if d.byNamespace[service.Namespace] == nil {
-		d.byNamespace[service.Namespace] = map[string]selector.Departure{}
+	all := d.byNamespace[namespace]
+	if len(all) == 0 {
+		time.AfterFunc(departureMemory, func() { d.expire(namespace) })
 	}
-	_, known := d.byNamespace[service.Namespace][service.Name]
-	d.byNamespace[service.Namespace][service.Name] = departure
-	if !known {
-		time.AfterFunc(departureMemory, func() { d.expire(service) })
-	}
+	all = append(all, departure)
+	d.byNamespace[namespace] = all[max(0, len(all)-maxDepartures):]
 }
 
-// expire forgets a Service, or waits longer if it has departed again meanwhile.
-func (d *Departures) expire(service types.NamespacedName) {
+// expire forgets a namespace's old departures, and comes back for the rest.
+func (d *Departures) expire(namespace string) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	departures := d.byNamespace[service.Namespace]
-	if left := departureMemory - time.Since(departures[service.Name].At); left > 0 {
-		time.AfterFunc(left, func() { d.expire(service) })
+	isOld := func(departure selector.Departure) bool { return time.Since(departure.At) >= departureMemory }
+	recent := slices.DeleteFunc(d.byNamespace[namespace], isOld)
+	if len(recent) == 0 {
+		delete(d.byNamespace, namespace)
 		return
 	}
-	delete(departures, service.Name)
-	if len(departures) == 0 {
-		delete(d.byNamespace, service.Namespace)
-	}
+	d.byNamespace[namespace] = recent
+	time.AfterFunc(departureMemory-time.Since(recent[0].At), func() { d.expire(namespace) })
 }
 
-func (d *Departures) in(namespace string) map[string]selector.Departure {
+func (d *Departures) in(namespace string) []selector.Departure {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	return maps.Clone(d.byNamespace[namespace])
+	return slices.Clone(d.byNamespace[namespace])
 }

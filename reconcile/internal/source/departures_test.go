@@ -1,54 +1,68 @@
 package source
 
 import (
-	"maps"
+	"fmt"
 	"net/http"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 )
 
-func departedFromA(feeds *Feeds) []string {
+func departedFrom(feeds *Feeds, namespace string) int {
 	advance(0)
-	return slices.Sorted(maps.Keys(feeds.cache.departures.in("a")))
+	return len(feeds.cache.departures.in(namespace))
 }
 
 func TestWatchRemembersTheServicesThatAreDeletedOrRelabelled(t *testing.T) {
 	for _, missesTheChanges := range []bool{false, true} {
 		inCluster(t, func(c *cluster) {
-			for _, name := range []string{"a/deleted", "a/relabelled", "a/rewritten", "b/elsewhere"} {
+			for _, name := range []string{"deleted/web", "relabelled/web", "rewritten/web"} {
 				c.Service(name, "app=web")
 			}
 			feeds, _ := c.follow()
-			assert.Empty(c, departedFromA(feeds))
 			if missesTheChanges {
 				c.FailWatches(http.StatusGone)
 			}
 
-			c.Delete("services", "a/deleted")
-			c.Delete("services", "b/elsewhere")
-			c.Service("a/relabelled", "app=retired")
-			c.Service("a/rewritten", "app=web")
+			c.Delete("services", "deleted/web")
+			c.Service("relabelled/web", "app=retired")
+			c.Service("rewritten/web", "app=web")
 			advance(time.Second)
-			assert.Equal(c, []string{"deleted", "relabelled"}, departedFromA(feeds))
+			assert.Equal(c, 1, departedFrom(feeds, "deleted"))
+			assert.Equal(c, 1, departedFrom(feeds, "relabelled"))
+			assert.Zero(c, departedFrom(feeds, "rewritten"))
 		})
 	}
 }
 
-func TestDepartureIsForgottenAWhileAfterItsLastChange(t *testing.T) {
+func TestEachDepartureIsForgottenInItsTime(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Service("a/web", "app=web")
 		feeds, _ := c.follow()
 		c.Service("a/web", "app=retired")
 		advance(departureMemory / 2)
 		c.Delete("services", "a/web")
-		advance(departureMemory / 2)
-		assert.Equal(c, []string{"web"}, departedFromA(feeds))
+		assert.Equal(c, 2, departedFrom(feeds, "a"))
 
-		advance(departureMemory)
-		assert.Empty(c, departedFromA(feeds))
+		advance(departureMemory/2 + time.Second)
+		assert.Equal(c, 1, departedFrom(feeds, "a"))
+		advance(departureMemory / 2)
+		assert.Zero(c, departedFrom(feeds, "a"))
 		assert.NotContains(c, feeds.cache.departures.byNamespace, "a")
+	})
+}
+
+func TestOneNamespaceCrowdsOutOnlyItsOwnDepartures(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.Service("quiet/web", "app=web")
+		feeds, _ := c.follow()
+		c.Delete("services", "quiet/web")
+		for i := range maxDepartures + 10 {
+			c.BareService("busy/web", fmt.Sprint("version=", i))
+			advance(0)
+		}
+		assert.Equal(c, maxDepartures, departedFrom(feeds, "busy"))
+		assert.Equal(c, 1, departedFrom(feeds, "quiet"))
 	})
 }
