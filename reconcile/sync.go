@@ -39,6 +39,7 @@ type syncer struct {
 	ledger    *ledger
 	firstPass *firstPass
 
+	pacer   pacer
 	running sync.WaitGroup
 }
 
@@ -84,8 +85,8 @@ func (s *syncer) work(ctx, planning context.Context, namespace string) {
 		s.firstPass.namespacePlanned()
 		return
 	}
-	// The rest keeps a namespace that never stops changing to a fifth of a core.
-	deadline.Sleep(ctx, min(4*time.Since(began), time.Second))
+	rest := s.pacer.spend(namespace, began, time.Now())
+	deadline.Sleep(ctx, rest)
 }
 
 // sync plans each route of a namespace, and acts on the plans that differ from the last ones.
