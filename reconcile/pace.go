@@ -9,8 +9,8 @@ import (
 const (
 	// planShare keeps a namespace that never stops changing to a fifth of a core.
 	planShare = 5
-	// planBurst is how long a quiet namespace may plan without a rest. So the plan
-	// for a deleted Service does not hold up the one for its replacement.
+	// planBurst is the budget of a quiet namespace, which refills while it is spent. So the
+	// plan for a deleted Service does not hold up the one for its replacement.
 	planBurst = 50 * time.Millisecond
 	maxRest   = time.Second
 )
