@@ -68,21 +68,14 @@ func (g *group) departure(name string) (Departure, bool) {
 	return Departure{}, false
 }
 
-// completeWayBack adds the labels that an overlapping Job did not know when it made the rescue.
-func (g *group) completeWayBack() {
-	for i, old := range g.back {
-		if departure, departed := g.departure(old.name); departed && old.likeness == "" {
-			g.back[i] = departure.was.identity()
-			g.due = true
-		}
-	}
-}
-
 // recordDeparture has the labels of the group's Service written while only this run knows them.
 // It returns when that will be due, or zero.
 func (g *group) recordDeparture() time.Time {
+	if g.recorded.inUse.likeness != "" || g.slots[0].Options.Strategy != "" {
+		return time.Time{}
+	}
 	departure, departed := g.departure(g.inUse.name)
-	if !departed || g.recorded.inUse.likeness != "" || g.slots[0].Options.Strategy != "" {
+	if !departed {
 		return time.Time{}
 	}
 	// A bridge is removed at once, and with it the name of its Service.

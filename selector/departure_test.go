@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // watch has a watch see a change to a Service.
@@ -190,7 +189,7 @@ func TestNewLabelsOnAPinnedServiceCauseNoWrite(t *testing.T) {
 }
 
 func TestWhichChangesAreDepartures(t *testing.T) {
-	terminating := service("web", production, func(s *corev1.Service) { s.DeletionTimestamp = &metav1.Time{Time: noon} })
+	leaving := service("web", production, terminating)
 	crowded := service("web", production, func(s *corev1.Service) {
 		for i := range maxHashedLabels {
 			s.Labels[fmt.Sprint("extra-", i)] = "yes"
@@ -202,8 +201,8 @@ func TestWhichChangesAreDepartures(t *testing.T) {
 		want      bool
 	}{
 		"a deletion":              {plain, nil, true},
-		"the start of a deletion": {plain, terminating, true},
-		"its end":                 {terminating, nil, false},
+		"the start of a deletion": {plain, leaving, true},
+		"its end":                 {leaving, nil, false},
 		"new labels":              {plain, service("web", preview), true},
 		"the same labels":         {plain, service("web", production, headless), false},
 		"too many labels before":  {crowded, nil, false},

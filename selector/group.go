@@ -52,17 +52,18 @@ func (g *group) service(name string) *Service {
 
 // identify returns what is known of a Service, from the catalog, the line or its departure.
 func (g *group) identify(name string) identity {
-	service := g.slots[0].namespace.service(name)
-	departure, departed := g.departure(name)
 	switch {
 	case !isServiceName(name):
 		return identity{}
 	// The labels that it had as a candidate are those that its successor will have.
 	case name == g.inUse.name && g.inUse.likeness != "" && g.slots[0].candidate(name) == nil:
 		return g.inUse
-	case departed:
+	}
+	if departure, departed := g.departure(name); departed {
 		return departure.was.identity()
-	case service == nil:
+	}
+	service := g.slots[0].namespace.service(name)
+	if service == nil {
 		return identity{name: name}
 	}
 	known := service.identity()

@@ -45,7 +45,6 @@ func (g *group) notice(move *Move, stored state) {
 	g.findService()
 	g.inheritWayBack(stored)
 	g.refreshWayBack()
-	g.completeWayBack()
 	for _, d := range g.slots {
 		// A bridge that is new, or was emptied, starts from the Service that its slot should have.
 		if d.Bridge != "" && len(d.inUse) == 0 && g.home(d) != "" {
@@ -100,11 +99,19 @@ func (g *group) inheritWayBack(stored state) {
 	}
 }
 
-// refreshWayBack follows a Service that has come back with other labels.
+// refreshWayBack follows a Service that has come back with other labels. For one that is still
+// away, it adds the labels that an overlapping Job did not know when it made the rescue.
 func (g *group) refreshWayBack() {
 	for i, old := range g.back {
 		if service := g.slots[0].candidate(old.name); service != nil && service.likeness() != old.likeness {
 			g.back[i] = service.identity()
+		}
+		if old.likeness != "" {
+			continue
+		}
+		if departure, departed := g.departure(old.name); departed {
+			g.back[i] = departure.was.identity()
+			g.due = true
 		}
 	}
 }
