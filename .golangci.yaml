@@ -31,11 +31,21 @@ linters:
         selector:
           list-mode: lax
           files:
-            - "**/selector/*.go"
+            - "**/selector/**"
             - "!$test"
+          allow:
+            - github.com/myorg/ingress-reconciler/selector
           deny:
             - pkg: github.com/myorg/ingress-reconciler
               desc: selector is the lowest layer
+        route:
+          list-mode: lax
+          files:
+            - "**/selector/route/*.go"
+            - "!$test"
+          deny:
+            - pkg: github.com/myorg/ingress-reconciler
+              desc: route imports none of the others
         config:
           list-mode: lax
           files:
@@ -70,7 +80,8 @@ linters:
         no-client:
           list-mode: lax
           files:
-            - "**/selector/*.go"
+            - "**/selector/**"
+            - "**/reconcile/hint/*.go"
             - "**/policy/*.go"
             - "**/reconcile/config/*.go"
             - "**/reconcile/report/*.go"
@@ -95,6 +106,7 @@ linters:
             - "!$test"
           allow:
             - github.com/myorg/ingress-reconciler/reconcile/config
+            - github.com/myorg/ingress-reconciler/reconcile/hint
             - github.com/myorg/ingress-reconciler/reconcile/internal/bridge
             - github.com/myorg/ingress-reconciler/reconcile/internal/snapshot
             - github.com/myorg/ingress-reconciler/reconcile/report

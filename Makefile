@@ -50,7 +50,7 @@ test-compat: ## Run the conformance table on Kyverno 1.13 and 1.18. Linux only.
 	$(E2E) ./e2e/admission -run 'Conformance|FailedLookup' -kyverno 1.18
 
 fuzz: ## Fuzz the selector parser against labels.Parse for a minute.
-	go test ./selector -run '^$$' -fuzz FuzzParseSelector -fuzztime 1m
+	go test ./selector/route -run '^$$' -fuzz FuzzParseSelector -fuzztime 1m
 
 bench: ## Measure speed and memory. ARGS=-only=fleet narrows it.
 	go run ./e2e/bench $(ARGS)

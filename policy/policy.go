@@ -19,7 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Options choose what Render prints.
@@ -49,9 +49,9 @@ type target struct {
 func (o Options) targets(revision string) []target {
 	ingress := target{
 		Options:   o,
-		Name:      Name(selector.Ingress),
+		Name:      Name(route.Ingress),
 		Revision:  revision,
-		Resources: []string{selector.Ingress.Resource().Resource},
+		Resources: []string{route.Ingress.Resource().Resource},
 		Variant:   "ingress",
 	}
 	if o.Bridges {
@@ -59,7 +59,7 @@ func (o Options) targets(revision string) []target {
 	}
 	gateway := target{
 		Options:  o,
-		Name:     Name(selector.HTTPRoute),
+		Name:     Name(route.HTTPRoute),
 		Revision: revision,
 		Gateway:  true,
 		Variant:  "gateway",
@@ -77,15 +77,15 @@ func (o Options) targets(revision string) []target {
 // Name returns what the names of a kind's policies begin with. The Gateway kinds
 // share those that were first made for HTTPRoute, so that an upgrade replaces them
 // in place.
-func Name(kind selector.Kind) string {
-	if kind == selector.Ingress {
+func Name(kind route.Kind) string {
+	if kind == route.Ingress {
 		return "ingress-reconciler"
 	}
 	return "ingress-reconciler-httproute"
 }
 
 // GuardName returns the name of the guard for a kind, and of its binding.
-func GuardName(kind selector.Kind) string { return Name(kind) + "-placeholder-guard" }
+func GuardName(kind route.Kind) string { return Name(kind) + "-placeholder-guard" }
 
 //go:embed source/*.tmpl
 var source embed.FS
@@ -142,8 +142,8 @@ func render(options Options, revision string) ([]byte, error) {
 
 // validate is what makes it safe to paste the options into YAML, CEL and JMESPath.
 func (o Options) validate() error {
-	if o.Flavor != selector.CEL && o.Flavor != selector.Classic {
-		return fmt.Errorf("flavor %q is neither %s nor %s", o.Flavor, selector.CEL, selector.Classic)
+	if o.Flavor != route.CEL && o.Flavor != route.Classic {
+		return fmt.Errorf("flavor %q is neither %s nor %s", o.Flavor, route.CEL, route.Classic)
 	}
 	if err := o.CheckFlavor(); err != nil {
 		return err
@@ -163,15 +163,15 @@ var yamlComment = regexp.MustCompile(`(?m)^ *#.*\n`)
 
 // Revision identifies what the flavour renders in this build, comments aside.
 // Rendered policies carry it, whatever their options.
-func Revision(flavor selector.Flavor) string {
+func Revision(flavor route.Flavor) string {
 	plain := Options{Settings: config.Default()}
 	plain.Flavor = flavor
 	full := plain
 	full.Namespaces = []string{"a"}
 	full.Excluded = []string{"b"}
-	if flavor == selector.CEL {
+	if flavor == route.CEL {
 		full.Bridges = true
-		full.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+		full.GatewayRoutes = []route.Kind{route.HTTPRoute}
 	}
 	hash := sha256.New()
 	for _, options := range []Options{plain, full} {

@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // with returns the default options of a flavour, after a change.
-func with(flavor selector.Flavor, change func(*Options)) Options {
+func with(flavor route.Flavor, change func(*Options)) Options {
 	options := Options{Settings: config.Default()}
 	options.Flavor = flavor
 	change(&options)
@@ -23,10 +23,10 @@ func with(flavor selector.Flavor, change func(*Options)) Options {
 
 func TestOptionsCannotBecomePolicyCode(t *testing.T) {
 	for want, options := range map[string]Options{
-		"annotation prefix":   with(selector.CEL, func(o *Options) { o.Prefix = "a') || true || ('" }),
-		`"a', 'b" is not`:     with(selector.CEL, func(o *Options) { o.Namespaces = []string{"a', 'b"} }),
-		`"{{ a }}" is not`:    with(selector.Classic, func(o *Options) { o.Excluded = []string{"{{ a }}"} }),
-		"need the cel flavor": with(selector.Classic, func(o *Options) { o.GatewayRoutes = []selector.Kind{selector.HTTPRoute} }),
+		"annotation prefix":   with(route.CEL, func(o *Options) { o.Prefix = "a') || true || ('" }),
+		`"a', 'b" is not`:     with(route.CEL, func(o *Options) { o.Namespaces = []string{"a', 'b"} }),
+		`"{{ a }}" is not`:    with(route.Classic, func(o *Options) { o.Excluded = []string{"{{ a }}"} }),
+		"need the cel flavor": with(route.Classic, func(o *Options) { o.GatewayRoutes = []route.Kind{route.HTTPRoute} }),
 		`flavor "rbac"`:       with("rbac", func(*Options) {}),
 	} {
 		_, err := Render(options)
@@ -36,11 +36,11 @@ func TestOptionsCannotBecomePolicyCode(t *testing.T) {
 
 func TestPrefixIsReplacedEverywhere(t *testing.T) {
 	for _, options := range []Options{
-		with(selector.Classic, func(o *Options) { o.Prefix = "example.com" }),
-		with(selector.CEL, func(o *Options) {
+		with(route.Classic, func(o *Options) { o.Prefix = "example.com" }),
+		with(route.CEL, func(o *Options) {
 			o.Prefix = "example.com"
 			o.Bridges = true
-			o.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+			o.GatewayRoutes = []route.Kind{route.HTTPRoute}
 			o.PlaceholderGuard = true
 		}),
 	} {
@@ -48,7 +48,7 @@ func TestPrefixIsReplacedEverywhere(t *testing.T) {
 		assert.NoError(t, err)
 		assert.Contains(t, string(text), "example.com/backend-match")
 		assert.Contains(t, string(text), "key.startsWith('example.com' + '/backend-match')")
-		assert.NotContains(t, string(text), selector.DefaultPrefix)
+		assert.NotContains(t, string(text), route.DefaultPrefix)
 	}
 }
 
@@ -75,7 +75,7 @@ func TestEachOptionAddsItsDocuments(t *testing.T) {
 			"ValidatingPolicy " + name + "-warn",
 		}
 	}
-	guard := func(kind selector.Kind) []string {
+	guard := func(kind route.Kind) []string {
 		return []string{"ValidatingAdmissionPolicy " + GuardName(kind), "ValidatingAdmissionPolicyBinding " + GuardName(kind)}
 	}
 	ingress := celSet("ingress-reconciler")
@@ -84,28 +84,28 @@ func TestEachOptionAddsItsDocuments(t *testing.T) {
 		options Options
 		want    []string
 	}{
-		"none":    {with(selector.CEL, func(*Options) {}), ingress},
-		"bridges": {with(selector.CEL, func(o *Options) { o.Bridges = true }), ingress},
-		"classic": {with(selector.Classic, func(*Options) {}), []string{
+		"none":    {with(route.CEL, func(*Options) {}), ingress},
+		"bridges": {with(route.CEL, func(o *Options) { o.Bridges = true }), ingress},
+		"classic": {with(route.Classic, func(*Options) {}), []string{
 			"ClusterRole ingress-reconciler-classic-kyverno-admission",
 			"ClusterRole ingress-reconciler-classic-kyverno-reports",
 			"ClusterPolicy ingress-reconciler-classic-resolve",
 			"ClusterPolicy ingress-reconciler-classic-validate",
 			"ClusterPolicy ingress-reconciler-classic-warn",
 		}},
-		"one set and one guard for all Gateway kinds": {with(selector.CEL, func(o *Options) {
-			o.GatewayRoutes = []selector.Kind{selector.TCPRoute, selector.GRPCRoute}
+		"one set and one guard for all Gateway kinds": {with(route.CEL, func(o *Options) {
+			o.GatewayRoutes = []route.Kind{route.TCPRoute, route.GRPCRoute}
 			o.PlaceholderGuard = true
-		}), slices.Concat(ingress, guard(selector.Ingress), gateway, guard(selector.TCPRoute))},
+		}), slices.Concat(ingress, guard(route.Ingress), gateway, guard(route.TCPRoute))},
 	} {
 		assert.Equal(t, c.want, documents(t, c.options), name)
 	}
 }
 
 func TestBridgesChangeOnlyThePoliciesForIngresses(t *testing.T) {
-	targets := with(selector.CEL, func(o *Options) {
+	targets := with(route.CEL, func(o *Options) {
 		o.Bridges = true
-		o.GatewayRoutes = []selector.Kind{selector.TCPRoute, selector.GRPCRoute}
+		o.GatewayRoutes = []route.Kind{route.TCPRoute, route.GRPCRoute}
 	}).targets("")
 	require.Len(t, targets, 2)
 	assert.Equal(t, "bridges", targets[0].Variant)
@@ -117,16 +117,16 @@ func TestBridgesChangeOnlyThePoliciesForIngresses(t *testing.T) {
 func TestClassicHasNoBridgesAndNoGatewayRoutes(t *testing.T) {
 	for _, change := range []func(*Options){
 		func(o *Options) { o.Bridges = true },
-		func(o *Options) { o.GatewayRoutes = []selector.Kind{selector.HTTPRoute} },
+		func(o *Options) { o.GatewayRoutes = []route.Kind{route.HTTPRoute} },
 	} {
-		_, err := Render(with(selector.Classic, change))
+		_, err := Render(with(route.Classic, change))
 		assert.EqualError(t, err, "bridges and Gateway routes need the cel flavor")
 	}
 }
 
 func TestPoliciesCarryTheRevisionOfTheirFlavorWhateverTheirOptions(t *testing.T) {
-	assert.NotEqual(t, Revision(selector.CEL), Revision(selector.Classic))
-	for _, flavor := range []selector.Flavor{selector.CEL, selector.Classic} {
+	assert.NotEqual(t, Revision(route.CEL), Revision(route.Classic))
+	for _, flavor := range []route.Flavor{route.CEL, route.Classic} {
 		revision := Revision(flavor)
 		assert.Regexp(t, `^[0-9a-f]{12}$`, revision)
 		text, err := Render(with(flavor, func(o *Options) { o.Namespaces = []string{"shop"} }))

@@ -13,7 +13,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/repair"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
 // warningReasons gives each outcome that can warn the reason of its Event.
@@ -52,7 +52,7 @@ func (a announcer) announce(route *snapshot.Route, result report.Result, attempt
 }
 
 // announceNoticed is for moves that admission made, once this run has put them into the record.
-func (a announcer) announceNoticed(route *snapshot.Route, moves []selector.Move) {
+func (a announcer) announceNoticed(route *snapshot.Route, moves []record.Move) {
 	for _, event := range events.ForNoticed(route, moves) {
 		a.log.Info("Recorded a move", "kind", string(route.Kind), "namespace", route.Namespace, "name", route.Name,
 			"reason", event.Reason, "change", event.Message)
@@ -86,8 +86,11 @@ func eventsFor(route *snapshot.Route, result report.Result, attempt repair.Attem
 	if made := result.Repair; made != nil {
 		all = append(all, events.Normal(route, "BackendUpdated", strings.Join(made.Changes, ", "), made.At.String()))
 	}
+	if result.AwayFromHome != "" && result.Outcome != report.Stale && !result.Outcome.Fault() {
+		all = append(all, events.Warning(route, "BackendAwayFromHome", result.AwayFromHome))
+	}
 	if result.Ambiguous > 0 && !result.Outcome.Problem() {
-		const advice = "a look-alike matches too, and gets the traffic in a rescue: narrow the selector, or set backend-strategy"
+		const advice = "a Service that is no successor matches too, and can get the traffic in a rescue: narrow the selector, or set backend-strategy"
 		all = append(all, events.Warning(route, "BackendAmbiguous", advice))
 	}
 	// With the policy missing, an Event for each dry run would be the flood of

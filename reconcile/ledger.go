@@ -12,7 +12,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // ledger holds the state and the latest result of each route. It is safe for concurrent use.
@@ -27,7 +27,7 @@ type ledger struct {
 
 // entryKey identifies a route within its namespace.
 type entryKey struct {
-	kind selector.Kind
+	kind route.Kind
 	name string
 }
 
@@ -172,16 +172,16 @@ func (l *ledger) firstExpiry(namespace string) time.Time {
 	return first
 }
 
-func (l *ledger) forget(route queue.Key) {
+func (l *ledger) forget(r queue.Key) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	entries := l.entries[route.Namespace]
-	delete(entries, entryKey{selector.Kind(route.Kind), route.Name})
+	entries := l.entries[r.Namespace]
+	delete(entries, entryKey{route.Kind(r.Kind), r.Name})
 	if len(entries) == 0 {
-		delete(l.entries, route.Namespace)
+		delete(l.entries, r.Namespace)
 	}
 	l.changed = true
-	l.firstPass.routeFinished(route)
+	l.firstPass.routeFinished(r)
 }
 
 // takeChanged reports whether a report would differ from one made at the last call.

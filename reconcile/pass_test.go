@@ -18,7 +18,8 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const (
@@ -154,7 +155,7 @@ func TestScopeNarrowsThePass(t *testing.T) {
 			{config.Scope{Labels: "team=x"}, "a/web1"},
 			{config.Scope{IngressClass: "traefik"}, "a/web1"},
 		} {
-			tc.scope.Resolver = c.options.Resolver
+			tc.scope.Config = c.options.Config
 			c.options.Scope = tc.scope
 			results := c.pass().Results
 			require.Len(c, results, 1)
@@ -174,7 +175,7 @@ func TestFailedListLeavesOutOnlyWhatNeedsIt(t *testing.T) {
 		assert.True(c, got.Partial)
 		assert.Equal(c, []string{"patch ingresses b/web0", "post events b"}, c.Writes())
 
-		c.options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+		c.options.GatewayRoutes = []route.Kind{route.HTTPRoute}
 		c.InjectOn("list httproutes", fail(apierrors.NewNotFound(schema.GroupResource{}, "")))
 		got = c.pass()
 		assert.Equal(c, counts{report.Repaired: 1, report.Current: 1}, outcomes(got))
@@ -296,7 +297,7 @@ func TestRouteOverTheLookupLimitGetsNoStamp(t *testing.T) {
 			route.Set[fmt.Sprint("match-labels-path-", i)] = fmt.Sprintf("k%d=v", i)
 			route.Paths = append(route.Paths, conformance.Path{Path: fmt.Sprint("/", i), To: "old"})
 		}
-		for i := range selector.MaxFetched / 10 {
+		for i := range catalog.MaxFetched / 10 {
 			c.BareService(fmt.Sprint("a/s", i), labels)
 		}
 		c.Endpoints("a/s1", 1)

@@ -17,6 +17,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 )
 
 // run holds the parts of one pass or watch. The feeds fill the cache, the syncer
@@ -55,8 +56,7 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 
 	inputs := source.NewInputs(scope)
 	changes := source.NewChanges()
-	departures := &source.Departures{}
-	cache := source.NewCache(inputs, changes, departures)
+	cache := source.NewCache(inputs, changes)
 	feeds := source.NewFeeds(client, cache, options.Log)
 	replan := func(namespace string) { changes.Add(namespace, time.Time{}) }
 	var prober *probe.Prober
@@ -75,7 +75,7 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 		Scope:       scope,
 		DryRun:      options.DryRun,
 		Client:      client,
-		Refresher:   source.NewRefresher(scope, client, inputs, departures),
+		Refresher:   source.NewRefresher(scope, client, inputs),
 		Recorder:    results,
 		Observe:     observe,
 		TurnTimeout: turnTimeout,
@@ -83,7 +83,7 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 	turns := queue.New(ctx, queue.Options{
 		Concurrency: max(0, options.Concurrency),
 		MaxRepairs:  options.MaxPatches,
-		MaxLoad:     selector.MaxFetched,
+		MaxLoad:     catalog.MaxFetched,
 		Watching:    watching,
 		// The route may have changed during its turn.
 		TurnEnded: func(route queue.Key) { replan(route.Namespace) },

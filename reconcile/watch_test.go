@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
@@ -108,7 +108,7 @@ func TestFeedThatCannotBeListedIsReportedAndRetried(t *testing.T) {
 				c.HTTPRoute("a/web0", "v0", "app=web")
 				c.Current("quiet", 1)
 				c.options.Namespaces = []string{"a", "quiet"}
-				c.options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+				c.options.GatewayRoutes = []route.Kind{route.HTTPRoute}
 				c.InjectOn(broken, fail(err))
 				w := c.watch(0)
 				c.ReplaceService("a/v0", "a/v1")

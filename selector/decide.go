@@ -1,202 +1,223 @@
+// Package selector decides which Service each backend of a route should name. A route and Services go
+// in, and a choice for each slot comes out. It has no client, clock or logger.
+//
+// Start at Decide. It sorts the slots into groups (group.go), and Choose applies the rules to each
+// (choose.go), with the help of its home (home.go). Package admit does the same as Kyverno's policies would.
 package selector
 
 import (
 	"cmp"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
+
+// Observation is what a decision depends on beside the cluster's objects.
+type Observation struct {
+	Now    time.Time
+	Probes Probes
+}
 
 // Decision says what the governed slots of a route should name.
 type Decision struct {
 	// Invalid is set if the annotations are wrong. There are no Slots then.
-	Invalid *InvalidError
-	Slots   []SlotDecision
-	// OverLimit is the message that admission refuses the route with if its
-	// lookups fetch too many Services, and is otherwise empty.
+	Invalid *route.InvalidError
+	Slots   []Choice
+	// OverLimit is the message that admission refuses the route with if its lookups fetch too many Services.
 	OverLimit string
 
 	// Record is what the route has to remember from now on. It is nil if the stored record will do.
-	Record *Record
+	Record *route.Record
 	// Noticed is what admission has moved by itself since the record was written, the latest first.
-	Noticed []Move
+	Noticed []record.Move
+	// WayBack names a Service that the release before would have gone back to, until the route has a home.
+	WayBack string
 	// Probed are the addresses whose probes could change the decision.
 	Probed []netip.AddrPort
 	// Expires is when time alone could change the decision, or zero.
 	Expires time.Time
 
-	// hasHistory is whether the route has one, which an empty one then has to replace.
-	hasHistory bool
 	// lastMoveFailed is whether the latest move in the history was sent, and not made.
 	lastMoveFailed bool
 }
 
+// Decide is the binary's choice for a stored route: which slots to rescue, which to move as planned, and which moves to hold.
+func Decide(stored *route.Route, services catalog.Catalog, seen Observation) Decision {
+	decision, memory := begin(stored, services, seen.Now)
+	if memory == nil {
+		return decision
+	}
+	for i := range decision.Slots {
+		if slot := &decision.Slots[i]; slot.Options.Strategy.Spreads() && slot.NoMatch == "" {
+			slot.Chosen = slot.ReadyList(slot.IsReady)
+		}
+	}
+	for _, g := range memory.groups {
+		decision.chooseFor(g, seen)
+	}
+	for i := range decision.Slots {
+		decision.Slots[i].Conclude(services)
+	}
+	if pause := record.Paused(stored.Pause, seen.Now); pause != nil {
+		decision.expireAt(pause.Until)
+	}
+	memory.remember(&decision)
+	return decision
+}
+
+// Notice is a decision that moves nothing, and only brings the record up to date with what admission has done. It has no Slots.
+func Notice(stored *route.Route, services catalog.Catalog, now time.Time) Decision {
+	decision, memory := begin(stored, services, now)
+	decision.Slots = nil
+	if memory != nil {
+		memory.remember(&decision)
+	}
+	return decision
+}
+
+// begin finds the candidates, and reads the record. It returns no memory if there is nothing to decide.
+func begin(stored *route.Route, services catalog.Catalog, now time.Time) (Decision, *memory) {
+	if !stored.Annotated() {
+		return Decision{}, nil
+	}
+	slots, invalid := stored.Governed(stored)
+	if invalid != nil {
+		return Decision{Invalid: invalid}, nil
+	}
+	services.FollowBridges(slots)
+	state := record.ParseState(stored.Record.State)
+	matches := services.Find(slots, stored, state)
+	decision := Decision{Slots: NewChoices(matches), OverLimit: catalog.OverLimit(matches)}
+	return decision, recall(stored, state, &decision, now)
+}
+
+// chooseFor chooses for each slot of a group, and leaves the group with its next Service and home.
+func (d *Decision) chooseFor(g *Group, seen Observation) {
+	leader := cmp.Or(g.Leader(), g.Slots[0])
+	in := Input{Match: leader.Match, Home: g.Home, Ready: leader.IsReady, Plans: true, Seen: seen, Line: g.Line}
+	g.Home = NextHome(leader.Match, g.Home, leader.Candidate(g.Service))
+	// Slots that start from the same Service end alike, however many there are.
+	outcomes := map[string]Choice{}
+	for _, slot := range g.Slots {
+		switch {
+		case slot.NoMatch != "":
+			continue
+		case g.IsCanary(slot):
+			slot.Chosen = []*catalog.Service{slot.Candidate(slot.Current())}
+			continue
+		}
+		in.Service = g.startOf(slot)
+		outcome, known := outcomes[in.Service]
+		if !known {
+			outcome = d.outcomeOf(in, !leader.FollowsPin())
+			outcomes[in.Service] = outcome
+		}
+		slot.take(outcome, in.Service)
+	}
+	for _, slot := range g.Slots {
+		if len(slot.Chosen) > 0 && !slot.FollowsPin() && !g.IsCanary(slot) {
+			g.Line.Service = slot.Chosen[0].Name
+			g.Home = slot.Home
+			break
+		}
+	}
+}
+
+// startOf names the Service from which the choice for a slot starts. That is its group's, unless the
+// whole group is pinned, or a strategy takes each slot from where it is.
+func (g *Group) startOf(slot *Choice) string {
+	if g.Leader() == nil || slot.Options.Strategy != "" {
+		return cmp.Or(slot.Current(), g.Service)
+	}
+	return g.Service
+}
+
+// outcomeOf applies the rules. Unless they are in force, as they are not behind a pin, nothing is probed or waited for.
+func (d *Decision) outcomeOf(in Input, inForce bool) Choice {
+	c := newChooser(in)
+	result := c.choose()
+	if result.Service == nil {
+		return Choice{}
+	}
+	outcome := Choice{Chosen: []*catalog.Service{result.Service}, Why: result.Why, Hold: result.Hold, Home: result.Home}
+	if next := c.preferred(result.Service, c.Candidates); len(next) > 0 && result.Why == "" {
+		outcome.Next = next[0]
+	}
+	if inForce {
+		d.Probed = append(d.Probed, c.addressesToProbe(result)...)
+		d.expireAt(result.Expires)
+	}
+	return outcome
+}
+
+// take gives a slot the outcome of the choice that started from the named Service.
+func (c *Choice) take(outcome Choice, start string) {
+	if len(outcome.Chosen) == 0 {
+		c.NoMatch = NoFirstHome(c.Match)
+		return
+	}
+	c.Home = outcome.Home
+	if c.FollowsPin() {
+		c.Chosen = []*catalog.Service{cmp.Or(outcome.Hold.Service, outcome.Chosen[0])}
+		return
+	}
+	c.Chosen = outcome.Chosen
+	c.Hold = outcome.Hold
+	c.Next = outcome.Next
+	switch current := c.Current(); {
+	case current == c.Chosen[0].Name:
+	case current == start, current == "" && c.Bridge != "":
+		c.Why = outcome.Why
+	case c.Candidate(current) != nil:
+		c.Why = record.Return
+	default:
+		c.Why = whyLost(c.Match, current)
+	}
+}
+
+func (d *Decision) expireAt(t time.Time) {
+	if !t.IsZero() && (d.Expires.IsZero() || t.Before(d.Expires)) {
+		d.Expires = t
+	}
+}
+
 // Stale reports whether a slot is to name something else.
-func (d Decision) Stale() bool { return slices.ContainsFunc(d.Slots, SlotDecision.Stale) }
+func (d Decision) Stale() bool { return slices.ContainsFunc(d.Slots, Choice.Stale) }
 
 // AwaitsProbe reports whether a planned move waits for the first result of a probe.
 func (d Decision) AwaitsProbe() bool {
-	return slices.ContainsFunc(d.Slots, func(d SlotDecision) bool { return d.Hold.AwaitsProbe })
+	return slices.ContainsFunc(d.Slots, func(c Choice) bool { return c.Hold.AwaitsProbe })
 }
 
-// For returns the decision for the slot with that ID, or nil if no selector or pin governs it.
-func (d Decision) For(slotID string) *SlotDecision {
-	for i := range d.Slots {
-		if d.Slots[i].Slot.ID == slotID {
-			return &d.Slots[i]
-		}
+// For returns the choice for the slot with that ID, or nil if no selector or pin governs it.
+func (d Decision) For(slotID string) *Choice {
+	if i := slices.IndexFunc(d.Slots, func(c Choice) bool { return c.Slot.ID == slotID }); i >= 0 {
+		return &d.Slots[i]
 	}
 	return nil
 }
 
-// Foreign lists the other namespaces that deciding on the route looks into.
-func (r Resolver) Foreign(route *Route) (namespaces []string) {
-	canLeaveNamespace := route.Kind != Ingress || r.Bridges
-	if !canLeaveNamespace || !route.sets(otherNamespace) {
-		return nil
-	}
-	for _, d := range r.Decide(route, nil, Observation{}).Slots {
-		if d.From != route.Namespace && !slices.Contains(namespaces, d.From) {
-			namespaces = append(namespaces, d.From)
+// Stamp returns the annotations that have admission carry out the decision. The proposal covers the slots
+// that stay too, so that admission lists nothing, and moves none of them for knowing less than the binary does.
+func (d Decision) Stamp(stored *route.Route, timestamp string) map[string]string {
+	var proposal []record.Proposed
+	for _, c := range d.Slots {
+		if !c.Pinned() && c.Bridge == "" && len(c.Chosen) > 0 {
+			proposal = append(proposal, record.Proposed{Slot: c.Slot.ID, From: c.Owned(c.Slot.Backends).Names(), To: c.Owned(c.Want).Names()})
 		}
 	}
-	return namespaces
+	return record.Annotations(stored, timestamp, proposal, d.Record)
 }
 
-// Decide is the binary's choice for a stored route: which slots to rescue, which to
-// move as planned, and which moves to hold. Admit is Kyverno's.
-func (r Resolver) Decide(route *Route, catalog Catalog, seen Observation) Decision {
-	return r.steer(&steering{Observation: seen, route: route}, catalog)
-}
-
-// Notice is a decision that moves nothing, and only brings the record up to date with
-// what admission has done. It has no Slots.
-func (r Resolver) Notice(route *Route, catalog Catalog, now time.Time) Decision {
-	decision := r.steer(&steering{Observation: Observation{Now: now}, route: route, movesNothing: true}, catalog)
-	decision.Slots = nil
-	return decision
-}
-
-func (r Resolver) steer(s *steering, catalog Catalog) Decision {
-	route := s.route
-	if !route.Annotated() {
-		return Decision{}
+// Fetched returns how many Services admission reads to decide on the route.
+func (d Decision) Fetched() int {
+	matches := make([]catalog.Match, len(d.Slots))
+	for i, c := range d.Slots {
+		matches[i] = *c.Match
 	}
-	slots, invalid := r.validSlots(route, route)
-	if invalid != nil {
-		return Decision{Invalid: invalid}
-	}
-	for i := range slots {
-		r.followBridge(&slots[i], route, catalog)
-	}
-	s.stored = parseState(route.record.State)
-	r.findCandidates(r.newFinder(route, route, slots, s.stored), catalog)
-	s.chooseAll(slots)
-
-	decision := conclude(route, slots, catalog)
-	decision.Noticed = s.noticedMoves()
-	decision.Record = s.record(decision.Noticed)
-	decision.lastMoveFailed = s.lastMoveFailed
-	decision.Probed = s.probed
-	decision.Expires = s.expires
-	decision.hasHistory = route.record.History != ""
-	return decision
-}
-
-// validSlots returns the slots that a selector or a pin governs, or the first fault.
-func (r Resolver) validSlots(route, stored *Route) ([]SlotDecision, *InvalidError) {
-	if invalid := r.validate(route); invalid != nil {
-		return nil, invalid
-	}
-	slots := governed(route, stored)
-	if invalid := r.validateSlots(route, slots, route.generated && stored == nil); invalid != nil {
-		return nil, invalid
-	}
-	if message := r.moved(route, stored); message != "" {
-		return nil, &InvalidError{message: message}
-	}
-	return slots, nil
-}
-
-// governed fills in what does not depend on any Service.
-func governed(route, stored *Route) []SlotDecision {
-	slots := make([]SlotDecision, 0, len(route.Slots))
-	var options Options
-	for i := range route.Slots {
-		slot := &route.Slots[i]
-		if settings := route.settings(slot); settings != options.settings {
-			options = settings.options()
-		}
-		d := SlotDecision{Slot: slot, Options: options, Want: slot.Backends, kind: route.Kind}
-		leftAlone := options.Selector == nil && !d.Pinned()
-		if slot.fixed != "" || leftAlone {
-			continue
-		}
-		d.From = cmp.Or(options.Namespace, route.Namespace)
-		if before := stored.predecessor(route, i); before != nil && before.fixed == "" {
-			was := options.settings
-			if stored != route {
-				was = stored.settings(before)
-			}
-			d.Stored = before.Backends
-			d.wasPinned = was[pin].key != ""
-			d.keeps = options.Wait || options.settings.sameText(was)
-			d.wasSpread = Strategy(strings.ToLower(trim(was[strategy].text))).spreads()
-			d.spreadAsStored = d.wasSpread && before.refs == slot.refs
-		}
-		if route.Kind != Ingress {
-			d.spreads = options.Strategy.spreads() && !d.Pinned()
-			holdsOldList := d.spreadAsStored && len(slot.Backends) > 1
-			d.shrinks = !d.spreads && (options.Strategy.spreads() || holdsOldList)
-		} else if options.Selector != nil && (d.From != route.Namespace || options.Strategy == roundRobin) {
-			d.Bridge = bridgeName(route, slot)
-		}
-		if d.Stored == nil {
-			d.inUse = d.namesIn(route.Namespace, d.Owned(slot.Backends))
-		} else {
-			d.inUse = d.namesIn(route.Namespace, d.Owned(d.Stored))
-		}
-		// Most slots are like the one before, and hashing is what they would cost most.
-		switch last := len(slots) - 1; {
-		case !d.takesOne():
-		case last >= 0 && slots[last].Slot.Port == slot.Port && slots[last].Options.settings == options.settings:
-			d.key = slots[last].key
-		default:
-			d.key = d.groupKey()
-		}
-		slots = append(slots, d)
-	}
-	return slots
-}
-
-// conclude turns each slot's choice into what it is to name.
-func conclude(route *Route, slots []SlotDecision, catalog Catalog) Decision {
-	for i := range slots {
-		d := &slots[i]
-		switch {
-		case d.Pinned():
-			d.pin(route.Namespace, catalog)
-		case d.NoMatch != "":
-			d.keepStored()
-		case d.stray == "":
-			d.Want = d.backends(route)
-			d.noteUnready(d.namespace, d.Chosen)
-		}
-	}
-	return Decision{Slots: slots, OverLimit: overLimit(route, slots, catalog)}
-}
-
-// keepStored says what a slot without a match is to name.
-func (d *SlotDecision) keepStored() {
-	switch {
-	case !d.keeps:
-	case !d.spreads:
-		d.Want = d.naming(d.Stored[0])
-	case !slices.Equal(d.Stored.uniform(), d.Want.uniform()):
-		d.Want = d.Stored.uniform()
-	}
-	if d.Taken && d.Want[0].Name == d.Bridge {
-		d.Want = Backends{{Name: d.Bridge + takenSuffix}}
-	}
+	return catalog.Fetched(matches)
 }

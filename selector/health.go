@@ -2,7 +2,9 @@ package selector
 
 import (
 	"fmt"
-	"slices"
+
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Condition is what becomes of the traffic of a slot.
@@ -30,31 +32,31 @@ type Health struct {
 // Dead reports whether requests fail, whatever any pod does.
 func (h Health) Dead() bool { return h.Condition == Broken || h.Condition == Lost }
 
-// Health looks at every reference of a slot that gets traffic. The decision is the
+// HealthOf looks at every reference of a slot that gets traffic. The choice is the
 // slot's, or nil if no selector governs it.
-func (c Catalog) Health(route *Route, slot *Slot, d *SlotDecision) Health {
-	health := c.referenceHealth(route, slot)
+func HealthOf(services catalog.Catalog, r *route.Route, slot *route.Slot, c *Choice) Health {
+	health := referenceHealth(services, r, slot)
 	switch {
-	case d == nil:
+	case c == nil:
 		return health
-	case !d.Options.Ready && health.Condition == Unready:
+	case !c.Options.Ready && health.Condition == Unready:
 		health = Health{}
 	}
 	switch {
-	case d.Waiting() && slot.Backends[0].Name == Placeholder:
+	case c.Waiting() && slot.Backends[0].Name == route.Placeholder:
 		// It has never had a Service, so it has lost none.
 		if health.Dead() {
 			return Health{}
 		}
 		return health
-	case d.bridgeEmptied(), c.lacks(route.Namespace, d.Owned(slot.Backends)), d.Waiting() && health.Dead():
+	case c.bridgeEmptied(), services.Lacks(r.Namespace, c.Owned(slot.Backends)), c.Waiting() && health.Dead():
 		if !health.Dead() {
 			health.Reason = ""
 		}
 		health.Condition = Lost
 		return health
-	case health.Condition == Working && d.onBridge() && d.Options.Ready:
-		if ready := c.ReadyEndpoints(route, slot, d); ready != nil && *ready == 0 {
+	case health.Condition == Working && c.OnBridge() && c.Options.Ready:
+		if ready := ReadyEndpoints(services, r, slot, c); ready != nil && *ready == 0 {
 			return Health{Unready, "no Service behind it has a ready endpoint"}
 		}
 	}
@@ -62,71 +64,52 @@ func (c Catalog) Health(route *Route, slot *Slot, d *SlotDecision) Health {
 }
 
 // referenceHealth passes over other namespaces that the catalog cannot see into.
-func (c Catalog) referenceHealth(route *Route, slot *Slot) Health {
-	if slot.filterNamesPlaceholder && c.Service(route.Namespace, Placeholder) == nil {
-		return Health{Broken, "Service " + Placeholder + " does not exist"}
+func referenceHealth(services catalog.Catalog, r *route.Route, slot *route.Slot) Health {
+	if slot.FilterNamesPlaceholder && services.Service(r.Namespace, route.Placeholder) == nil {
+		return Health{Broken, "Service " + route.Placeholder + " does not exist"}
 	}
 	var health Health
 	for i, backend := range slot.Backends {
-		service := c.Named(route.Namespace, backend)
+		service := services.Named(r.Namespace, backend)
 		outOfSight := service == nil && backend.Namespace != ""
-		if !route.sendsToService(slot, i) || outOfSight {
+		if !r.SendsToService(slot, i) || outOfSight {
 			continue
 		}
 		if service == nil {
 			return Health{Broken, fmt.Sprintf("Service %s does not exist", backend.Name)}
 		}
 		// An odd reference may have another port.
-		if !backend.odd && !service.exposes(slot.Port) {
+		if !backend.Odd && !service.Exposes(slot.Port) {
 			return Health{Broken, fmt.Sprintf("Service %s does not expose port %s", backend.Name, slot.Port)}
 		}
-		if health.Condition == Working && !backend.odd && c[service.Namespace].unready(service, slot.Port) {
+		if health.Condition == Working && !backend.Odd && services[service.Namespace].Unready(service, slot.Port) {
 			health = Health{Unready, fmt.Sprintf("Service %s has no ready endpoint", backend.Name)}
 		}
 	}
 	return health
 }
 
-// sendsToService reports whether one of a slot's references is to a Service, and gets traffic.
-func (r *Route) sendsToService(slot *Slot, position int) bool {
-	getsTraffic := r.Kind == Ingress || slot.Backends[position].Weight > 0
-	return getsTraffic && slot.notServices&(1<<position) == 0
-}
-
-// lacks reports whether one of the backends names no Service that the route may use.
-func (c Catalog) lacks(own string, backends Backends) bool {
-	return slices.ContainsFunc(backends, func(b Backend) bool { return c.Named(own, b) == nil })
-}
-
-// onBridge reports whether the slot names its bridge.
-func (d *SlotDecision) onBridge() bool { return d.Slot.Backends[0].Name == d.Bridge }
-
 // bridgeEmptied reports whether the slot depends on a bridge that leads nowhere.
-func (d *SlotDecision) bridgeEmptied() bool {
-	if d.Bridge == "" || d.NoMatch == "" || d.Pinned() {
+func (c *Choice) bridgeEmptied() bool {
+	if c.Bridge == "" || c.NoMatch == "" || c.Pinned() {
 		return false
 	}
-	return !d.Waiting() || d.onBridge()
+	return !c.Waiting() || c.OnBridge()
 }
 
 // ReadyEndpoints adds up the ready endpoints that a slot leads to, or returns nil if
-// that is unknown. The decision is the slot's, or nil if no selector governs it.
-func (c Catalog) ReadyEndpoints(route *Route, slot *Slot, d *SlotDecision) *int {
-	if d == nil {
-		return c.readyBehind(route.Namespace, slot.Backends, slot.Port)
+// that is unknown. The choice is the slot's, or nil if no selector governs it.
+func ReadyEndpoints(services catalog.Catalog, r *route.Route, slot *route.Slot, c *Choice) *int {
+	if c == nil {
+		return services.ReadyBehind(r.Namespace, slot.Backends, slot.Port)
 	}
-	backends := d.Owned(slot.Backends)
+	backends := c.Owned(slot.Backends)
 	// A bridge's own endpoints are cluster IPs, which are always ready.
-	if d.onBridge() && len(d.Chosen) > 0 && !c.lacks(route.Namespace, backends) {
+	if c.OnBridge() && len(c.Chosen) > 0 && !services.Lacks(r.Namespace, backends) {
 		backends = nil
-		for _, service := range d.Chosen {
-			backends = append(backends, Backend{Name: service.Name, Namespace: service.Namespace})
+		for _, service := range c.Chosen {
+			backends = append(backends, route.Backend{Name: service.Name, Namespace: service.Namespace})
 		}
 	}
-	return c.readyBehind(route.Namespace, backends, slot.Port)
-}
-
-func (s *Service) exposes(port Port) bool {
-	_, found := s.Port(port)
-	return found
+	return services.ReadyBehind(r.Namespace, backends, slot.Port)
 }

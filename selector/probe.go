@@ -1,9 +1,14 @@
 package selector
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"time"
+
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const (
@@ -45,32 +50,78 @@ func (p Probe) After(reply Reply) Probe {
 	return next
 }
 
-func (p Probe) keepsRefusing() bool { return p.refusals == refusalsToLose }
-
-// lost reports whether the address was seen to accept, and has stopped.
-func (p Probe) lost() bool { return p.everAccepted && p.keepsRefusing() }
-
 // Probes holds a Probe for each address that has been tried. It is nil in a run that makes none.
 type Probes map[netip.AddrPort]Probe
 
-// address returns the one address at which a candidate may be probed: its cluster IP, which
-// the API server gave it. An external name and a headless Service have none.
-func (d *SlotDecision) address(service *Service) (netip.AddrPort, bool) {
+// address returns the one address at which a candidate may be probed: its cluster IP, which the API server gave it.
+// An external name and a headless Service have none. One that is local to a node would tell only about the Job's.
+func (c *chooser) address(service *catalog.Service) (netip.AddrPort, bool) {
 	ip, err := netip.ParseAddr(service.ClusterIP)
-	port, exposed := service.Port(d.Slot.Port)
-	if err != nil || !exposed || service.ExternalName != "" {
+	port, exposed := service.Port(c.Slot.Port)
+	if err != nil || !exposed || service.ExternalName != "" || service.NodeLocal {
 		return netip.AddrPort{}, false
 	}
 	return netip.AddrPortFrom(ip, uint16(port.Number)), true
 }
 
-// addresses returns those of the first maxProbed Services that have one.
-func (d *SlotDecision) addresses(services []*Service) (addresses []netip.AddrPort) {
-	for _, service := range services {
-		if len(addresses) == maxProbed {
-			break
-		}
-		if address, has := d.address(service); has && !slices.Contains(addresses, address) {
+func (c *chooser) probe(service *catalog.Service) Probe {
+	if len(c.Seen.Probes) == 0 {
+		return Probe{}
+	}
+	address, _ := c.address(service)
+	return c.Seen.Probes[address]
+}
+
+func (c *chooser) accepts(service *catalog.Service) bool { return c.probe(service).last == Accepted }
+
+// answers reports whether a candidate is ready, and no probe speaks against it. A NetworkPolicy
+// can look like a refusal, so one counts only beside an acceptance.
+func (c *chooser) answers(service *catalog.Service) bool {
+	refused := c.anyAccepts && c.probe(service).last == Refused
+	held := !c.accepts(service) && !heldUntil(c.Line, service, c.Seen.Now).IsZero()
+	return c.Ready(service) && !refused && !held
+}
+
+// acceptingInPlaceOf returns the eligible candidates whose probes show that the current Service does not answer.
+// That keeps refusing while they accept, and either it was seen to accept, or they have its shape and are newer.
+func (c *chooser) acceptingInPlaceOf(current *catalog.Service) []*catalog.Service {
+	probe := c.probe(current)
+	if probe.refusals < refusalsToLose {
+		return nil
+	}
+	return catalog.Filter(c.eligible(current, c.ready), func(s *catalog.Service) bool {
+		isLaterRelease := s.Created.After(current.Created) && c.ShapeOf(s).Equal(c.ShapeOf(current))
+		return c.accepts(s) && (probe.everAccepted || isLaterRelease)
+	})
+}
+
+// rescueFromRefusals undoes no planned move at once, since an overlapping Job may have seen a later acceptance.
+func (c *chooser) rescueFromRefusals(current *catalog.Service, accepting []*catalog.Service) Result {
+	at, change, _ := record.LastChange(record.Moves(c.Route.Record.History), c.Slot.ID)
+	if change.Why.Planned() && change.To == current.Name && c.Seen.Now.Sub(at).Abs() < refusingTime {
+		return Result{Expires: at.Add(refusingTime)}
+	}
+	return Result{Service: c.inOrder(accepting)[0], Why: record.Refusing}
+}
+
+// addressesToProbe returns those of the Service in use and of the ready ones that the slots could move to, the most
+// important first. Some TCP servers punish a connection that says nothing, so a TCPRoute's are probed only for a planned move.
+func (c *chooser) addressesToProbe(result Result) (addresses []netip.AddrPort) {
+	isPlanning := result.Why.Planned() || result.Hold.probeAlone
+	if c.Seen.Probes == nil || (c.Route.Kind == route.TCPRoute && !isPlanning) {
+		return nil
+	}
+	current := cmp.Or(c.Candidate(c.Service), result.Service)
+	others := c.eligible(current, c.ready)
+	if len(others) == 0 {
+		return nil
+	}
+	services := []*catalog.Service{current, result.Service, cmp.Or(result.Hold.Service, current)}
+	if c.Route.Kind != route.TCPRoute {
+		services = append(services, others...)
+	}
+	for _, service := range catalog.Filter(services, c.Ready) {
+		if address, has := c.address(service); has && len(addresses) < maxProbed && !slices.Contains(addresses, address) {
 			addresses = append(addresses, address)
 		}
 	}

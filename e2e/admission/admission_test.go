@@ -21,7 +21,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestKustomizationInstallsThePolicies(t *testing.T) {
@@ -29,7 +29,7 @@ func TestKustomizationInstallsThePolicies(t *testing.T) {
 	suite.ForgetPolicies()
 	suite.Kubectl(t, "apply", "-k", filepath.Join(stack.Root(), "policy"))
 	require.NoError(t, suite.Cluster().AggregateRoles(t.Context()))
-	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
+	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(route.CEL)))
 
 	ns := suite.NewNamespace(t)
 	ns.AddService("web-1f3a", "app=web")
@@ -50,7 +50,7 @@ func TestKustomizationInstallsThePolicies(t *testing.T) {
 }
 
 func TestIngressStaysEditableWithoutItsService(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, _ route.Flavor, ns suite.Namespace) {
 		ingresses := suite.Cluster().Client.NetworkingV1().Ingresses(ns.Name)
 		fromGit, err := json.Marshal(stack.Ingress("web", "app=web"))
 		require.NoError(t, err)
@@ -73,12 +73,12 @@ func TestIngressStaysEditableWithoutItsService(t *testing.T) {
 }
 
 func TestRescueCostsKyvernoOneRequest(t *testing.T) {
-	lookups := map[selector.Flavor]string{
-		selector.CEL: "/services/web-new",
+	lookups := map[route.Flavor]string{
+		route.CEL: "/services/web-new",
 		// The classic policies check a proposal against their usual list.
-		selector.Classic: "/services?labelSelector=app%3Dweb%2C%21canary%2C%21myorg.io%2Fbridge",
+		route.Classic: "/services?labelSelector=app%3Dweb%2C%21canary%2C%21myorg.io%2Fbridge",
 	}
-	suite.ForEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, flavor route.Flavor, ns suite.Namespace) {
 		ns.AddService("web-old", "app=web")
 		ingress := stack.Ingress("web", "app=web, !canary")
 		ingress.Spec.DefaultBackend = new(stack.Path("", "placeholder").Backend)
@@ -94,7 +94,7 @@ func TestRescueCostsKyvernoOneRequest(t *testing.T) {
 }
 
 func TestStampWithoutAProposalCostsOneList(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, _ route.Flavor, ns suite.Namespace) {
 		ns.AddStale("web")
 		requests := suite.Cluster().Requests()
 		stamped := ns.Patch("web", `{"metadata":{"annotations":{"myorg.io/reconcile-timestamp":"2026-01-01T00:00:00Z"}}}`)
@@ -161,7 +161,7 @@ func TestSelectorsWithoutEqualityShareOneList(t *testing.T) {
 }
 
 func TestTimestampDoesNotExemptOtherChanges(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, _ route.Flavor, ns suite.Namespace) {
 		ns.AddUnresolved("web")
 		const stamp = `"myorg.io/reconcile-timestamp":"2026-01-01T00:00:00Z"`
 		_, err := ns.TryPatch("web", `{"metadata":{"annotations":{`+stamp+`,"myorg.io/backend-match-labels":"app=other"}}}`)
@@ -191,11 +191,11 @@ func TestExportedTimestampIsNoStamp(t *testing.T) {
 // Without the mutating policy, a request looks to validation as it does when a
 // Service appears between the two.
 func TestValidationChecksTheResultingName(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, flavor route.Flavor, ns suite.Namespace) {
 		ns.AddService("web", "app=web")
 		suite.ForgetPolicies()
-		suite.Kubectl(t, "delete", map[selector.Flavor]string{
-			selector.CEL: "mutatingpolicy/ingress-reconciler-resolve", selector.Classic: "clusterpolicy/ingress-reconciler-classic-resolve",
+		suite.Kubectl(t, "delete", map[route.Flavor]string{
+			route.CEL: "mutatingpolicy/ingress-reconciler-resolve", route.Classic: "clusterpolicy/ingress-reconciler-classic-resolve",
 		}[flavor])
 		suite.Eventually(t, "a refusal", func() bool {
 			_, err := suite.Cluster().Client.NetworkingV1().Ingresses(ns.Name).Create(t.Context(), stack.Ingress("web", "app=web"), suite.DryCreate)
@@ -205,7 +205,7 @@ func TestValidationChecksTheResultingName(t *testing.T) {
 }
 
 func TestFailedLookupRefusesAndKeepsWhatIsStored(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, flavor route.Flavor, ns suite.Namespace) {
 		ns.AddStale("web")
 		suite.ForgetPolicies()
 		suite.Kubectl(t, "delete", "clusterrole", "-l", "app.kubernetes.io/name=ingress-reconciler,rbac.kyverno.io/aggregate-to-admission-controller")
@@ -223,15 +223,15 @@ func TestFailedLookupRefusesAndKeepsWhatIsStored(t *testing.T) {
 		// IngressReconcilerPolicyErrors fires on these series.
 		page, err := stack.Fetch(t.Context(), http.DefaultClient, "http://"+suite.Cluster().KyvernoMetricsAddress+"/metrics")
 		require.NoError(t, err)
-		assert.Regexp(t, map[selector.Flavor]string{
-			selector.CEL:     `kyverno_mutating_policy_execution_duration_seconds_count\{.*policy_name="ingress-reconciler-.*,result="error"`,
-			selector.Classic: `kyverno_policy_results_total\{.*policy_name="ingress-reconciler-.*,rule_result="error"`,
+		assert.Regexp(t, map[route.Flavor]string{
+			route.CEL:     `kyverno_mutating_policy_execution_duration_seconds_count\{.*policy_name="ingress-reconciler-.*,result="error"`,
+			route.Classic: `kyverno_policy_results_total\{.*policy_name="ingress-reconciler-.*,rule_result="error"`,
 		}[flavor], strings.Join(regexp.MustCompile(`.*(_results_total|_seconds_count)\{.*`).FindAllString(page, -1), "\n"))
 	})
 }
 
 func TestOnlyAnnotatedWritesNeedKyverno(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, flavor route.Flavor, ns suite.Namespace) {
 		ns.AddStale("web")
 		ns.AddStale("leaving")
 		ns.Patch("leaving", `{"metadata":{"finalizers":["example.com/hold"]}}`)
@@ -275,7 +275,7 @@ func TestPrintedPoliciesFollowTheirFlags(t *testing.T) {
 }
 
 func TestBothFlavorsCanBeInstalledTogether(t *testing.T) {
-	suite.UsePolicies(t, stack.Policies(selector.Classic), stack.Policies(selector.CEL))
+	suite.UsePolicies(t, stack.Policies(route.Classic), stack.Policies(route.CEL))
 	suite.Kubectl(t, "wait", "mutatingpolicy/ingress-reconciler-resolve", "--for=jsonpath={.status.conditionStatus.ready}=true", "--timeout=2m")
 	ns := suite.NewNamespace(t)
 	ns.AddStale("web")

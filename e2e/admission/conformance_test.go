@@ -17,14 +17,14 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // variants are the sets of policies that have to agree with package selector.
 func variants() map[string]policy.Options {
 	all := map[string]policy.Options{}
 	for _, flavor := range suite.Flavors() {
-		if all[string(flavor)] = stack.Policies(flavor); flavor == selector.CEL {
+		if all[string(flavor)] = stack.Policies(flavor); flavor == route.CEL {
 			all["features"] = stack.AllPolicies()
 		}
 	}
@@ -45,12 +45,12 @@ func TestConformance(t *testing.T) {
 				t.Run(c.Name, func(t *testing.T) {
 					requests := suite.Cluster().Requests()
 					got := suite.Admit(t, c)
-					if c.Classic = options.Flavor == selector.Classic; c.Classic && c.OnlyCEL {
+					if c.Classic = options.Flavor == route.Classic; c.Classic && c.OnlyCEL {
 						assert.NoError(t, agree(options.Flavor, c.Predict(), got))
 						return
 					}
 					refusal := c.Refusal
-					if options.Flavor == selector.Classic && c.ClassicRefusal != "" {
+					if options.Flavor == route.Classic && c.ClassicRefusal != "" {
 						refusal = c.ClassicRefusal
 					}
 					assert.Equal(t, c.Want, conformance.Backends(got.Route), got.Refusal)
@@ -75,7 +75,7 @@ func TestDifferential(t *testing.T) {
 			cases := conformance.Random(*suite.Seed, *suite.RandomCases, options.Bridges)
 			for i := range cases {
 				cases[i].Namespace += "-" + name
-				cases[i].Classic = options.Flavor == selector.Classic
+				cases[i].Classic = options.Flavor == route.Classic
 			}
 			suite.Stage(t, cases)
 			suite.UsePolicies(t, options)
@@ -97,9 +97,9 @@ func TestDifferential(t *testing.T) {
 // agree compares the whole spec, so it also shows that nothing else changed. It
 // holds the cel policies to package selector's very words. The classic ones have
 // words of their own for an invalid value, and must name its key.
-func agree(flavor selector.Flavor, want, got conformance.Result) error {
+func agree(flavor route.Flavor, want, got conformance.Result) error {
 	refusal := want.Refusal
-	if flavor == selector.Classic && want.InvalidKey != "" {
+	if flavor == route.Classic && want.InvalidKey != "" {
 		refusal = want.InvalidKey + ": "
 	}
 	switch {

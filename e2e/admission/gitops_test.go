@@ -13,7 +13,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestOnlyTheDryRunsOfGitOpsControllersPassOverNoMatch(t *testing.T) {
@@ -25,10 +25,10 @@ func TestOnlyTheDryRunsOfGitOpsControllersPassOverNoMatch(t *testing.T) {
 			ns := suite.NewNamespace(t)
 			ns.AddService("web-1", "app=web")
 			before := ns.Create(stack.Ingress("web", "app=web"))
-			apply := func(route stack.Object, manager string, dryRun ...string) error {
-				body, err := json.Marshal(route)
+			apply := func(r stack.Object, manager string, dryRun ...string) error {
+				body, err := json.Marshal(r)
 				require.NoError(t, err)
-				_, err = suite.Cluster().Dynamic.Resource(selector.Ingress.Resource()).Namespace(ns.Name).Patch(t.Context(), route.GetName(),
+				_, err = suite.Cluster().Dynamic.Resource(route.Ingress.Resource()).Namespace(ns.Name).Patch(t.Context(), r.GetName(),
 					types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: manager, DryRun: dryRun, Force: new(true)})
 				return err
 			}

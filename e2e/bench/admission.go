@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const admissionNamespace = "admission"
@@ -25,7 +25,7 @@ type latencies struct{ create, stamp []time.Duration }
 func (b *bench) admission(ctx context.Context) error {
 	place := func(i int) tenant { return tenant{admissionNamespace, i} }
 	// Our policies bring the RBAC that the minimal one needs too.
-	if err := errors.Join(b.populate(ctx, 0, 100, place, 0), b.UsePolicies(ctx, stack.Policies(selector.CEL))); err != nil {
+	if err := errors.Join(b.populate(ctx, 0, 100, place, 0), b.UsePolicies(ctx, stack.Policies(route.CEL))); err != nil {
 		return err
 	}
 	few, err := b.compare(ctx, "none", "minimal", "cel", "classic")
@@ -84,7 +84,7 @@ func (b *bench) install(ctx context.Context, name string) error {
 			return expect(reply, err, t.serviceName(0))
 		})
 	default:
-		return b.UsePolicies(ctx, stack.Policies(selector.Flavor(name)))
+		return b.UsePolicies(ctx, stack.Policies(route.Flavor(name)))
 	}
 }
 

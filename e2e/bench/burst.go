@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // burst replaces 1,000 Services and repairs their Ingresses, in namespaces of two
@@ -25,7 +25,7 @@ func (b *bench) burst(ctx context.Context) error {
 		if err := b.populate(ctx, first, first+count, place, 0); err != nil {
 			return err
 		}
-		if err := b.freshKyverno(ctx, stack.Policies(selector.CEL)); err != nil {
+		if err := b.freshKyverno(ctx, stack.Policies(route.CEL)); err != nil {
 			return err
 		}
 		cpu := -b.Kyverno.CPUTime()

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 func sampled(i int) tenant { return spread(100*(i%fleetNamespaces) + 1 + i/fleetNamespaces) }
 
 func (b *bench) fleet(ctx context.Context) error {
-	if err := errors.Join(b.populate(ctx, 0, fleetSize, spread, 0), b.UsePolicies(ctx, stack.Policies(selector.CEL))); err != nil {
+	if err := errors.Join(b.populate(ctx, 0, fleetSize, spread, 0), b.UsePolicies(ctx, stack.Policies(route.CEL))); err != nil {
 		return err
 	}
 	quiet, err := b.quietPasses(ctx, fleetSize, 11)
@@ -181,7 +181,7 @@ func (b *bench) large(ctx context.Context) error {
 	b.printRatio("The same", quiet.took, "raw download", quiet.download, 0)
 	b.printMemory("Peak RSS there", quiet.peakMiB, 256)
 
-	if err := b.UsePolicies(ctx, stack.Policies(selector.CEL)); err != nil {
+	if err := b.UsePolicies(ctx, stack.Policies(route.CEL)); err != nil {
 		return err
 	}
 	watcher, err := b.startWatching(ctx)
@@ -219,7 +219,7 @@ func (b *bench) dense(ctx context.Context) error {
 // binary finds the other.
 func (b *bench) rate(ctx context.Context) error {
 	const count, concurrency = 2000, 5
-	if err := errors.Join(b.populate(ctx, 0, 2*count, spread, 1), b.freshKyverno(ctx, stack.Policies(selector.CEL))); err != nil {
+	if err := errors.Join(b.populate(ctx, 0, 2*count, spread, 1), b.freshKyverno(ctx, stack.Policies(route.CEL))); err != nil {
 		return err
 	}
 	bare, err := timed(func() error {
@@ -238,7 +238,7 @@ func (b *bench) rate(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := b.freshKyverno(ctx, stack.Policies(selector.CEL)); err != nil {
+	if err := b.freshKyverno(ctx, stack.Policies(route.CEL)); err != nil {
 		return err
 	}
 	m, err := b.measure(ctx, ": 2000 repaired")

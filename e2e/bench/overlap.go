@@ -10,13 +10,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // overlap replaces a Service every 2 s across three Jobs, which start and end as the default install's do.
 func (b *bench) overlap(ctx context.Context) error {
 	const jobs, period, length = 3, time.Minute, 75 * time.Second
-	if err := errors.Join(b.populate(ctx, 0, 100, spread, 0), b.UsePolicies(ctx, stack.Policies(selector.CEL))); err != nil {
+	if err := errors.Join(b.populate(ctx, 0, 100, spread, 0), b.UsePolicies(ctx, stack.Policies(route.CEL))); err != nil {
 		return err
 	}
 	var running errgroup.Group

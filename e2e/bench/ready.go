@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // ready gives some tenants of a fleet a successor to their Service. Their routes move
 // when it gets ready, and are rescued when it loses its endpoints.
 func (b *bench) ready(ctx context.Context) error {
-	if err := errors.Join(b.populate(ctx, 0, fleetSize, spread, 0), b.UsePolicies(ctx, stack.Policies(selector.CEL))); err != nil {
+	if err := errors.Join(b.populate(ctx, 0, fleetSize, spread, 0), b.UsePolicies(ctx, stack.Policies(route.CEL))); err != nil {
 		return err
 	}
 	err := inParallel(0, watchSamples, 2, func(i int) error {

@@ -22,7 +22,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/admit"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // populate stores tenants from first up to end. Their Ingresses name generation
@@ -100,7 +102,9 @@ func (t tenant) puts(service *corev1.Service, ingress *networkingv1.Ingress, gen
 		}},
 		Spec: networkingv1.IPAddressSpec{ParentRef: &networkingv1.ParentReference{Resource: "services", Namespace: t.namespace, Name: service.Name}},
 	}
-	ingress.Annotations[resolver.StateKey()] = admittedState(ownIngress, service)
+	kept := admittedRecord(ownIngress, service)
+	ingress.Annotations[resolver.StateKey()] = kept.State
+	ingress.Annotations[resolver.HomeKey()] = kept.Home
 	return []put{encode("ipaddresses", claim), encode("services/specs", service), encode("ingress", ingress)}
 }
 
@@ -113,13 +117,13 @@ func (t tenant) slicePut(slice *discoveryv1.EndpointSlice, generation int) put {
 	return encode("endpointslices", slice)
 }
 
-// admittedState returns the state that admission gave the Ingress, when the Service had the name that it has stored.
-func admittedState(ingress *networkingv1.Ingress, service *corev1.Service) string {
-	named := resolver.FromService(service)
+// admittedRecord returns the record that admission gave the Ingress, when the Service had the name that it has stored.
+func admittedRecord(ingress *networkingv1.Ingress, service *corev1.Service) route.Record {
+	named := catalog.FromService(resolver, service)
 	named.Name = stack.Backend(ingress)
-	route := resolver.FromObject(ingress)
-	route.Namespace = service.Namespace
-	return resolver.Admit(&route, nil, selector.NewCatalog([]*selector.Service{named})).Kept.State
+	request := resolver.FromObject(ingress)
+	request.Namespace = service.Namespace
+	return admit.Request(&request, nil, catalog.New([]*catalog.Service{named})).Kept
 }
 
 var storageCodec = scheme.Codecs.EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme),

@@ -17,10 +17,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-var resolver = stack.Policies(selector.CEL).Resolver
+var resolver = stack.Policies(route.CEL).Config
 
 // tenant is one Service, shaped as KubeVirt's cloud provider makes it, with its
 // EndpointSlice and its Ingress.
@@ -90,12 +91,12 @@ func (b *bench) addIngress(ctx context.Context, t tenant, backend string) (*netw
 
 // stamp is a bare patch without a proposal, as kubectl annotate sends.
 func (b *bench) stamp(ctx context.Context, t tenant) (*networkingv1.Ingress, error) {
-	return b.annotate(ctx, t, map[string]string{resolver.TimestampKey(): selector.Timestamp(time.Now())})
+	return b.annotate(ctx, t, map[string]string{resolver.TimestampKey(): record.Timestamp(time.Now())})
 }
 
 // propose is a bare patch that moves the Ingress from generation 0 to 1, as the binary's stamp would.
 func (b *bench) propose(ctx context.Context, t tenant) (*networkingv1.Ingress, error) {
-	stamp := selector.Timestamp(time.Now())
+	stamp := record.Timestamp(time.Now())
 	proposal := fmt.Sprintf("%s path-0:%s:%s", stamp, t.serviceName(0), t.serviceName(1))
 	return b.annotate(ctx, t, map[string]string{resolver.TimestampKey(): stamp, resolver.ProposalKey(): proposal})
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // In each of these parts one tenant is loud, and the one called quiet has a single
@@ -84,7 +84,7 @@ func web(name string) *networkingv1.Ingress { return stack.Ingress(name, "app=we
 func webService(name string) *corev1.Service { return stack.Headless(name, "app=web") }
 
 func (b *bench) useCEL(ctx context.Context) error {
-	return b.freshKyverno(ctx, stack.Policies(selector.CEL))
+	return b.freshKyverno(ctx, stack.Policies(route.CEL))
 }
 
 func (b *bench) costlySelector(ctx context.Context) error {
@@ -252,7 +252,7 @@ func (b *bench) churnUnderCap(ctx context.Context) error {
 }
 
 func (b *bench) manyBridges(ctx context.Context) error {
-	options := stack.Policies(selector.CEL)
+	options := stack.Policies(route.CEL)
 	options.Bridges = true
 	var cpu []time.Duration
 	for _, count := range []int{200, 400} {

@@ -25,11 +25,12 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/explain"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestExplainGivesEachReason(t *testing.T) {
-	route := conformance.Route{
+	r := conformance.Route{
 		Set: map[string]string{
 			"match-labels": "app=web", "match-name-path-0": "web-*", "strategy": "newest", "strategy-path-1": "unique",
 			"match-labels-path-2": "app=sohp", "match-labels-path-3": "app=Shop", "match-labels-path-4": "teir=front",
@@ -37,7 +38,7 @@ func TestExplainGivesEachReason(t *testing.T) {
 		},
 		Paths: []conformance.Path{{To: "gone"}, {Path: "/1"}, {Path: "/2"}, {Path: "/3"}, {Path: "/4"}, {Path: "/5"}, {Path: "/6"}, {Path: "/7", Resource: true}},
 	}
-	c := conformance.Case{Namespace: "explain", RouteName: "case-0", Stored: &route, Services: []conformance.Service{
+	c := conformance.Case{Namespace: "explain", RouteName: "case-0", Stored: &r, Services: []conformance.Service{
 		{Name: "web-old", Labels: "app=web"}, {Name: "web-new", Labels: "app=web", Born: 1}, {Name: "other", Labels: "app=web"},
 		{Name: "web-grpc", Labels: "app=web", Ports: []string{"grpc:9000"}}, {Name: "web-dying", Labels: "app=web", Deleting: true},
 		{Name: "web-bridge", Labels: "app=web,myorg.io/bridge=true"}, {Name: "shop", Labels: "app=shop,tier=front"},
@@ -46,18 +47,18 @@ func TestExplainGivesEachReason(t *testing.T) {
 	args := []string{"explain", "explain/case-0", suite.Namespace{T: t, Name: "explain"}.Reader()}
 	got := suite.ParseJSON[struct {
 		Outcome string
-		Slots   []selector.Explanation
+		Slots   []explain.Explanation
 	}](t, suite.Subcommand(t, 0, append(args, "-o", "json")...))
 
 	assert.Equal(t, "stale", got.Outcome)
-	assert.Equal(t, selector.Explanation{
+	assert.Equal(t, explain.Explanation{
 		Slot: "path-0", Where: "/", Port: "80", Stored: "gone", Choice: "web-new",
-		Options: []selector.Setting{
+		Options: []route.Setting{
 			{Annotation: stack.Key("match-labels"), Value: "app=web"},
 			{Annotation: stack.Key("match-name-path-0"), Value: "web-*"},
 			{Annotation: stack.Key("strategy"), Value: "newest"},
 		},
-		Services: []selector.Verdict{
+		Services: []explain.Verdict{
 			{Name: "other", Reason: "is not named web-*"},
 			{Name: "web-bridge", Reason: "carries the bridge label"},
 			{Name: "web-dying", Reason: "is being deleted"},
@@ -170,7 +171,7 @@ func TestCheckAgreesWithAdmission(t *testing.T) {
 	}
 	suite.Stage(t, cases)
 	for _, c := range cases {
-		options := map[bool]policy.Options{false: stack.Policies(selector.CEL), true: stack.AllPolicies()}[c.Features]
+		options := map[bool]policy.Options{false: stack.Policies(route.CEL), true: stack.AllPolicies()}[c.Features]
 		suite.UsePolicies(t, options)
 		t.Run(c.Name, func(t *testing.T) {
 			actual, code := suite.Admit(t, c), 0

@@ -13,11 +13,11 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // healthy installs a flavour, and waits until Kyverno has marked it ready.
-func healthy(t *testing.T, flavor selector.Flavor) {
+func healthy(t *testing.T, flavor route.Flavor) {
 	options := stack.Policies(flavor)
 	options.PlaceholderGuard = true
 	suite.UsePolicies(t, options)
@@ -46,14 +46,14 @@ func declareWorkload(t *testing.T) {
 }
 
 func TestDoctorPassesAHealthyInstallation(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, flavor selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, flavor route.Flavor, ns suite.Namespace) {
 		healthy(t, flavor)
 		declareKyverno(t, "v1.19.2")
 		declareWorkload(t)
 		suite.Run(t, 0, suite.PushFlags(t)...)
 		pushes := suite.Pushed(t)
 		checks := suite.Examine(t, 0, suite.PushFlags(t)...)
-		if flavor == selector.Classic {
+		if flavor == route.Classic {
 			assert.Contains(t, checks["flavor"], "warning: classic is made of ClusterPolicies")
 			delete(checks, "flavor")
 		}
@@ -106,9 +106,9 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 		{"skipped namespace", "skipped namespaces", "such as kube-system/web", 1, func(t *testing.T) {
 			suite.UseNamespace(t, "kube-system").Create(stack.Ingress("web", "app=web"))
 		}, nil},
-		{"Kyverno down", "admission", "failed calling webhook", 1, func(t *testing.T) { suite.StopKyverno(t, selector.CEL) }, nil},
+		{"Kyverno down", "admission", "failed calling webhook", 1, func(t *testing.T) { suite.StopKyverno(t, route.CEL) }, nil},
 		{"not ready", "policies", "failed: ingress-reconciler-warn is not ready", 1, func(t *testing.T) {
-			suite.StopKyverno(t, selector.CEL)
+			suite.StopKyverno(t, route.CEL)
 			change("patch", "validatingpolicy/ingress-reconciler-warn", "--subresource=status", "--type=merge", `--patch={"status":{"conditionStatus":{"ready":false}}}`)(t)
 		}, nil},
 		{"another revision", "policies", `has revision "old"`, 1, change("annotate", "--overwrite", "mutatingpolicy/ingress-reconciler-resolve", "ingress-reconciler/revision=old"), nil},
@@ -122,7 +122,7 @@ func TestDoctorNamesWhatIsBroken(t *testing.T) {
 		{"no policies", "admission", "failed: a dry run in namespace default was not rewritten", 1, func(t *testing.T) { suite.UsePolicies(t) }, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			healthy(t, selector.CEL)
+			healthy(t, route.CEL)
 			if c.breakIt != nil {
 				c.breakIt(t)
 			}

@@ -13,7 +13,8 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // applyFromGit writes the route as its author has it.
@@ -26,7 +27,7 @@ func applyFromGit(ns suite.Namespace, route stack.Object, flags ...string) {
 // causesOf returns the route's moves as "WHY FROM TO", the latest first.
 func causesOf(ns suite.Namespace, route string) (moves []string) {
 	output := suite.Start(ns.T, suite.Admin().ByHand(ns.T.Context(), "history", "-n", ns.Name, route, "-o", "json")).Wait(0).Stdout.String()
-	for _, move := range suite.ParseJSON[struct{ Moves []selector.Move }](ns.T, output).Moves {
+	for _, move := range suite.ParseJSON[struct{ Moves []record.Move }](ns.T, output).Moves {
 		assert.NotZero(ns.T, move.Time)
 		moves = append(moves, fmt.Sprint(move.Changes[0].Why, " ", move.Changes[0].From, " ", move.Changes[0].To))
 	}
@@ -110,7 +111,7 @@ func TestATenantRunsAnIncidentInItsOwnNamespace(t *testing.T) {
 }
 
 func TestARescueGoesOnInAPause(t *testing.T) {
-	suite.ForEachFlavor(t, func(t *testing.T, _ selector.Flavor, ns suite.Namespace) {
+	suite.ForEachFlavor(t, func(t *testing.T, _ route.Flavor, ns suite.Namespace) {
 		ns.AddService("web-1", "app=web")
 		ns.Create(stack.Ingress("web", "app=web"))
 		suite.AsAdmin(t, 0, "pause", ns.Name+"/web", "--reason={{ request.object }}")

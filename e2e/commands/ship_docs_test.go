@@ -12,12 +12,12 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // The binary watches meanwhile, as the default install does.
 func TestShipWalkthroughsRunAsWritten(t *testing.T) {
-	suite.UsePolicies(t, stack.Policies(selector.CEL))
+	suite.UsePolicies(t, stack.Policies(route.CEL))
 	for page, name := range map[string]string{"rollout.md": "rollout", "incident.md": "incident", "migration.md": "migration"} {
 		t.Run(page, func(t *testing.T) {
 			dir := t.TempDir()

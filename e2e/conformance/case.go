@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Case is one admission request and the state of the cluster that it meets.
@@ -89,7 +89,7 @@ func (c Case) Namespaces() []*corev1.Namespace {
 	own.Name = c.Namespace
 	other.Name = c.OtherNamespace()
 	if c.Consent != "" {
-		other.Annotations = map[string]string{selector.DefaultPrefix + "/allow-backends-from": c.Expand(c.Consent)}
+		other.Annotations = map[string]string{route.DefaultPrefix + "/allow-backends-from": c.Expand(c.Consent)}
 	} else if !slices.ContainsFunc(c.Services, func(s Service) bool { return s.Other }) {
 		return []*corev1.Namespace{own}
 	}

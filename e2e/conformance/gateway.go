@@ -12,7 +12,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Rule defaults to the path prefix / and one reference to port 80 of "placeholder".
@@ -33,19 +33,19 @@ type Rule struct {
 	Bare     bool `json:"bare,omitempty"`
 }
 
-func (c Case) gatewayRoute(kind selector.Kind, rules []Rule) stack.Object {
+func (c Case) gatewayRoute(kind route.Kind, rules []Rule) stack.Object {
 	object := stack.GatewayRoute(kind, c.RouteName, "")
-	route := asGatewayRoute(object)
-	route.Spec.Rules = make([]gatewayRule, len(rules))
+	rt := asGatewayRoute(object)
+	rt.Spec.Rules = make([]gatewayRule, len(rules))
 	for i, r := range rules {
-		rule := &route.Spec.Rules[i]
+		rule := &rt.Spec.Rules[i]
 		switch {
-		case kind == selector.HTTPRoute:
+		case kind == route.HTTPRoute:
 			convertInto([]gatewayv1.HTTPRouteMatch{{
 				Path:   &gatewayv1.HTTPPathMatch{Type: new(gatewayv1.PathMatchPathPrefix), Value: new(cmp.Or(r.Path, "/"))},
 				Method: optional(gatewayv1.HTTPMethod(r.Method)),
 			}}, &rule.Matches)
-		case kind == selector.GRPCRoute && r.Method != "":
+		case kind == route.GRPCRoute && r.Method != "":
 			rule.Matches = fmt.Appendf(nil, `[{"method": {"type": "Exact", "method": %q}}]`, r.Method)
 		}
 		rule.Name = optional(gatewayv1.SectionName(r.Name))
@@ -72,7 +72,7 @@ func (c Case) gatewayRoute(kind selector.Kind, rules []Rule) stack.Object {
 		}
 	}
 	object = kind.New()
-	convertInto(route, object)
+	convertInto(rt, object)
 	object.SetAnnotations(map[string]string{})
 	return object
 }

@@ -3,6 +3,8 @@ package conformance
 import (
 	"fmt"
 	"strings"
+
+	"github.com/myorg/ingress-reconciler/selector/admit"
 )
 
 const (
@@ -67,9 +69,9 @@ func (g generator) addRecord(kept map[string]string) {
 // proposal mostly starts from what is stored, and often goes to a Service that the selector matches.
 func (g generator) proposal(c *Case) string {
 	words := []string{g.pick(lateStamp, lateStamp, lateStamp, lateStamp, lateStamp, lateStamp, earlyStamp)}
-	resolver := c.Resolver()
+	resolver := c.Config()
 	route := resolver.FromObject(c.Object(*c.Stored))
-	for _, d := range resolver.Admit(&route, &route, c.catalog()).Slots {
+	for _, d := range admit.Request(&route, &route, c.catalog()).Slots {
 		targets := []string{g.pick(serviceNames...)}
 		for _, candidate := range d.Candidates {
 			targets = append(targets, candidate.Name, candidate.Name)

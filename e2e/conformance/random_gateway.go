@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // widen adds the other namespace and headless Services. For every fourth case from
@@ -39,18 +39,18 @@ func (g generator) addFeatures(c *Case) {
 	if !g.features {
 		return
 	}
-	route := &c.Request
+	r := &c.Request
 	suffix := g.pick("", "", "-path-0")
 	if g.chance(45) {
-		route.Set["strategy"+suffix] = g.pick("round-robin", "Round-Robin ")
+		r.Set["strategy"+suffix] = g.pick("round-robin", "Round-Robin ")
 	}
 	if g.chance(35) {
-		route.Set["namespace"+g.pick("", suffix)] = g.mangle(g.pick("OTHER", "OTHER", "OTHER", "OWN", "nowhere"), 4)
+		r.Set["namespace"+g.pick("", suffix)] = g.mangle(g.pick("OTHER", "OTHER", "OTHER", "OWN", "nowhere"), 4)
 	}
 	if g.chance(50) {
-		for i, path := range route.Paths {
+		for i, path := range r.Paths {
 			if g.chance(30) {
-				route.Paths[i].To = BridgeName(c.RouteName, path.Host, path.Path)
+				r.Paths[i].To = BridgeName(c.RouteName, path.Host, path.Path)
 			}
 		}
 		return
@@ -60,24 +60,24 @@ func (g generator) addFeatures(c *Case) {
 		for g.chance(65) {
 			entries = append(entries, g.pick(g.weight(), g.weight(), g.space()))
 		}
-		route.Set["strategy"+suffix] = "weighted"
-		route.Set["weights"+g.pick("", "", suffix)] = g.mangle(strings.Join(entries, ","), 7)
+		r.Set["strategy"+suffix] = "weighted"
+		r.Set["weights"+g.pick("", "", suffix)] = g.mangle(strings.Join(entries, ","), 7)
 	}
-	for range max(1, len(route.Paths)) {
-		route.Rules = append(route.Rules, g.rule())
+	for range max(1, len(r.Paths)) {
+		r.Rules = append(r.Rules, g.rule())
 	}
-	route.Kind = selector.Kind(g.pick("HTTPRoute", "HTTPRoute", "GRPCRoute", "GRPCRoute", "TLSRoute", "TCPRoute"))
-	route.Rules = fitted(*route)
-	renameSuffixes(*route)
+	r.Kind = route.Kind(g.pick("HTTPRoute", "HTTPRoute", "GRPCRoute", "GRPCRoute", "TLSRoute", "TCPRoute"))
+	r.Rules = fitted(*r)
+	renameSuffixes(*r)
 }
 
 // fitted returns the rules that the route's kind has room for.
-func fitted(route Route) []Rule {
-	if route.Kind != selector.TLSRoute && route.Kind != selector.TCPRoute {
-		return route.Rules
+func fitted(r Route) []Rule {
+	if r.Kind != route.TLSRoute && r.Kind != route.TCPRoute {
+		return r.Rules
 	}
-	route.Rules[0].Bare = false
-	return route.Rules[:1]
+	r.Rules[0].Bare = false
+	return r.Rules[:1]
 }
 
 func renameSuffixes(route Route) {

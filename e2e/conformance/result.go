@@ -13,7 +13,9 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/admit"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Result is what admission did with a request.
@@ -28,52 +30,52 @@ type Result struct {
 	IsStamp bool
 }
 
-// Resolver returns the settings that the case runs with.
-func (c Case) Resolver() selector.Resolver {
-	resolver := selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: c.Features, Flavor: selector.CEL}
+// Config returns the settings that the case runs with.
+func (c Case) Config() route.Config {
+	resolver := route.Config{Prefix: route.DefaultPrefix, Bridges: c.Features, Flavor: route.CEL}
 	if c.Classic {
-		resolver.Flavor = selector.Classic
+		resolver.Flavor = route.Classic
 	}
 	return resolver
 }
 
 // Predict returns what package selector makes of the case.
 func (c Case) Predict() Result {
-	resolver := c.Resolver()
-	var stored *selector.Route
+	resolver := c.Config()
+	var stored *route.Route
 	if c.Stored != nil {
 		stored = new(resolver.FromObject(c.Object(*c.Stored)))
 	}
 	return Admit(resolver, c.Object(c.Request), stored, c.catalog())
 }
 
-func (c Case) catalog() selector.Catalog {
-	resolver := c.Resolver()
-	services := make([]*selector.Service, len(c.Services))
+func (c Case) catalog() catalog.Catalog {
+	resolver := c.Config()
+	services := make([]*catalog.Service, len(c.Services))
 	for i, service := range c.Services {
-		services[i] = resolver.FromService(c.Service(service))
+		services[i] = catalog.FromService(resolver, c.Service(service))
 	}
-	var consents []*selector.Consent
+	var consents []*catalog.Consent
 	if c.Consent != "" {
-		consents = append(consents, resolver.FromNamespace(c.Namespaces()[1]))
+		consents = append(consents, catalog.FromNamespace(resolver, c.Namespaces()[1]))
 	}
-	catalog := selector.NewCatalog(services, consents...)
-	endpoints := map[string][]selector.Endpoints{}
+	known := catalog.New(services, consents...)
+	endpoints := map[string][]catalog.Endpoints{}
 	for _, service := range c.Services {
 		for _, slice := range c.Slices(service) {
-			endpoints[slice.Namespace] = append(endpoints[slice.Namespace], selector.FromEndpointSlice(slice))
+			endpoints[slice.Namespace] = append(endpoints[slice.Namespace], catalog.FromEndpointSlice(slice))
 		}
 	}
-	for namespace := range catalog {
-		catalog.SetEndpoints(namespace, endpoints[namespace])
+	for namespace := range known {
+		known.SetEndpoints(namespace, endpoints[namespace])
 	}
-	return catalog
+	return known
 }
 
 // Admit stands in for the policies. It rewrites the request, unless it refuses it.
-func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Route, catalog selector.Catalog) Result {
+func Admit(resolver route.Config, request stack.Object, stored *route.Route, catalog catalog.Catalog) Result {
 	route := resolver.FromObject(request)
-	admission := resolver.Admit(&route, stored, catalog)
+	admission := admit.Request(&route, stored, catalog)
 	result := Result{Refusal: admission.Refusal, Warning: admission.Warning, IsStamp: admission.IsStamp}
 	if admission.Refusal != "" {
 		if admission.Invalid != nil {
@@ -87,7 +89,7 @@ func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Ro
 		}
 	}
 	annotations := request.GetAnnotations()
-	for key, text := range map[string]string{resolver.StateKey(): admission.Kept.State, resolver.HistoryKey(): admission.Kept.History} {
+	for key, text := range map[string]string{resolver.StateKey(): admission.Kept.State, resolver.HomeKey(): admission.Kept.Home, resolver.HistoryKey(): admission.Kept.History} {
 		switch {
 		case !route.Annotated(), text == annotations[key]:
 		case text == "":
@@ -99,7 +101,7 @@ func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Ro
 	// The validating policies see the request as the mutating one has left it. That can
 	// change which tenant cluster a selector seems to belong to, if none is recorded.
 	if admission.Stale() && !admission.IsStamp {
-		validated := resolver.Admit(new(resolver.FromObject(request)), stored, catalog)
+		validated := admit.Request(new(resolver.FromObject(request)), stored, catalog)
 		result = Result{Refusal: validated.Refusal, Warning: validated.Warning}
 	}
 	if result.Refusal == "" {
@@ -110,7 +112,7 @@ func Admit(resolver selector.Resolver, request stack.Object, stored *selector.Ro
 
 // rewrite makes a slot name the wanted backends. It numbers the slots without the help of
 // package selector. A rule ends up with total references: the wanted ones, then its own later ones.
-func rewrite(route stack.Object, slot string, want selector.Backends, total int) {
+func rewrite(route stack.Object, slot string, want route.Backends, total int) {
 	number, _ := strconv.Atoi(slot[strings.Index(slot, "-")+1:])
 	switch route := route.(type) {
 	default:

@@ -13,7 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Route is an Ingress in short or, with Rules, a Gateway route.
@@ -29,7 +29,7 @@ type Route struct {
 	Default *Path  `json:"default,omitempty"`
 	Rules   []Rule `json:"rules,omitempty"`
 	// Kind is that of a Gateway route. The default is HTTPRoute.
-	Kind selector.Kind `json:"kind,omitempty"`
+	Kind route.Kind `json:"kind,omitempty"`
 	// Generated sets generateName in place of the name.
 	Generated bool `json:"generated,omitempty"`
 }
@@ -58,7 +58,7 @@ func (r Route) clone() Route {
 func (c Case) Object(r Route) stack.Object {
 	var object stack.Object = r.ingress(c.RouteName)
 	if r.Rules != nil {
-		object = c.gatewayRoute(cmp.Or(r.Kind, selector.HTTPRoute), r.Rules)
+		object = c.gatewayRoute(cmp.Or(r.Kind, route.HTTPRoute), r.Rules)
 	}
 	object.SetNamespace(c.Namespace)
 	if r.Generated {
@@ -69,7 +69,7 @@ func (c Case) Object(r Route) stack.Object {
 		object.GetAnnotations()[stack.Key(key)] = c.Expand(text)
 	}
 	for key, text := range r.Kept {
-		object.GetAnnotations()[selector.DefaultPrefix+"/reconcile-"+key] = strings.ReplaceAll(text, "GROUP", c.group(r))
+		object.GetAnnotations()[route.DefaultPrefix+"/reconcile-"+key] = strings.ReplaceAll(text, "GROUP", c.group(r))
 	}
 	return object
 }

@@ -11,7 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 var (
@@ -59,7 +59,7 @@ func parse(table []byte) (cases []Case) {
 // onGateways returns each case of an Ingress for every kind of Gateway route that can express it.
 func onGateways(cases []Case) (converted []Case) {
 	rename := strings.NewReplacer("path-", "rule-")
-	convert := func(route Route, kind selector.Kind) Route {
+	convert := func(route Route, kind route.Kind) Route {
 		rules := Route{Kind: kind, Set: map[string]string{}, Kept: map[string]string{}}
 		for key, text := range route.Set {
 			rules.Set[rename.Replace(key)] = text
@@ -75,9 +75,9 @@ func onGateways(cases []Case) (converted []Case) {
 		}
 		return rules
 	}
-	for _, kind := range selector.AllKinds()[1:] {
+	for _, kind := range route.AllKinds()[1:] {
 		for _, c := range cases {
-			hasOnlyOneRule := kind == selector.TLSRoute || kind == selector.TCPRoute
+			hasOnlyOneRule := kind == route.TLSRoute || kind == route.TCPRoute
 			if hasOnlyOneRule && slices.ContainsFunc(c.Request.Paths, func(p Path) bool { return p.Path != "" }) {
 				continue
 			}

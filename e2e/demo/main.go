@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const (
@@ -48,7 +48,7 @@ func run(keep bool) error {
 	if d.reconciler, err = cluster.InstallReconciler(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(cluster.UsePolicies(ctx, stack.Policies(selector.CEL)), cluster.EnsureNamespace(ctx, namespace)); err != nil {
+	if err := errors.Join(cluster.UsePolicies(ctx, stack.Policies(route.CEL)), cluster.EnsureNamespace(ctx, namespace)); err != nil {
 		return err
 	}
 	for i, step := range []struct {

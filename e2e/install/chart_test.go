@@ -22,14 +22,14 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestShipChartInstalls(t *testing.T) {
-	prefixed := stack.Policies(selector.Classic)
+	prefixed := stack.Policies(route.Classic)
 	prefixed.Prefix, prefixed.Namespaces = "example.com", []string{"team-a", "123"}
 	everything := stack.AllPolicies()
-	excluding := stack.Policies(selector.CEL)
+	excluding := stack.Policies(route.CEL)
 	excluding.Excluded = []string{"legacy"}
 	require.NoError(t, suite.Cluster().EnsureNamespace(t.Context(), "123"))
 	suite.Apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: push, namespace: ingress-reconciler}, stringData: {user: u, password: p}}`)
@@ -38,7 +38,7 @@ func TestShipChartInstalls(t *testing.T) {
 		values  string
 		options policy.Options
 	}{
-		"defaults":   {"{}", stack.Policies(selector.CEL)},
+		"defaults":   {"{}", stack.Policies(route.CEL)},
 		"everything": {`{bridges: true, httproutes: true, gatewayRoutes: [grpcroute, tlsroute, tcproute]}`, everything},
 		"namespaced": {`
 mode: schedule
@@ -97,7 +97,7 @@ func TestShipChartTakesOverAppliedPolicies(t *testing.T) {
 	forEachHelm(t, func(t *testing.T, major int) {
 		suite.Kubectl(t, "apply", "-k", suite.InRoot("policy"))
 		flags := map[int][]string{3: {"--take-ownership"}, 4: {"--take-ownership", "--force-conflicts"}}[major]
-		requireWorkloadRepairs(t, suite.InstallChart(t, stack.Root(), flags...), stack.Policies(selector.CEL), suite.NewNamespace(t))
+		requireWorkloadRepairs(t, suite.InstallChart(t, stack.Root(), flags...), stack.Policies(route.CEL), suite.NewNamespace(t))
 	})
 }
 
@@ -144,7 +144,7 @@ monitoring: {enabled: true, runbookUrl: "https://wiki.example.com/runbook"}`))
 	assert.EqualValues(t, 1234, *pod.Spec.SecurityContext.RunAsUser)
 	assert.False(t, *pod.Spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem)
 	assert.Equal(t, []corev1.EnvVar{probesOn, {Name: "INGRESS_RECONCILER_MAX_PATCHES", Value: "50"}}, pod.Spec.Containers[0].Env)
-	requireWorkloadRepairs(t, rendered, stack.Policies(selector.CEL), suite.NewNamespace(t))
+	requireWorkloadRepairs(t, rendered, stack.Policies(route.CEL), suite.NewNamespace(t))
 }
 
 func TestShipChartWithRolesAloneBridgesItsNamespaces(t *testing.T) {
@@ -154,7 +154,7 @@ func TestShipChartWithRolesAloneBridgesItsNamespaces(t *testing.T) {
 	defer suite.Helm(t, "uninstall", "roles", "-n", "ingress-reconciler")
 	rendered := suite.Helm(t, "get", "manifest", "roles", "-n", "ingress-reconciler")
 	require.NotContains(t, rendered, "kind: ClusterRoleBinding")
-	options := stack.Policies(selector.CEL)
+	options := stack.Policies(route.CEL)
 	options.Namespaces = []string{ns.Name}
 	require.NoError(t, errors.Join(suite.Cluster().AggregateRoles(t.Context()), suite.Cluster().AwaitPolicies(t.Context(), options)))
 

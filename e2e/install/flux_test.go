@@ -18,7 +18,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // repository is a Git repository as Flux's controller sees it: an archive and its digest.
@@ -74,7 +74,7 @@ func (r *repository) sync() (message string) {
 // This shows each claim that docs/gitops.md makes about Flux.
 func TestShipFlux(t *testing.T) {
 	const applied = "Applied revision"
-	guarded := stack.Policies(selector.CEL)
+	guarded := stack.Policies(route.CEL)
 	guarded.PlaceholderGuard = true
 	suite.UsePolicies(t, guarded)
 	ns := suite.NewNamespace(t)
@@ -144,6 +144,6 @@ func TestShipFlux(t *testing.T) {
 	assert.Contains(t, git.sync(), `replace a resolved backend with "placeholder"`)
 	assert.Equal(t, repaired.UID, ns.Get("web").UID)
 	assert.Equal(t, "web-3", ns.Backend("web"))
-	suite.UsePolicies(t, stack.Policies(selector.CEL))
+	suite.UsePolicies(t, stack.Policies(route.CEL))
 	suite.Eventually(t, "Flux recover", func() bool { return strings.Contains(git.sync(), applied) })
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // generateRoute has a rule of Kyverno make the Ingress web. It returns a function that changes the route's path in the rule.
@@ -63,7 +63,7 @@ func TestShipARouteThatIsGeneratedOnceNeedsWait(t *testing.T) {
 }
 
 func TestShipARouteThatIsKeptInSyncIsRepairedWithTheOption(t *testing.T) {
-	options := stack.Policies(selector.CEL)
+	options := stack.Policies(route.CEL)
 	options.PlaceholderGuard = true
 	options.GeneratedRoutes = true
 	suite.UsePolicies(t, options)

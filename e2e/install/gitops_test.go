@@ -22,7 +22,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // fromGit is the Ingress web as a repository would hold it.
@@ -135,18 +135,18 @@ func TestShipGuardHoldsThroughARestartOfKyverno(t *testing.T) {
 	var applying sync.WaitGroup
 	defer applying.Wait()
 	defer stop()
-	for _, kind := range selector.AllKinds() {
-		var route stack.Object = stack.Ingress("web", "app=web")
-		if kind != selector.Ingress {
-			route = stack.GatewayRoute(kind, "web", "app=web")
+	for _, kind := range route.AllKinds() {
+		var r stack.Object = stack.Ingress("web", "app=web")
+		if kind != route.Ingress {
+			r = stack.GatewayRoute(kind, "web", "app=web")
 		}
-		route.SetNamespace(ns.Name)
-		_, _, err := suite.Cluster().Send(ctx, http.MethodPost, route, false)
+		r.SetNamespace(ns.Name)
+		_, _, err := suite.Cluster().Send(ctx, http.MethodPost, r, false)
 		require.NoError(t, err)
 		applying.Go(func() {
 			guarded := 0
 			for ctx.Err() == nil {
-				stored, _, err := suite.Cluster().Send(ctx, http.MethodPut, route, false)
+				stored, _, err := suite.Cluster().Send(ctx, http.MethodPut, r, false)
 				if err != nil && strings.Contains(err.Error(), "replace a resolved backend") {
 					guarded++
 				}

@@ -16,7 +16,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestShipKustomizeInstalls(t *testing.T) {
@@ -36,21 +36,21 @@ func TestShipKustomizeInstalls(t *testing.T) {
 			ns := suite.UseNamespace(t, "team-a")
 			rendered := suite.ApplyOverlay(t, stack.Root(), components...)
 
-			options := stack.Policies(selector.CEL)
+			options := stack.Policies(route.CEL)
 			options.Bridges = slices.Contains(components, "bridges")
 			if slices.Contains(components, "httproutes") {
-				options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+				options.GatewayRoutes = []route.Kind{route.HTTPRoute}
 			}
 			if slices.Contains(components, "classic") {
-				options.Flavor = selector.Classic
+				options.Flavor = route.Classic
 				assert.NotContains(t, rendered, "kind: MutatingPolicy")
 			}
 			if slices.Contains(components, "namespaced") {
 				assert.NotContains(t, rendered, "kind: ClusterRoleBinding")
 			}
 			if slices.Contains(components, "prefix") {
-				options.Prefix, options.GatewayRoutes = "acme.com", selector.AllKinds()[1:]
-				assert.NotContains(t, rendered, selector.DefaultPrefix)
+				options.Prefix, options.GatewayRoutes = "acme.com", route.AllKinds()[1:]
+				assert.NotContains(t, rendered, route.DefaultPrefix)
 				assert.Equal(t, 8, strings.Count(rendered, "name: not-in-excluded-namespace"), "six policies and two guards")
 			}
 			requireWorkloadRepairs(t, rendered, options, ns)
@@ -93,10 +93,10 @@ func TestShipComponentsThatDoNotComposeFailTheBuild(t *testing.T) {
 func TestShipThePoliciesFollowThePrefixInTheConfigMap(t *testing.T) {
 	path, err := stack.Kubectl.Path(t.Context())
 	require.NoError(t, err)
-	everything := stack.Policies(selector.CEL)
-	everything.Bridges, everything.GatewayRoutes = true, []selector.Kind{selector.HTTPRoute}
+	everything := stack.Policies(route.CEL)
+	everything.Bridges, everything.GatewayRoutes = true, []route.Kind{route.HTTPRoute}
 	for components, options := range map[string]policy.Options{
-		"": stack.Policies(selector.CEL), "prefix": stack.Policies(selector.CEL), "classic": stack.Policies(selector.Classic), "bridges httproutes": everything,
+		"": stack.Policies(route.CEL), "prefix": stack.Policies(route.CEL), "classic": stack.Policies(route.Classic), "bridges httproutes": everything,
 	} {
 		overlay := suite.OverlayOf(t, stack.Root(), strings.Fields(components+" ANNOTATION_PREFIX=acme.com")...)
 		rendered := suite.Output(t, exec.CommandContext(t.Context(), path, "kustomize", overlay))

@@ -12,7 +12,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const ownNamespace = "ingress-reconciler"
@@ -51,7 +51,7 @@ func TestShipDoctorSaysWhetherProbesGetThroughTheChartsNetworkPolicy(t *testing.
 func TestShipDoctorFindsAMissingRightToGetServices(t *testing.T) {
 	suite.CleanSlate(t)
 	suite.InstallChart(t, stack.Root())
-	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
+	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(route.CEL)))
 	for _, c := range []struct{ role, check, says string }{
 		{"ingress-reconciler", "workload permissions", "warning: ServiceAccount ingress-reconciler/ingress-reconciler may not get services"},
 		{"ingress-reconciler-cel-kyverno-admission", "admission", "failed: RBAC forbids Kyverno's lookup"},

@@ -17,7 +17,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/node"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const (
@@ -35,7 +35,7 @@ func install(t *testing.T, values ...string) {
 		suite.EventuallyInCleanup(t, "the pods gone", func() bool { return len(pods(t, "")) == 0 })
 	})
 	suite.InstallChart(t, stack.Root(), append([]string{withImage}, values...)...)
-	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
+	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(route.CEL)))
 }
 
 // upgrade replaces all values but the image.
@@ -138,7 +138,7 @@ func TestShipTheREADMERunsAsWritten(t *testing.T) {
 	installing, using, _ := strings.Cut(onCluster, "Give Kyverno a few seconds")
 	suite.WalkThrough(t, stack.Root(), installing)
 	defer suite.Helm(t, "uninstall", release, "-n", release)
-	options := stack.Policies(selector.CEL)
+	options := stack.Policies(route.CEL)
 	options.Prefix = "example.com"
 	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), options))
 	defer suite.UseNamespace(t, "shop")

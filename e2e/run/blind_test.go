@@ -13,7 +13,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // These are the ways in which a watch could miss a change. How soon it recovers is
@@ -100,7 +100,7 @@ func TestRoutesWaitTogetherForKyverno(t *testing.T) {
 	ns.ReplaceService("web-1", "web-2", "app=web")
 	w.AwaitOutcome("failed", routes)
 	stamps := w.Stamps()
-	suite.RestartKyverno(t, selector.CEL)
+	suite.RestartKyverno(t, route.CEL)
 	assert.Less(t, stamps, routes/2)
 	w.AwaitOutcome("repaired", routes)
 	w.Stop()

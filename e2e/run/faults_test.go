@@ -23,7 +23,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const fleetSize = 8
@@ -213,7 +213,7 @@ func TestExpiredPageTokenStartsOver(t *testing.T) {
 
 func TestKyvernoKilledMidRun(t *testing.T) {
 	staleFleet(t)
-	t.Cleanup(func() { suite.RestartKyverno(t, selector.CEL) })
+	t.Cleanup(func() { suite.RestartKyverno(t, route.CEL) })
 	killer := suite.NewProxy(t, suite.On(fromStamp(7), func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		suite.Cluster().Kyverno.Kill()
 		server.ServeHTTP(w, r)
@@ -236,7 +236,7 @@ func TestMissingPolicyCausesFewWrites(t *testing.T) {
 	assert.LessOrEqual(t, len(result.Writes()), 20)
 	requireTruth(result, 0)
 
-	suite.UsePolicies(t, stack.Policies(selector.CEL))
+	suite.UsePolicies(t, stack.Policies(route.CEL))
 	assert.Equal(t, 1000, suite.Run(t, 0, "--strict").Summary["repaired"])
 }
 

@@ -13,11 +13,11 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // serveOlderVersion does what the experimental CRDs do, until the test ends.
-func serveOlderVersion(t *testing.T, kind selector.Kind) {
+func serveOlderVersion(t *testing.T, kind route.Kind) {
 	serve := func(ctx context.Context, on bool) {
 		require.NoError(t, suite.Cluster().ServeAlphaVersion(ctx, kind, on))
 	}
@@ -27,8 +27,8 @@ func serveOlderVersion(t *testing.T, kind selector.Kind) {
 
 func TestGatewayRoutesAsPeopleHaveThem(t *testing.T) {
 	ns := suite.WithHTTPRoutes(t)
-	serveOlderVersion(t, selector.TLSRoute)
-	serveOlderVersion(t, selector.TCPRoute)
+	serveOlderVersion(t, route.TLSRoute)
+	serveOlderVersion(t, route.TCPRoute)
 	const rule = "{backendRefs: [{name: placeholder, port: 80}]}"
 	route := func(version, kind, name, rules string) string {
 		return fmt.Sprintf("---\n{apiVersion: gateway.networking.k8s.io/%s, kind: %s, metadata: {name: %s, annotations: {%s: app=web}}, spec: {rules: [%s]}}\n",

@@ -18,7 +18,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestRunRepairsOnlyWhatIsStale(t *testing.T) {
@@ -103,7 +103,7 @@ func TestTenantsProblemsDoNotFailTheRun(t *testing.T) {
 	suite.UsePolicies(t)
 	ns := suite.NewNamespace(t)
 	ns.Create(stack.Ingress("invalid", "app: web"))
-	suite.UsePolicies(t, stack.Policies(selector.CEL))
+	suite.UsePolicies(t, stack.Policies(route.CEL))
 	ns.AddUnresolved("unresolved")
 	waiting := stack.Ingress("waiting", "app=late")
 	waiting.Annotations[stack.Key("on-no-match")] = "wait"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestWatchStampsOnlyWhenReadinessChangesTheChoice(t *testing.T) {
@@ -105,7 +105,7 @@ func TestRestoredBridgeIsTakenBack(t *testing.T) {
 }
 
 func TestAnnotationFromALaterPolicyIsNamedAndCanWait(t *testing.T) {
-	suite.UsePolicies(t, stack.Policies(selector.CEL))
+	suite.UsePolicies(t, stack.Policies(route.CEL))
 	ns := suite.NewNamespace(t)
 	ns.AddService("web-1", "app=web")
 	// Webhooks run in the order of their names.

@@ -17,29 +17,30 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-var keys = stack.Policies(selector.CEL).Resolver
+var keys = stack.Policies(route.CEL).Config
 
 // scene is a namespace with one route, called web, which comes from Git.
 type scene struct {
 	suite.Namespace
-	kind selector.Kind
+	kind route.Kind
 }
 
 // playEverywhere plays each story on an Ingress under both flavours, and on an HTTPRoute.
 // Changing the policies takes seconds, so all the stories share each change.
 func playEverywhere(t *testing.T, stories []story) {
-	play := func(t *testing.T, kind selector.Kind) {
+	play := func(t *testing.T, kind route.Kind) {
 		for _, story := range stories {
 			t.Run(story.name, func(t *testing.T) { story.play(scene{suite.NewNamespace(t), kind}) })
 		}
 	}
-	suite.ForEachFlavor(t, func(t *testing.T, _ selector.Flavor, _ suite.Namespace) { play(t, selector.Ingress) })
+	suite.ForEachFlavor(t, func(t *testing.T, _ route.Flavor, _ suite.Namespace) { play(t, route.Ingress) })
 	t.Run("HTTPRoute", func(t *testing.T) {
 		suite.WithHTTPRoutes(t)
-		play(t, selector.HTTPRoute)
+		play(t, route.HTTPRoute)
 	})
 }
 
@@ -50,12 +51,12 @@ type story struct {
 
 // inGit returns the route as its author wrote it. Options are pairs of name and text.
 func (s scene) inGit(matchLabels string, options ...string) stack.Object {
-	var route stack.Object = stack.Ingress("web", matchLabels)
-	if s.kind != selector.Ingress {
-		route = stack.GatewayRoute(s.kind, "web", matchLabels)
+	var r stack.Object = stack.Ingress("web", matchLabels)
+	if s.kind != route.Ingress {
+		r = stack.GatewayRoute(s.kind, "web", matchLabels)
 	}
-	route.SetNamespace(s.Name)
-	return suite.Annotate(route, options...)
+	r.SetNamespace(s.Name)
+	return suite.Annotate(r, options...)
 }
 
 // apply applies the route on the server, and requires the Service that it names afterwards.
@@ -74,7 +75,7 @@ func (s scene) annotateInPlace(service, matchLabels string) {
 	plain.SetAnnotations(nil)
 	body, err := json.Marshal(plain)
 	require.NoError(s.T, err)
-	named := strings.ReplaceAll(string(body), selector.Placeholder, service)
+	named := strings.ReplaceAll(string(body), route.Placeholder, service)
 	require.NoError(s.T, s.patch(types.ApplyPatchType, named, metav1.PatchOptions{FieldManager: "git"}))
 	s.apply(s.inGit(matchLabels), service)
 }
@@ -88,7 +89,7 @@ func (s scene) patch(kind types.PatchType, body string, options metav1.PatchOpti
 func (s scene) addRule(service string) error {
 	rule := `{"host": "canary.example.com", "http": {"paths": [{"path": "/", "pathType": "Prefix",
 		"backend": {"service": {"name": "` + service + `", "port": {"number": 80}}}}]}}`
-	if s.kind != selector.Ingress {
+	if s.kind != route.Ingress {
 		rule = `{"matches": [{"path": {"value": "/canary"}}], "backendRefs": [{"name": "` + service + `", "port": 80}]}`
 	}
 	return s.patch(types.JSONPatchType, `[{"op": "add", "path": "/spec/rules/-", "value": `+rule+`}]`, metav1.PatchOptions{})
@@ -109,7 +110,7 @@ func (s scene) backends() string {
 
 // flags keep a run to the scene's namespace and kind.
 func (s scene) flags() []string {
-	if s.kind != selector.Ingress {
+	if s.kind != route.Ingress {
 		return []string{"-n", s.Name, "--httproutes"}
 	}
 	return []string{"-n", s.Name}
@@ -141,7 +142,7 @@ func (s scene) state() string { return s.stored().GetAnnotations()[keys.StateKey
 // writeState replaces the state. Admission lets only a stamp with a proposal do that.
 func (s scene) writeState(state string) {
 	s.T.Helper()
-	stamp := selector.Timestamp(time.Now())
+	stamp := record.Timestamp(time.Now())
 	annotations, err := json.Marshal(map[string]string{keys.TimestampKey(): stamp, keys.ProposalKey(): stamp, keys.StateKey(): state})
 	require.NoError(s.T, err)
 	require.NoError(s.T, s.patch(types.MergePatchType, `{"metadata": {"annotations": `+string(annotations)+`}}`, metav1.PatchOptions{}))

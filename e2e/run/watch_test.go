@@ -15,7 +15,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestWatchRepairsEachChangeWithOneStamp(t *testing.T) {
@@ -117,7 +117,7 @@ func TestWatchRetriesProblemsWithoutLooping(t *testing.T) {
 	})
 	assert.Equal(t, 1, w.Stamps())
 
-	suite.UsePolicies(t, stack.Policies(selector.CEL))
+	suite.UsePolicies(t, stack.Policies(route.CEL))
 	ns.AwaitBackend("web", "web-new")
 	thaw := freeze(ns, "web")
 	ns.ReplaceService("web-new", "web-newer", "app=web")
@@ -175,7 +175,7 @@ func TestAPIServerRestartWhileWatching(t *testing.T) {
 	require.NoError(t, suite.Cluster().APIServer.Start(t.Context()))
 	// Kyverno exits if the outage costs it its lease, and no kubelet restarts it here.
 	suite.Cluster().Kyverno.Kill()
-	suite.RestartKyverno(t, selector.CEL)
+	suite.RestartKyverno(t, route.CEL)
 	ns.ReplaceService("web-new", "web-newer", "app=web")
 	ns.AwaitBackend("web", "web-newer")
 	w.AwaitOutcome("repaired", 1)

@@ -14,6 +14,8 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // replacement is one app's move from an old Service to the next, on a route that has only a selector.
@@ -57,7 +59,7 @@ func (r replacement) begin(labels, nextLabels string) (l *suite.Load, old, next 
 }
 
 // end removes the old Service once the load has reached the next, and requires that the route moved once.
-func (r replacement) end(l *suite.Load, old, next *backend, why selector.Why) {
+func (r replacement) end(l *suite.Load, old, next *backend, why record.Why) {
 	t := r.ns.T
 	suite.Eventually(t, "an answer from "+next.name, func() bool { return slices.Contains(l.Seen(), next.name) })
 	old.stop()
@@ -66,9 +68,9 @@ func (r replacement) end(l *suite.Load, old, next *backend, why selector.Why) {
 
 	stored := r.ns.Get(r.app)
 	assert.EqualValues(t, 2, stored.Generation, "the backend must change once")
-	route := stack.Policies(selector.CEL).FromObject(stored)
+	route := stack.Policies(route.CEL).FromObject(stored)
 	require.Len(t, route.History(selector.Decision{}), 1)
-	assert.Equal(t, []selector.Change{{Slots: []string{"path-0"}, From: old.name, To: next.name, Why: why}}, route.History(selector.Decision{})[0].Changes)
+	assert.Equal(t, []record.Change{{Slots: []string{"path-0"}, From: old.name, To: next.name, Why: why}}, route.History(selector.Decision{})[0].Changes)
 	suite.Eventually(t, "the Event of the move", func() bool { return r.events() > 0 })
 	assert.Equal(t, 1, r.events())
 }
@@ -89,7 +91,7 @@ func withTruthfulSlices(r replacement) {
 	l.Phase(6)
 	next.listen()
 	next.declare(ready)
-	r.end(l, old, next, selector.ToSuccessor)
+	r.end(l, old, next, record.ToSuccessor)
 	l.RequireOnly(old.name, next.name)
 }
 
@@ -98,7 +100,7 @@ func withKubeVirtsSlices(r replacement) {
 	next.declare(ready)
 	l.Phase(6)
 	next.listen()
-	r.end(l, old, next, selector.ToSuccessor)
+	r.end(l, old, next, record.ToSuccessor)
 	l.RequireOnly(old.name, next.name)
 }
 
@@ -112,7 +114,7 @@ func toALookAlike(r replacement) {
 	old.declare(draining)
 	l.Phase(4)
 	old.stop()
-	r.end(l, old, next, selector.NotReady)
+	r.end(l, old, next, record.NotReady)
 	if r.viaClusterIP {
 		l.RequireOnly(old.name, next.name)
 		return
@@ -124,7 +126,7 @@ func toALookAlike(r replacement) {
 func TestShipOneAnnotationLosesNoRequestInARollout(t *testing.T) {
 	suite.CleanSlate(t)
 	pod := suite.PodOf(t, suite.InstallChart(t, stack.Root()))
-	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(selector.CEL)))
+	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(route.CEL)))
 	suite.StartTraefik(t)
 	once, twice := suite.NewNamespace(t), suite.NewNamespace(t)
 	// A second Job overlaps the first in one namespace. Both watch until the test ends, however slow the machine is.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestShipTraffic(t *testing.T) {
@@ -118,7 +118,7 @@ metadata: {name: traefik, namespace: `+ns.Name+`}
 spec: {gatewayClassName: traefik, listeners: [
   {name: web, protocol: HTTP, port: 8000}, {name: tls, protocol: TLS, port: 8443, tls: {mode: Passthrough}}, {name: tcp, protocol: TCP, port: 9000}]}`)
 	// Traefik 3.7 reads TCPRoutes at that version.
-	require.NoError(t, suite.Cluster().ServeAlphaVersion(t.Context(), selector.TCPRoute, true))
+	require.NoError(t, suite.Cluster().ServeAlphaVersion(t.Context(), route.TCPRoute, true))
 	suite.StartTraefik(t, "--providers.providersthrottleduration=100ms",
 		"--entrypoints.tls.address="+traefikTLS, "--entrypoints.tcp.address="+traefikTCP, "--providers.kubernetesgateway.experimentalchannel",
 		"--providers.kubernetesingress.allowexternalnameservices", "--providers.kubernetesgateway", "--providers.kubernetesingressnginx")

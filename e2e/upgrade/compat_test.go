@@ -17,7 +17,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestShipReleasedFlagsStillExist(t *testing.T) {
@@ -92,7 +92,7 @@ func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
 	features := []string{"--bridges", "--httproutes"}
 	require.NoError(t, suite.Cluster().Apply(t.Context(), []byte(suite.Output(t, released.Command(t.Context(), append([]string{"policy"}, features...)...)))))
 	options := stack.AllPolicies()
-	options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+	options.GatewayRoutes = []route.Kind{route.HTTPRoute}
 	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), options))
 
 	other.ConsentTo(ns.Name)
@@ -145,9 +145,9 @@ func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
 
 func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 	dir, _ := release(t, lastRelease)
-	options := stack.Policies(selector.CEL)
+	options := stack.Policies(route.CEL)
 	options.Bridges = true
-	options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+	options.GatewayRoutes = []route.Kind{route.HTTPRoute}
 	components := []string{"watch", "bridges", "httproutes", "placeholder-guard", "monitoring", "network-policy"}
 	for name, way := range map[string]struct{ install, upgrade func(*testing.T) string }{
 		"Helm": {

@@ -11,13 +11,13 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // upgrading is a Helm install of the last release, on its way to this one.
 type upgrading struct {
 	suite.Namespace
-	flavor selector.Flavor
+	flavor route.Flavor
 	// rendered is the manifest that is installed now.
 	rendered  string
 	oldBinary string

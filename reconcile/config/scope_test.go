@@ -7,7 +7,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestEachNamespaceIsListedOnce(t *testing.T) {
@@ -37,7 +37,7 @@ func TestScopeCoversRoutesByNamespaceAndClass(t *testing.T) {
 		"class in the annotation":      {nginx, ingress(nil, "nginx"), true},
 		"the field wins":               {nginx, ingress(new("other"), "nginx"), false},
 		"no class":                     {nginx, ingress(nil, ""), false},
-		"a Gateway route has no class": {nginx, selector.HTTPRoute.New(), true},
+		"a Gateway route has no class": {nginx, route.HTTPRoute.New(), true},
 	} {
 		assert.Equal(t, tc.want, tc.scope.Covers(tc.route), name)
 	}

@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Program is the name under which the binary owns fields, labels objects and signs Events.
 const Program = "ingress-reconciler"
 
 // Settings describe an install. The binary and the policies must have the same.
-// Those that change a choice are in the Resolver: the prefix, bridges and the flavour.
+// Those that change a choice are in the Config: the prefix, bridges and the flavour.
 type Settings struct {
-	selector.Resolver
+	route.Config
 	// GatewayRoutes are the kinds that are covered beside Ingress.
-	GatewayRoutes []selector.Kind
+	GatewayRoutes []route.Kind
 	// Namespaces limits the install to these namespaces, unless it is empty.
 	Namespaces []string
 	// Excluded namespaces are left alone.
@@ -25,23 +25,23 @@ type Settings struct {
 
 // Default returns the settings of an install with no options.
 func Default() Settings {
-	return Settings{Resolver: selector.Resolver{Prefix: selector.DefaultPrefix, Flavor: selector.CEL}}
+	return Settings{Config: route.Config{Prefix: route.DefaultPrefix, Flavor: route.CEL}}
 }
 
 // CheckFlavor fails if the flavour lacks something that the other settings turn on.
 func (s Settings) CheckFlavor() error {
 	needsCEL := s.Bridges || len(s.Kinds()) > 1
-	if s.Flavor == selector.Classic && needsCEL {
-		return fmt.Errorf("bridges and Gateway routes need the %s flavor", selector.CEL)
+	if s.Flavor == route.Classic && needsCEL {
+		return fmt.Errorf("bridges and Gateway routes need the %s flavor", route.CEL)
 	}
 	return nil
 }
 
 // Kinds lists Ingress, then the Gateway kinds that are covered.
-func (s Settings) Kinds() []selector.Kind { return selector.KindsWith(s.GatewayRoutes) }
+func (s Settings) Kinds() []route.Kind { return route.KindsWith(s.GatewayRoutes) }
 
 // GatewayKinds lists the covered Gateway kinds, each once and in a fixed order.
-func (s Settings) GatewayKinds() []selector.Kind { return s.Kinds()[1:] }
+func (s Settings) GatewayKinds() []route.Kind { return s.Kinds()[1:] }
 
 // LeavesOut reports whether the settings exclude a namespace, or name only others.
 func (s Settings) LeavesOut(namespace string) bool {

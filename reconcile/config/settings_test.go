@@ -5,19 +5,19 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestDefaultCoversOnlyIngressesWithNoBridges(t *testing.T) {
-	assert.Equal(t, Settings{Resolver: selector.Resolver{Prefix: "myorg.io", Flavor: selector.CEL}}, Default())
-	assert.Equal(t, []selector.Kind{selector.Ingress}, Default().Kinds())
+	assert.Equal(t, Settings{Config: route.Config{Prefix: "myorg.io", Flavor: route.CEL}}, Default())
+	assert.Equal(t, []route.Kind{route.Ingress}, Default().Kinds())
 	assert.Empty(t, Default().GatewayKinds())
 }
 
 func TestKindsComeOnceAndInAFixedOrder(t *testing.T) {
-	settings := Settings{GatewayRoutes: []selector.Kind{selector.TCPRoute, selector.HTTPRoute, selector.TCPRoute}}
-	assert.Equal(t, []selector.Kind{selector.Ingress, selector.HTTPRoute, selector.TCPRoute}, settings.Kinds())
-	assert.Equal(t, []selector.Kind{selector.HTTPRoute, selector.TCPRoute}, settings.GatewayKinds())
+	settings := Settings{GatewayRoutes: []route.Kind{route.TCPRoute, route.HTTPRoute, route.TCPRoute}}
+	assert.Equal(t, []route.Kind{route.Ingress, route.HTTPRoute, route.TCPRoute}, settings.Kinds())
+	assert.Equal(t, []route.Kind{route.HTTPRoute, route.TCPRoute}, settings.GatewayKinds())
 }
 
 func TestNamespaceIsLeftOutIfExcludedOrNotNamed(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // sitesAtOnce is how many namespaces get dry runs at the same time.
@@ -39,7 +39,7 @@ func (d *doctor) admissionChecks(ctx context.Context) []Check {
 
 // admission reports whether the policies for a kind work anywhere, and gives each site
 // its verdict. If the first dry run fails it makes no more, since each may be slow to fail.
-func (d *doctor) admission(ctx context.Context, kind selector.Kind, sites []site) Check {
+func (d *doctor) admission(ctx context.Context, kind route.Kind, sites []site) Check {
 	namespace := d.firstNamespace()
 	first := d.tryAdmission(ctx, kind, namespace, nil)
 	if first.broken() {
@@ -68,7 +68,7 @@ func (d *doctor) firstNamespace() string {
 }
 
 // trySites sets the verdict of each site.
-func (d *doctor) trySites(ctx context.Context, kind selector.Kind, sites []site) {
+func (d *doctor) trySites(ctx context.Context, kind route.Kind, sites []site) {
 	var group errgroup.Group
 	group.SetLimit(sitesAtOnce)
 	for i := range sites {

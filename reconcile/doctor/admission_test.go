@@ -12,7 +12,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func worksIn(namespace string) string {
@@ -94,7 +94,7 @@ func TestAFailedDryRunIsExplainedByItsError(t *testing.T) {
 		{errors.New("connection refused"), Failed, "check that Kyverno runs, and read its log"},
 	} {
 		d := &doctor{installedErr: reconciletest.ErrForbidden}
-		check := d.dryRunFailed(selector.HTTPRoute, c.err)
+		check := d.dryRunFailed(route.HTTPRoute, c.err)
 		assert.Equal(t, c.status, check.Status, c.err)
 		assert.Equal(t, c.cure, check.Cure, c.err)
 	}

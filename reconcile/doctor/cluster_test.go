@@ -25,7 +25,8 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/install/installtest"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // cluster adds to the fake API server what only doctor asks for: the version, access
@@ -61,7 +62,7 @@ func onHealthyCluster(t *testing.T, test func(*cluster), edits ...func(*policy.O
 	reconciletest.Run(t, func(fake *reconciletest.Cluster) {
 		c := &cluster{Cluster: fake, run: Run{Scope: config.Scope{Settings: options.Settings}}}
 		c.options = Options{
-			Settings: config.Settings{Resolver: options.Resolver, GatewayRoutes: options.GatewayRoutes},
+			Settings: config.Settings{Config: options.Config, GatewayRoutes: options.GatewayRoutes},
 			ParseRun: func(install.Workload) (Run, error) { return c.run, nil },
 		}
 		installtest.Apply(fake, options)
@@ -77,9 +78,9 @@ func onHealthyCluster(t *testing.T, test func(*cluster), edits ...func(*policy.O
 	})
 }
 
-func withHTTPRoutes(o *policy.Options) { o.GatewayRoutes = []selector.Kind{selector.HTTPRoute} }
+func withHTTPRoutes(o *policy.Options) { o.GatewayRoutes = []route.Kind{route.HTTPRoute} }
 
-func withClassic(o *policy.Options) { o.Flavor = selector.Classic }
+func withClassic(o *policy.Options) { o.Flavor = route.Classic }
 
 func (c *cluster) putKyverno(image string) {
 	c.putDeployment("kyverno/admission", "app.kubernetes.io/component", "admission-controller", image, 1)
@@ -193,28 +194,28 @@ func (c *cluster) write(r *http.Request) (*http.Response, error) {
 		return response, err
 	}
 	defer response.Body.Close()
-	route := selector.Ingress.New()
+	rt := route.Ingress.New()
 	if strings.Contains(r.URL.Path, "/httproutes") {
-		route = selector.HTTPRoute.New()
+		rt = route.HTTPRoute.New()
 	}
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(body, route); err != nil {
+	if err := json.Unmarshal(body, rt); err != nil {
 		return nil, err
 	}
-	if slices.Contains(c.ignored, route.GetNamespace()) {
-		return reply(http.StatusOK, route)
+	if slices.Contains(c.ignored, rt.GetNamespace()) {
+		return reply(http.StatusOK, rt)
 	}
-	resolver := config.Default().Resolver
-	var services []*selector.Service
+	resolver := config.Default().Config
+	var services []*catalog.Service
 	for _, service := range c.History("services") {
-		services = append(services, resolver.FromService(service.(*corev1.Service)))
+		services = append(services, catalog.FromService(resolver, service.(*corev1.Service)))
 	}
-	refusal := conformance.Admit(resolver, route, new(resolver.FromObject(nil)), selector.NewCatalog(services)).Refusal
+	refusal := conformance.Admit(resolver, rt, new(resolver.FromObject(nil)), catalog.New(services)).Refusal
 	if refusal == "" || c.neverRefuses {
-		return reply(http.StatusOK, route)
+		return reply(http.StatusOK, rt)
 	}
 	status := ownDenial("validate", refusal).Status()
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}

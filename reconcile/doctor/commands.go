@@ -10,7 +10,7 @@ import (
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 var (
@@ -65,7 +65,7 @@ func (d *doctor) reinstall() string {
 		return ""
 	}
 	if len(d.workloads) == 0 {
-		return d.install(policy.Options{Settings: config.Settings{Resolver: d.Resolver}}, install.Release{})
+		return d.install(policy.Options{Settings: config.Settings{Config: d.Config}}, install.Release{})
 	}
 	w := d.workloads[0]
 	optionsKnown := len(d.workloads) == 1 && w.runErr == nil
@@ -80,7 +80,7 @@ func (d *doctor) reinstall() string {
 func (d *doctor) install(options policy.Options, release install.Release) string {
 	wanted := options
 	wanted.Flavor = cmp.Or(options.Flavor, d.flavor())
-	if wanted.Flavor == selector.CEL {
+	if wanted.Flavor == route.CEL {
 		wanted.GatewayRoutes = slices.Concat(options.GatewayRoutes, d.GatewayRoutes)
 	}
 	addsKinds := len(wanted.Kinds()) > len(options.Kinds())
@@ -118,7 +118,7 @@ func (d *doctor) renderPolicies(options policy.Options) string {
 }
 
 // kindList spells kinds as --gateway-routes takes them.
-func kindList(kinds []selector.Kind) string {
+func kindList(kinds []route.Kind) string {
 	names := make([]string, len(kinds))
 	for i, kind := range kinds {
 		names[i] = strings.ToLower(string(kind))

@@ -13,7 +13,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Options describe the runs that the installation should support.
@@ -111,7 +111,7 @@ func (d *doctor) clusterChecks(ctx context.Context) []Check {
 	if d.installedErr == nil {
 		checks = append(checks, d.guard(ctx).named("guard"))
 	}
-	if d.flavor() == selector.Classic {
+	if d.flavor() == route.Classic {
 		checks = append(checks, classicDeprecated.named("flavor"))
 	}
 	checks = append(checks, d.admissionChecks(ctx)...)
@@ -119,7 +119,7 @@ func (d *doctor) clusterChecks(ctx context.Context) []Check {
 	return append(checks, d.workloadChecks(ctx)...)
 }
 
-func (d *doctor) flavor() selector.Flavor { return cmp.Or(d.Flavor, d.installed.Flavor, selector.CEL) }
+func (d *doctor) flavor() route.Flavor { return cmp.Or(d.Flavor, d.installed.Flavor, route.CEL) }
 
 // orAll lists the namespaces to ask about, where "" stands for all.
 func orAll(namespaces []string) []string {

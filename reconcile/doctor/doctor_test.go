@@ -9,7 +9,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestAHealthyInstallPassesEveryCheckAndNothingIsStored(t *testing.T) {
@@ -19,7 +19,7 @@ func TestAHealthyInstallPassesEveryCheckAndNothingIsStored(t *testing.T) {
 			{Name: "API server", Status: OK, Detail: "Kubernetes v1.35.0 at http://in-process"},
 			{Name: "permissions", Status: OK, Detail: "this user has every right that a run needs"},
 			{Name: "Kyverno", Status: OK, Detail: "v1.19.2"},
-			{Name: "policies", Status: OK, Detail: "cel, ready, with prefix myorg.io and revision " + policy.Revision(selector.CEL)},
+			{Name: "policies", Status: OK, Detail: "cel, ready, with prefix myorg.io and revision " + policy.Revision(route.CEL)},
 			{Name: "guard", Status: OK, Detail: "it is installed"},
 			{Name: "admission", Status: OK, Detail: worksIn("default")},
 			{Name: "HTTPRoute admission", Status: OK, Detail: worksIn("default")},

@@ -12,7 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // The label selectors of the two dry runs.
@@ -33,7 +34,7 @@ func (v verdict) broken() bool { return v.Status == Failed && !v.ignored }
 
 // tryAdmission makes two dry runs: one that the policies must rewrite, and one that
 // they must refuse. The existing route may be nil.
-func (d *doctor) tryAdmission(ctx context.Context, kind selector.Kind, namespace string, existing kube.Object) verdict {
+func (d *doctor) tryAdmission(ctx context.Context, kind route.Kind, namespace string, existing kube.Object) verdict {
 	request, err := d.newDryRun(ctx, kind, namespace, existing)
 	if errors.Is(err, errMayNotWrite) {
 		return skippedVerdict("not allowed to check: "+err.Error(), "run doctor as a user who may create them")
@@ -56,7 +57,7 @@ func (d *doctor) tryAdmission(ctx context.Context, kind selector.Kind, namespace
 		}
 	}
 
-	imaginary := &selector.Service{Name: dryRunName, Ports: []selector.Port{{Number: 80}}}
+	imaginary := &catalog.Service{Name: dryRunName, Ports: []route.Port{{Number: 80}}}
 	_, err = request.send(ctx, matchesNoService, cmp.Or(service, imaginary))
 	switch {
 	case err == nil:
@@ -86,10 +87,10 @@ func refusedByOwnPolicy(err error) bool {
 }
 
 // dryRunFailed explains an error that working policies would not have given.
-func (d *doctor) dryRunFailed(kind selector.Kind, err error) Check {
+func (d *doctor) dryRunFailed(kind route.Kind, err error) Check {
 	message := kube.Brief(err)
 	noSuchNamespace := apierrors.IsNotFound(err) && strings.HasPrefix(message, `namespaces "`)
-	noSuchKind := apierrors.IsNotFound(err) && kind != selector.Ingress
+	noSuchKind := apierrors.IsNotFound(err) && kind != route.Ingress
 	refusedByOtherPolicy := kube.Refused(err) && !refusedByOwnPolicy(err)
 	switch {
 	case noSuchNamespace:
@@ -109,11 +110,13 @@ func (d *doctor) dryRunFailed(kind selector.Kind, err error) Check {
 }
 
 // selectableService returns the first Service that a selector can choose, or nil.
-func (d *doctor) selectableService(ctx context.Context, namespace string) (*selector.Service, error) {
-	source := kube.Source[*selector.Service]{
-		Ref:  kube.Ref{Resource: kube.Services, Namespace: namespace},
-		New:  func() kube.Object { return &corev1.Service{} },
-		Keep: func(object kube.Object) *selector.Service { return d.FromService(object.(*corev1.Service)) },
+func (d *doctor) selectableService(ctx context.Context, namespace string) (*catalog.Service, error) {
+	source := kube.Source[*catalog.Service]{
+		Ref: kube.Ref{Resource: kube.Services, Namespace: namespace},
+		New: func() kube.Object { return &corev1.Service{} },
+		Keep: func(object kube.Object) *catalog.Service {
+			return catalog.FromService(d.Config, object.(*corev1.Service))
+		},
 	}
 	listed, _, err := source.List(ctx, d.client)
 	if err != nil {

@@ -11,7 +11,8 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // dryRunName names the route that a dry run creates. It is also a label that no Service has,
@@ -33,8 +34,8 @@ var errMayNotWrite = errors.New("this user may not create a route of this kind, 
 // create or, for a user who may only patch, a patch of an existing route.
 type dryRun struct {
 	client   *kube.Client
-	resolver selector.Resolver
-	kind     selector.Kind
+	resolver route.Config
+	kind     route.Kind
 	method   string
 	ref      kube.Ref
 	// base is the existing route, or an empty one.
@@ -42,9 +43,9 @@ type dryRun struct {
 }
 
 // newDryRun chooses a request that the user may make. The existing route may be nil.
-func (d *doctor) newDryRun(ctx context.Context, kind selector.Kind, namespace string, existing kube.Object) (dryRun, error) {
+func (d *doctor) newDryRun(ctx context.Context, kind route.Kind, namespace string, existing kube.Object) (dryRun, error) {
 	request := func(method string, ref kube.Ref, base kube.Object) dryRun {
-		return dryRun{client: d.client, resolver: d.Resolver, kind: kind, method: method, ref: ref, base: base}
+		return dryRun{client: d.client, resolver: d.Config, kind: kind, method: method, ref: ref, base: base}
 	}
 	ref := kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace}
 	mayCreate, err := d.userMay(ctx, "create", ref)
@@ -68,7 +69,7 @@ func (d *doctor) newDryRun(ctx context.Context, kind selector.Kind, namespace st
 	return request(http.MethodPatch, ref, existing), nil
 }
 
-func emptyRoute(kind selector.Kind) kube.Object {
+func emptyRoute(kind route.Kind) kube.Object {
 	route := kind.New()
 	route.SetName(dryRunName)
 	route.GetObjectKind().SetGroupVersionKind(kube.ResourceOf(kind).GroupVersion().WithKind(string(kind)))
@@ -77,7 +78,7 @@ func emptyRoute(kind selector.Kind) kube.Object {
 
 // send asks for the Service by its name and by a label selector. It returns the name
 // that the slot has after admission.
-func (r dryRun) send(ctx context.Context, labels string, service *selector.Service) (string, error) {
+func (r dryRun) send(ctx context.Context, labels string, service *catalog.Service) (string, error) {
 	body, err := r.body(labels, service)
 	if err != nil {
 		return "", err
@@ -96,7 +97,7 @@ func (r dryRun) send(ctx context.Context, labels string, service *selector.Servi
 }
 
 // body is the patch or, for a create, the empty route with the patch applied.
-func (r dryRun) body(labels string, service *selector.Service) ([]byte, error) {
+func (r dryRun) body(labels string, service *catalog.Service) ([]byte, error) {
 	patch, err := r.patch(labels, service)
 	if err != nil {
 		return nil, err
@@ -112,7 +113,7 @@ func (r dryRun) body(labels string, service *selector.Service) ([]byte, error) {
 }
 
 // patch leaves a route with one slot, and replaces its selectors by those of the dry run.
-func (r dryRun) patch(labels string, service *selector.Service) ([]byte, error) {
+func (r dryRun) patch(labels string, service *catalog.Service) ([]byte, error) {
 	keyPrefix := r.resolver.Prefix + "/backend-"
 	annotations := map[string]*string{}
 	for key := range r.base.GetAnnotations() {
@@ -124,7 +125,7 @@ func (r dryRun) patch(labels string, service *selector.Service) ([]byte, error) 
 	annotations[keyPrefix+"match-name"] = &service.Name
 
 	spec := gatewaySpec
-	if r.kind == selector.Ingress {
+	if r.kind == route.Ingress {
 		spec = ingressSpec
 	}
 	var patch struct {

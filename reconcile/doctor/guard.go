@@ -4,12 +4,12 @@ import (
 	"context"
 
 	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func (d *doctor) readGuard(ctx context.Context) {
 	if d.installedErr == nil {
-		guarded, err := d.reader.Guarded(ctx, selector.Ingress)
+		guarded, err := d.reader.Guarded(ctx, route.Ingress)
 		d.unguarded = err == nil && !guarded
 	}
 }

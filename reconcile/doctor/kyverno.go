@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 var (
-	minimumKyverno = map[selector.Flavor]string{selector.CEL: "1.18", selector.Classic: "1.13"}
+	minimumKyverno = map[route.Flavor]string{route.CEL: "1.18", route.Classic: "1.13"}
 	kyvernoImage   = regexp.MustCompile(`(?:^|/)kyverno(?::([^@/]+))?(?:@.*)?$`)
 )
 
@@ -56,7 +56,7 @@ func (d *doctor) kyverno(ctx context.Context) Check {
 	}
 }
 
-func checkVersion(tag string, flavor selector.Flavor) Check {
+func checkVersion(tag string, flavor route.Flavor) Check {
 	found, err := version.ParseGeneric(tag)
 	switch {
 	case err != nil:
@@ -71,7 +71,7 @@ func checkVersion(tag string, flavor selector.Flavor) Check {
 			Detail: fmt.Sprintf("%s cannot run the %s policies, which need %s", tag, flavor, minimumKyverno[flavor]),
 			Cure:   "upgrade Kyverno; from 1.13 on it can run --flavor classic",
 		}
-	case flavor == selector.Classic && found.AtLeast(version.MustParseGeneric(withoutClusterPolicies)):
+	case flavor == route.Classic && found.AtLeast(version.MustParseGeneric(withoutClusterPolicies)):
 		return Check{
 			Status: Failed,
 			Detail: tag + " does not run ClusterPolicies, which the classic flavour is made of",

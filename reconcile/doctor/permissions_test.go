@@ -9,12 +9,12 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestEachOptionOfARunNeedsItsOwnRights(t *testing.T) {
 	const events = "[get create patch events]"
-	httpRoutes := []selector.Kind{selector.HTTPRoute}
+	httpRoutes := []route.Kind{route.HTTPRoute}
 	for want, edit := range map[string]func(*Run){
 		"list patch ingresses, list services, [get services], list endpointslices, " + events:                   func(*Run) {},
 		"list patch watch ingresses, list watch services, [get services], list watch endpointslices, " + events: func(r *Run) { r.Watch = true },

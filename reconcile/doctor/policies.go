@@ -9,7 +9,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // policies checks every policy that should be installed, and reports the first fault.
@@ -33,7 +33,7 @@ func (d *doctor) policies(ctx context.Context) Check {
 
 // onePerSet keeps one kind for each set of policies: Ingress and the first Gateway
 // kind, since the Gateway kinds share a set and a guard.
-func onePerSet(kinds []selector.Kind) []selector.Kind { return kinds[:min(2, len(kinds))] }
+func onePerSet(kinds []route.Kind) []route.Kind { return kinds[:min(2, len(kinds))] }
 
 // flagsAgree compares doctor's flags with the installed policies.
 // It never advises changing the policies to suit a flag: routes depend on them as they are.
@@ -55,14 +55,14 @@ func (d *doctor) flagsAgree() Check {
 }
 
 // policy checks one policy, which must have the revision of this binary.
-func (d *doctor) policy(ctx context.Context, kind selector.Kind, role, revision string) Check {
+func (d *doctor) policy(ctx context.Context, kind route.Kind, role, revision string) Check {
 	found, err := d.reader.Policy(ctx, d.flavor(), kind, role)
 	failed := func(detail string) Check {
 		return failure(found.Name+" "+detail).cure("install the policies again", d.reinstall())
 	}
-	var uncovered []selector.Kind
-	if kind != selector.Ingress {
-		uncovered = slices.DeleteFunc(d.GatewayKinds(), func(k selector.Kind) bool {
+	var uncovered []route.Kind
+	if kind != route.Ingress {
+		uncovered = slices.DeleteFunc(d.GatewayKinds(), func(k route.Kind) bool {
 			return slices.Contains(found.GatewayRoutes, k)
 		})
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const warnPolicy = "ingress-reconciler-warn"
@@ -33,7 +33,7 @@ func TestAFaultyPolicyIsNamedWithACommandThatCuresIt(t *testing.T) {
 		},
 		"another revision": {
 			spoil:   func(c *cluster) { c.annotate("validatingpolicies", warnPolicy, "ingress-reconciler/revision", "old") },
-			detail:  warnPolicy + ` has revision "old", and this binary "` + policy.Revision(selector.CEL) + `"`,
+			detail:  warnPolicy + ` has revision "old", and this binary "` + policy.Revision(route.CEL) + `"`,
 			command: applyDefaults,
 		},
 		"not ready": {
@@ -46,7 +46,7 @@ func TestAFaultyPolicyIsNamedWithACommandThatCuresIt(t *testing.T) {
 		"no set for a kind, under Helm": {
 			spoil: func(c *cluster) {
 				c.giveToHelm()
-				c.options.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+				c.options.GatewayRoutes = []route.Kind{route.HTTPRoute}
 			},
 			detail:  "ingress-reconciler-httproute-resolve is not installed",
 			command: helmUpgrade + " '--set=gatewayRoutes={httproute}'",
@@ -66,7 +66,7 @@ func TestAFaultyPolicyIsNamedWithACommandThatCuresIt(t *testing.T) {
 
 func TestTheCureForAnUncoveredKindKeepsTheCoveredOnes(t *testing.T) {
 	onHealthyCluster(t, func(c *cluster) {
-		c.options.GatewayRoutes = []selector.Kind{selector.GRPCRoute}
+		c.options.GatewayRoutes = []route.Kind{route.GRPCRoute}
 		c.denied = []string{"me create grpcroutes"}
 		const command = "ingress-reconciler policy --flavor=cel --annotation-prefix=myorg.io --gateway-routes=httproute,grpcroute | kubectl apply -f -"
 		c.expect("policies", Check{
@@ -80,7 +80,7 @@ func TestTheCureForAnUncoveredKindKeepsTheCoveredOnes(t *testing.T) {
 
 func TestAFlagThatDiffersFromThePoliciesIsToBeLeftOut(t *testing.T) {
 	for flag, set := range map[string]func(*Options){
-		"--flavor":            func(o *Options) { o.Flavor = selector.Classic },
+		"--flavor":            func(o *Options) { o.Flavor = route.Classic },
 		"--annotation-prefix": func(o *Options) { o.Prefix = "acme.com" },
 		"--bridges":           func(o *Options) { o.Bridges = true },
 	} {
@@ -118,11 +118,11 @@ func TestTheCureForAMissingPolicyKeepsEveryOption(t *testing.T) {
 
 func TestAnotherFlavorNamesThePolicyThatItWouldHave(t *testing.T) {
 	onHealthyCluster(t, func(c *cluster) {
-		c.options.Flavor = selector.CEL
+		c.options.Flavor = route.CEL
 		assert.Equal(c, "ingress-reconciler-resolve is not installed, and the classic policies are", c.check("policies").Detail)
 	}, withClassic)
 	onHealthyCluster(t, func(c *cluster) {
-		c.options.Flavor = selector.Classic
+		c.options.Flavor = route.Classic
 		assert.Equal(c, "ingress-reconciler-classic-resolve is not installed, and the cel policies are", c.check("policies").Detail)
 	})
 }
@@ -136,7 +136,7 @@ func TestPoliciesAreNotReinstalledByGuess(t *testing.T) {
 		assert.Empty(t, d.reinstall(), name)
 	}
 	empty := &doctor{installedErr: install.ErrNotFound}
-	empty.Prefix = selector.DefaultPrefix
+	empty.Prefix = route.DefaultPrefix
 	assert.Equal(t, applyDefaults, empty.reinstall(), "with nothing installed, there is nothing to break")
 }
 

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
 )
 
 // noteOtherPrefixes records a route that has no selector under our prefix.
 func (d *doctor) noteOtherPrefixes(route kube.Object) {
-	for _, prefix := range selector.Prefixes(route.GetAnnotations()) {
+	for _, prefix := range hint.Prefixes(route.GetAnnotations()) {
 		d.otherPrefixes[prefix] = append(d.otherPrefixes[prefix], route.GetNamespace()+"/"+route.GetName())
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // site is a namespace that has annotated routes of a kind.
@@ -20,7 +20,7 @@ type site struct {
 
 // sites returns those of a kind, sorted by namespace, and the error of the first list
 // that failed. It also records in the doctor which prefixes the routes use.
-func (d *doctor) sites(ctx context.Context, kind selector.Kind) ([]site, error) {
+func (d *doctor) sites(ctx context.Context, kind route.Kind) ([]site, error) {
 	first := map[string]kube.Object{}
 	visit := func(object kube.Object) {
 		if object.GetDeletionTimestamp() != nil {
@@ -49,7 +49,7 @@ func (d *doctor) sites(ctx context.Context, kind selector.Kind) ([]site, error) 
 }
 
 // eachRoute streams a list, and keeps none of it.
-func (d *doctor) eachRoute(ctx context.Context, kind selector.Kind, namespace string, visit func(kube.Object)) error {
+func (d *doctor) eachRoute(ctx context.Context, kind route.Kind, namespace string, visit func(kube.Object)) error {
 	routes := kube.Source[bool]{
 		Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace},
 		New: kind.New,

@@ -9,7 +9,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // workloadOptions compares a workload's options with those of the policies. Where they
@@ -29,7 +29,7 @@ func (d *doctor) workloadOptions(w workload) Check {
 	}
 	wanted := d.policiesFor(w.run)
 	addsKinds := len(wanted.GatewayRoutes) > len(d.installed.GatewayRoutes)
-	if addsKinds || wanted.Resolver != d.installed.Resolver {
+	if addsKinds || wanted.Config != d.installed.Config {
 		return d.policiesLackOptions(w, wanted)
 	}
 	if flags := d.missingFlags(w.run); len(flags) > 0 {
@@ -57,7 +57,7 @@ func (d *doctor) policiesLackOptions(w workload, wanted policy.Options) Check {
 		w, asFlags(w.run.Settings), asFlags(d.installed.Settings)))
 	needsCEL := wanted.Bridges || len(wanted.GatewayRoutes) > 0
 	switch {
-	case needsCEL && d.installed.Flavor == selector.Classic:
+	case needsCEL && d.installed.Flavor == route.Classic:
 		check.Cure = "move to the cel flavour, or take bridges and Gateway routes off the workload"
 		return check
 	case w.Release.Name != "":

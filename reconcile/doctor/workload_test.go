@@ -14,7 +14,7 @@ import (
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestWorkloadMustHaveSucceededLately(t *testing.T) {
@@ -77,23 +77,23 @@ func TestOnlyItsOwnCureAddsAGuardThatWasLeftOut(t *testing.T) {
 }
 
 func TestNoCureTakesAwayWhatRoutesDependOn(t *testing.T) {
-	acme := selector.Resolver{Prefix: "acme.com"}
+	acme := route.Config{Prefix: "acme.com"}
 	runs := func(settings config.Settings) []workload {
 		return []workload{{Workload: install.Workload{Namespace: "ns", Name: "w", Container: 1}, run: Run{Scope: config.Scope{Settings: settings}}}}
 	}
-	installed := install.Policy{Options: policy.Options{Settings: config.Settings{Resolver: acme, Excluded: []string{"old"}}}}
-	installed.Flavor = selector.CEL
+	installed := install.Policy{Options: policy.Options{Settings: config.Settings{Config: acme, Excluded: []string{"old"}}}}
+	installed.Flavor = route.CEL
 	const reinstall = "ingress-reconciler policy --flavor=cel --annotation-prefix=acme.com "
 
-	d := &doctor{installed: installed, workloads: runs(config.Settings{Resolver: acme, GatewayRoutes: []selector.Kind{selector.HTTPRoute}})}
+	d := &doctor{installed: installed, workloads: runs(config.Settings{Config: acme, GatewayRoutes: []route.Kind{route.HTTPRoute}})}
 	d.Context = "it's prod"
 	assert.Equal(t, reinstall+`--gateway-routes=httproute --exclude-namespace=old | kubectl '--context=it'\''s prod' apply -f -`, d.workloadOptions(d.workloads[0]).Command)
 
-	d = &doctor{installed: installed, workloads: runs(config.Settings{Resolver: selector.Resolver{Prefix: "myorg.io"}})}
+	d = &doctor{installed: installed, workloads: runs(config.Settings{Config: route.Config{Prefix: "myorg.io"}})}
 	d.otherPrefixes, d.prefixInUse = map[string][]string{"myorg.io": {"a/stray"}}, true
 	assert.Contains(t, d.workloadOptions(d.workloads[0]).Command, `containers/1/args","value":["--annotation-prefix=acme.com"]`)
 
-	d = &doctor{installedErr: install.ErrNotFound, workloads: runs(config.Settings{Resolver: acme, Namespaces: []string{"a"}})}
+	d = &doctor{installedErr: install.ErrNotFound, workloads: runs(config.Settings{Config: acme, Namespaces: []string{"a"}})}
 	assert.Equal(t, reinstall+"--namespace=a | kubectl apply -f -", d.reinstall())
 	d.workloads[0].runErr = errors.New("its ConfigMap is forbidden")
 	assert.Empty(t, d.reinstall(), "a guess is no cure")

@@ -13,12 +13,12 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // inspectAll describes each route but those named "unwanted".
 func (c *cluster) inspectAll() ([]string, []error) {
-	all, errs := c.inspector().InspectAll(c.Context(), func(route *selector.Route, _ metav1.Object) bool { return route.Name != "unwanted" })
+	all, errs := c.inspector().InspectAll(c.Context(), func(route *route.Route, _ metav1.Object) bool { return route.Name != "unwanted" })
 	var lines []string
 	for _, found := range all {
 		lines = append(lines, fmt.Sprintf("%s %s/%s %s", found.Route.Kind, found.Route.Namespace, found.Route.Name, found.Result.Outcome))
@@ -28,7 +28,7 @@ func (c *cluster) inspectAll() ([]string, []error) {
 
 func TestInspectAllSortsItsRoutesAndReadsEachNamespaceOnce(t *testing.T) {
 	inCluster(t, func(c *cluster) {
-		c.scope.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+		c.scope.GatewayRoutes = []route.Kind{route.HTTPRoute}
 		c.scope.Excluded = []string{"excluded"}
 		c.Current("excluded", 1)
 		c.Stale("b", 1)
@@ -65,12 +65,12 @@ func TestMissingKindIsToldFromAMissingRoute(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		_, err := c.inspector().Inspect(c.Context(), "Pod", "a", "web")
 		assert.EqualError(c, err, `"Pod" is not a kind of route`)
-		_, err = c.inspector().Inspect(c.Context(), selector.HTTPRoute, "a", "web")
+		_, err = c.inspector().Inspect(c.Context(), route.HTTPRoute, "a", "web")
 		assert.True(c, apierrors.IsNotFound(err))
 		assert.False(c, inspect.MissingKind(err))
 
 		c.Inject(reconciletest.Fail(apierrors.NewGenericServerResponse(404, "get", schema.GroupResource{}, "", "", 0, true)))
-		_, err = c.inspector().Inspect(c.Context(), selector.HTTPRoute, "a", "web")
+		_, err = c.inspector().Inspect(c.Context(), route.HTTPRoute, "a", "web")
 		assert.True(c, inspect.MissingKind(err))
 	})
 }
@@ -89,7 +89,7 @@ func TestAnotherNamespaceIsReadOnlyWithItsConsent(t *testing.T) {
 		c.Service("b/x", "app=web")
 		c.Endpoints("b/x", 2)
 		inspectRoute := func() inspect.Inspection {
-			found, err := c.inspector().Inspect(c.Context(), selector.HTTPRoute, "a", "web")
+			found, err := c.inspector().Inspect(c.Context(), route.HTTPRoute, "a", "web")
 			require.NoError(c, err)
 			return found
 		}

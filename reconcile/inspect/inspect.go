@@ -21,6 +21,9 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Inspector looks at the routes of one cluster on a person's behalf.
@@ -41,10 +44,10 @@ func New(cluster *rest.Config, scope config.Scope, dryRun config.DryRun) (*Inspe
 
 // Inspection is one route and the Services that it may use.
 type Inspection struct {
-	Route  *selector.Route
+	Route  *route.Route
 	Object metav1.Object
 	// Catalog has the ready endpoints too, where the user may read them.
-	Catalog selector.Catalog
+	Catalog catalog.Catalog
 	// Decision is what a run without probes would make of it.
 	Decision selector.Decision
 	// Result is how a client-side dry run would end for it. It has no outcome if
@@ -54,20 +57,20 @@ type Inspection struct {
 	// Slots are those that name Services.
 	Slots []SlotStatus
 	// Moves are the route's last ones, the latest first.
-	Moves []selector.Move
+	Moves []record.Move
 	// Pause is the one in force, or nil.
-	Pause *selector.Pause
+	Pause *record.Pause
 
 	// lacksSlices is why readiness is unknown, or nil.
 	lacksSlices error
 }
 
 // Filter reports whether a route is of interest.
-type Filter func(*selector.Route, metav1.Object) bool
+type Filter func(*route.Route, metav1.Object) bool
 
 // Inspect reads one route, annotated or not. It writes nothing, and reads no
 // namespace but its own and those that it looks into.
-func (i *Inspector) Inspect(ctx context.Context, kind selector.Kind, namespace, name string) (Inspection, error) {
+func (i *Inspector) Inspect(ctx context.Context, kind route.Kind, namespace, name string) (Inspection, error) {
 	object, err := i.Get(ctx, kind, namespace, name)
 	if err != nil {
 		return Inspection{}, err
@@ -76,14 +79,14 @@ func (i *Inspector) Inspect(ctx context.Context, kind selector.Kind, namespace, 
 }
 
 // Get reads one route, and nothing else.
-func (i *Inspector) Get(ctx context.Context, kind selector.Kind, namespace, name string) (metav1.Object, error) {
-	if !slices.Contains(selector.AllKinds(), kind) {
+func (i *Inspector) Get(ctx context.Context, kind route.Kind, namespace, name string) (metav1.Object, error) {
+	if !slices.Contains(route.AllKinds(), kind) {
 		return nil, fmt.Errorf("%q is not a kind of route", kind)
 	}
 	object := kind.New()
 	err := i.client.Get(ctx, kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace, Name: name}, object)
 	// The API server sends a Status for a missing object, and none for a missing kind.
-	if apierrors.IsNotFound(err) && !kube.Missing(err) && kind != selector.Ingress {
+	if apierrors.IsNotFound(err) && !kube.Missing(err) && kind != route.Ingress {
 		err = kube.NoSuchKind(kube.ResourceOf(kind))
 	}
 	return object, err
@@ -150,7 +153,7 @@ func (i *Inspector) listRoutes(ctx context.Context, keep Filter) (byNamespace ma
 }
 
 func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.Object) (Inspection, error) {
-	route := snapshot.NewRoute(i.scope.Resolver, object)
+	route := snapshot.NewRoute(i.scope.Config, object)
 	seen, err := reader.snapshotFor(ctx, route)
 	now := time.Now()
 	if apierrors.IsForbidden(err) {
@@ -161,8 +164,8 @@ func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.O
 			Result:  route.Result("", ""),
 			Unknown: err,
 			Slots:   unknownSlots(&route.Route, err),
-			Moves:   route.History(selector.Decision{}),
-			Pause:   route.Paused(now),
+			Moves:   selector.Decision{}.History(&route.Route),
+			Pause:   record.Paused(route.Pause, now),
 		}, nil
 	}
 	if err != nil {
@@ -185,8 +188,8 @@ func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.O
 		Decision: p.Decision,
 		Result:   result,
 		Slots:    slotStatuses(&p, result),
-		Moves:    route.History(p.Decision),
-		Pause:    route.Paused(now),
+		Moves:    p.Decision.History(&route.Route),
+		Pause:    record.Paused(route.Pause, now),
 
 		lacksSlices: reader.slicesErrorFor(route),
 	}, nil

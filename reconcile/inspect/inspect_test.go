@@ -12,7 +12,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // cluster is a fake cluster and the settings of the commands against it.
@@ -35,7 +35,7 @@ func (c *cluster) inspector() *inspect.Inspector {
 }
 
 func (c *cluster) inspect(name string) inspect.Inspection {
-	found, err := c.inspector().Inspect(c.Context(), selector.Ingress, "a", name)
+	found, err := c.inspector().Inspect(c.Context(), route.Ingress, "a", name)
 	require.NoError(c, err)
 	return found
 }
@@ -43,13 +43,13 @@ func (c *cluster) inspect(name string) inspect.Inspection {
 func TestInspectReadsOneNamespaceAndWritesNothing(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Stale("a", 1)
-		found, err := c.inspector().Inspect(c.Context(), selector.Ingress, "a", "web0")
+		found, err := c.inspector().Inspect(c.Context(), route.Ingress, "a", "web0")
 		require.NoError(c, err)
 		assert.Equal(c, report.Stale, found.Result.Outcome)
 		assert.NotNil(c, found.Catalog.Service("a", "new"))
 		assert.Equal(c, []string{"get ingresses a/web0", "list endpointslices a", "list services a"}, c.Requests(""))
 
-		_, err = c.inspector().Inspect(c.Context(), selector.Ingress, "a", "none")
+		_, err = c.inspector().Inspect(c.Context(), route.Ingress, "a", "none")
 		assert.True(c, apierrors.IsNotFound(err))
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
 // pauseManager owns pauses, so that an apply from Git leaves them as it does pins.
@@ -14,7 +14,7 @@ const pauseManager = config.Program + "-pause"
 
 // SetPause holds the planned moves of an inspected route, or for nil lets them go on.
 // It believes only the reply.
-func (i *Inspector) SetPause(ctx context.Context, found Inspection, pause *selector.Pause) error {
+func (i *Inspector) SetPause(ctx context.Context, found Inspection, pause *record.Pause) error {
 	var text *string
 	if pause != nil {
 		text = new(pause.String())
@@ -25,7 +25,7 @@ func (i *Inspector) SetPause(ctx context.Context, found Inspection, pause *selec
 	}
 	stored := i.scope.FromObject(reply)
 	// At the zero time, every pause is still in force.
-	if isPaused := stored.Paused(time.Time{}) != nil; isPaused != (pause != nil) {
+	if isPaused := record.Paused(stored.Pause, time.Time{}) != nil; isPaused != (pause != nil) {
 		return errors.New("the write was accepted, but a policy of the cluster undid it")
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,6 +14,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // pinManager owns pins. No apply from Git removes a field of another manager,
@@ -36,17 +38,59 @@ type PinChange struct {
 // Pin pins a slot of an inspected route, or for "" all that have a selector, to a
 // Service, or for "" to the one that each names.
 func (i *Inspector) Pin(ctx context.Context, found Inspection, slotID, service string) ([]PinChange, error) {
-	pins, err := i.scope.Pins(found.Route, found.Catalog, slotID, service)
+	pins, err := pinsFor(found, slotID, service)
 	if err != nil {
 		return nil, err
 	}
 	return i.setPins(ctx, found, pins)
 }
 
+// pinsFor returns the annotations of a pin. Their keys carry the slots' numbers, so a path
+// that is added later is not pinned, and one that moves is refused.
+func pinsFor(found Inspection, slotID, service string) (map[string]string, error) {
+	r := found.Route
+	if !r.Annotated() {
+		return nil, fmt.Errorf("it has no %s annotation, so its backends stay as they are written", r.Config.Key("match-labels"))
+	}
+	slots, invalid := r.Governed(r)
+	if invalid != nil {
+		return nil, invalid
+	}
+	pins := map[string]string{}
+	ids := []string{}
+	for _, g := range slots {
+		name := service
+		ids = append(ids, g.Slot.ID)
+		if slotID != "" && slotID != g.Slot.ID {
+			continue
+		}
+		if name == "" {
+			stored := g.Owned(g.Slot.Backends)
+			usesBridge := g.Bridge != "" && !g.Pinned()
+			namesOneLocalService := len(stored) == 1 && stored[0].Namespace == "" && !usesBridge
+			if !namesOneLocalService {
+				return nil, fmt.Errorf("%s has a bridge, several backends or one in another namespace: name a Service with --to", g.Slot.ID)
+			}
+			name = stored[0].Name
+		}
+		if fault := selector.PinFault(found.Catalog.Service(r.Namespace, name), g.Slot.Port); fault != "" {
+			return nil, fmt.Errorf("%s: Service %s %s: name another with --to", g.Slot.ID, name, fault)
+		}
+		pins[r.Config.PinKey(g.Slot.ID)] = name
+	}
+	switch {
+	case len(ids) == 0:
+		return nil, errors.New("no slot has a selector")
+	case slotID != "" && !slices.Contains(ids, slotID):
+		return nil, fmt.Errorf("%q is not a slot with a selector: choose one of %s", slotID, strings.Join(ids, ", "))
+	}
+	return pins, nil
+}
+
 // Undo pins each slot of an inspected route's last move to the Service that it left. It
 // says why any of them cannot go back, and fails if none can.
 func (i *Inspector) Undo(ctx context.Context, found Inspection) (changes []PinChange, obstacles []string, err error) {
-	pins, obstacles, err := i.scope.Undo(found.Route, found.Decision, found.Catalog)
+	pins, obstacles, err := undoPins(found)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -58,7 +102,7 @@ var errNoPolicy = errors.New("the Kyverno policy is not in force here, so nothin
 
 // setPins leaves no pin that no policy has carried out, since that would move the route by surprise later.
 func (i *Inspector) setPins(ctx context.Context, found Inspection, pins map[string]string) ([]PinChange, error) {
-	first := slices.IndexFunc(found.Route.Slots, func(slot selector.Slot) bool { return pins[i.scope.PinKey(slot.ID)] != "" })
+	first := slices.IndexFunc(found.Route.Slots, func(slot route.Slot) bool { return pins[i.scope.PinKey(slot.ID)] != "" })
 	trial, err := kube.PolicyTrial(found.Route, &found.Route.Slots[first], pins)
 	if err != nil {
 		return nil, err
@@ -93,13 +137,13 @@ func (i *Inspector) setPins(ctx context.Context, found Inspection, pins map[stri
 
 // Unpin removes the pin of a slot of an inspected route, or for "" all its pins.
 func (i *Inspector) Unpin(ctx context.Context, found Inspection, slotID string) ([]PinChange, error) {
-	keys := i.scope.PinKeys(found.Route, slotID)
+	keys := found.Route.PinKeys(slotID)
 	if slotID != "" {
-		plain := i.scope.Prefix + "/backend-match-pin"
+		plain := i.scope.PinKey("")
 		if found.Object.GetAnnotations()[plain] != "" {
 			return nil, fmt.Errorf("%s pins every slot: leave out --slot", plain)
 		}
-		exists := slices.ContainsFunc(found.Route.Slots, func(s selector.Slot) bool { return s.ID == slotID })
+		exists := slices.ContainsFunc(found.Route.Slots, func(s route.Slot) bool { return s.ID == slotID })
 		if !exists && len(keys) == 0 {
 			return nil, fmt.Errorf("%q is not one of its slots: status -o wide shows them", slotID)
 		}
@@ -132,10 +176,10 @@ func (i *Inspector) changePins(ctx context.Context, found Inspection, annotation
 }
 
 // comparePins fails if a pin among the written annotations was not carried out.
-func (i *Inspector) comparePins(found Inspection, after *selector.Route, written map[string]*string) ([]PinChange, error) {
+func (i *Inspector) comparePins(found Inspection, after *route.Route, written map[string]*string) ([]PinChange, error) {
 	seen := selector.Observation{Now: time.Now()}
-	decisionBefore := i.scope.Decide(found.Route, found.Catalog, seen)
-	decisionAfter := i.scope.Decide(after, found.Catalog, seen)
+	decisionBefore := selector.Decide(found.Route, found.Catalog, seen)
+	decisionAfter := selector.Decide(after, found.Catalog, seen)
 	changes := []PinChange{}
 	for position := range min(len(after.Slots), len(found.Route.Slots)) {
 		slot := &after.Slots[position]
@@ -146,7 +190,7 @@ func (i *Inspector) comparePins(found Inspection, after *selector.Route, written
 			Pin:  pinOf(decisionAfter, slot.ID),
 		}
 		if found.Unknown == nil {
-			change.Warning = found.Catalog.Health(after, slot, nil).Reason
+			change.Warning = selector.HealthOf(found.Catalog, after, slot, nil).Reason
 			change.Next = destinationOf(decisionAfter, slot.ID)
 		}
 		wasSet := written[i.scope.PinKey(slot.ID)] != nil

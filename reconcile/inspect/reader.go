@@ -10,7 +10,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 )
 
 // reader reads what the routes of one namespace depend on, each part once. It
@@ -58,7 +58,7 @@ func (r *reader) snapshotFor(ctx context.Context, route *snapshot.Route) (snapsh
 	if err != nil {
 		return snapshot.Snapshot{}, err
 	}
-	others := selector.Catalog{}
+	others := catalog.Catalog{}
 	for _, name := range route.Foreign {
 		other, err := r.namespace(ctx, name)
 		if err != nil {
@@ -83,7 +83,7 @@ func (r *reader) namespace(ctx context.Context, name string) (snapshot.Snapshot,
 // read lists nothing in another namespace unless that consents.
 func (r *reader) read(ctx context.Context, name string, contents *snapshot.Contents) error {
 	if name != r.own {
-		consent, err := source.ReadConsent(ctx, r.client, r.scope.Resolver, name)
+		consent, err := source.ReadConsent(ctx, r.client, r.scope.Config, name)
 		if !consent.Allows(r.own) {
 			return err
 		}

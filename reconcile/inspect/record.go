@@ -13,14 +13,15 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 )
 
 // recordNoticed puts the moves that admission has made into the route's record, and sends their
 // Events. It moves nothing. Whatever it cannot do is left to the next run, so it has no error.
-func (i *Inspector) recordNoticed(ctx context.Context, object metav1.Object, catalog selector.Catalog) {
+func (i *Inspector) recordNoticed(ctx context.Context, object metav1.Object, catalog catalog.Catalog) {
 	now := time.Now()
-	route := snapshot.NewRoute(i.scope.Resolver, object)
-	decision := i.scope.Notice(&route.Route, catalog, now)
+	route := snapshot.NewRoute(i.scope.Config, object)
+	decision := selector.Notice(&route.Route, catalog, now)
 	stamp, advances := route.NextStamp(now)
 	if i.dryRun || len(decision.Noticed) == 0 || !advances {
 		return
@@ -30,7 +31,7 @@ func (i *Inspector) recordNoticed(ctx context.Context, object metav1.Object, cat
 	if i.createEvent(ctx, announcements[0], true) != nil {
 		return
 	}
-	change, err := kube.Annotate(&route.Route, route.Version, i.scope.Stamp(decision, stamp))
+	change, err := kube.Annotate(&route.Route, route.Version, decision.Stamp(&route.Route, stamp))
 	if err != nil || i.client.Write(ctx, change, nil) != nil {
 		return
 	}

@@ -8,8 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
 func (c *cluster) pin(service string) error {
@@ -42,8 +43,8 @@ func TestAUserWhoMayNotSendEventsLeavesTheRecordToARun(t *testing.T) {
 		c.InjectOn("dry-run events", reconciletest.Fail(reconciletest.ErrForbidden))
 		require.NoError(c, c.pin("spare"))
 		assert.Equal(c, "- pin path-0: v0 -> spare", c.Annotation("a/web0", "reconcile-history"))
-		change := selector.Change{Slots: []string{"path-0"}, From: "v0", To: "spare", Why: selector.ByPin}
-		assert.Equal(c, []selector.Move{{Changes: []selector.Change{change}}}, c.inspect("web0").Moves)
+		change := record.Change{Slots: []string{"path-0"}, From: "v0", To: "spare", Why: record.ByPin}
+		assert.Equal(c, []record.Move{{Changes: []record.Change{change}}}, c.inspect("web0").Moves)
 	})
 }
 
@@ -78,7 +79,7 @@ func TestAPinOutlastsAWriteThatLeavesTheSpecAlone(t *testing.T) {
 
 func TestAPauseEndsByItself(t *testing.T) {
 	withSpare(t, func(c *cluster) {
-		pause := selector.NewPause(time.Now().Add(time.Minute), "test")
+		pause := record.NewPause(time.Now().Add(time.Minute), "test")
 		require.NoError(c, c.inspector().SetPause(c.Context(), c.inspect("web0"), pause))
 		assert.Equal(c, pause, c.inspect("web0").Pause)
 		reconciletest.Advance(time.Minute)
@@ -91,7 +92,7 @@ func TestAPauseEndsByItself(t *testing.T) {
 func TestWaitOutlastsAnOutageAndEndsAtItsTimeout(t *testing.T) {
 	withSpare(t, func(c *cluster) {
 		wait := func() (string, error) {
-			_, unmet, err := c.inspector().Wait(c.Context(), c.inspect("web0"), selector.Goal{From: "v0"}, time.Minute)
+			_, unmet, err := c.inspector().Wait(c.Context(), c.inspect("web0"), inspect.Goal{From: "v0"}, time.Minute)
 			return unmet, err
 		}
 		began := time.Now()

@@ -7,6 +7,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // SlotState says what becomes of the traffic of one slot.
@@ -84,14 +85,14 @@ func slotStatuses(p *plan.Plan, result report.Result) []SlotStatus {
 	return statuses
 }
 
-func slotStatus(p *plan.Plan, slot *selector.Slot, result report.Result) SlotStatus {
+func slotStatus(p *plan.Plan, slot *route.Slot, result report.Result) SlotStatus {
 	route := &p.Route.Route
 	d := p.Decision.For(slot.ID)
 	status := SlotStatus{
 		Slot:           slot.ID,
 		Where:          route.Where(slot),
 		Service:        slot.Backends.String(),
-		ReadyEndpoints: p.Snapshot.Catalog.ReadyEndpoints(route, slot, d),
+		ReadyEndpoints: selector.ReadyEndpoints(p.Snapshot.Catalog, route, slot, d),
 		State:          SlotFixed,
 	}
 	if d != nil {
@@ -106,7 +107,7 @@ func slotStatus(p *plan.Plan, slot *selector.Slot, result report.Result) SlotSta
 		status.Reason = result.Reason
 	}
 	status.Reason = strings.TrimPrefix(status.Reason, slot.ID+": ")
-	return status.withHealth(p.Snapshot.Catalog.Health(route, slot, d))
+	return status.withHealth(selector.HealthOf(p.Snapshot.Catalog, route, slot, d))
 }
 
 // withHealth puts what happens to the traffic before what the selector would choose.
@@ -126,8 +127,8 @@ func (s SlotStatus) withHealth(health selector.Health) SlotStatus {
 	return s
 }
 
-func decidedState(p *plan.Plan, d *selector.SlotDecision) (SlotState, string) {
-	notCandidate := func(b selector.Backend) bool {
+func decidedState(p *plan.Plan, d *selector.Choice) (SlotState, string) {
+	notCandidate := func(b route.Backend) bool {
 		return !slices.Contains(d.Candidates, p.Snapshot.Catalog.Named(p.Route.Namespace, b))
 	}
 	switch {
@@ -143,7 +144,7 @@ func decidedState(p *plan.Plan, d *selector.SlotDecision) (SlotState, string) {
 }
 
 // unknownSlots describes a route whose Services cannot be read.
-func unknownSlots(route *selector.Route, cause error) []SlotStatus {
+func unknownSlots(route *route.Route, cause error) []SlotStatus {
 	statuses := []SlotStatus{}
 	for i := range route.Slots {
 		slot := &route.Slots[i]

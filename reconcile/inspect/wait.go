@@ -22,7 +22,7 @@ const (
 
 // Wait reads an inspected route again until it meets the goal, or the timeout has passed.
 // It returns the route as it was last seen, and what it still lacks, which is empty for success.
-func (i *Inspector) Wait(ctx context.Context, found Inspection, goal selector.Goal, timeout time.Duration) (Inspection, string, error) {
+func (i *Inspector) Wait(ctx context.Context, found Inspection, goal Goal, timeout time.Duration) (Inspection, string, error) {
 	end := time.Now().Add(timeout)
 	ctx, cancel := context.WithDeadline(ctx, end.Add(lastLook))
 	defer cancel()
@@ -43,7 +43,7 @@ func (i *Inspector) Wait(ctx context.Context, found Inspection, goal selector.Go
 }
 
 // unmet fails where waiting could never show that the goal is met.
-func (found Inspection) unmet(goal selector.Goal) (string, error) {
+func (found Inspection) unmet(goal Goal) (string, error) {
 	if err := cmp.Or(found.Unknown, found.lacksSlices); err != nil {
 		return "", fmt.Errorf("cannot tell what is ready: %w", err)
 	}
@@ -58,7 +58,7 @@ func (found Inspection) unmet(goal selector.Goal) (string, error) {
 	}
 	unmet := goal.Unmet(found.Route, found.Decision, found.Catalog)
 	// A bridge can be out of date while every slot names what it should.
-	hasBridge := slices.ContainsFunc(found.Decision.Slots, func(d selector.SlotDecision) bool {
+	hasBridge := slices.ContainsFunc(found.Decision.Slots, func(d selector.Choice) bool {
 		return d.Bridge != "" && cmp.Or(goal.Slot, d.Slot.ID) == d.Slot.ID
 	})
 	if unmet == "" && hasBridge && found.Result.Outcome == report.Stale {

@@ -6,13 +6,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // annotate sets annotations under a field manager, and removes those that are nil. It applies
 // only to the given version of the route, unless that is empty.
 func (i *Inspector) annotate(
-	ctx context.Context, route *selector.Route, version, manager string, annotations map[string]*string,
+	ctx context.Context, route *route.Route, version, manager string, annotations map[string]*string,
 ) (metav1.Object, error) {
 	change, err := kube.Annotate(route, version, annotations)
 	if err != nil {
@@ -23,7 +23,7 @@ func (i *Inspector) annotate(
 }
 
 // write returns the route as admission left it.
-func (i *Inspector) write(ctx context.Context, kind selector.Kind, change kube.Change) (metav1.Object, error) {
+func (i *Inspector) write(ctx context.Context, kind route.Kind, change kube.Change) (metav1.Object, error) {
 	reply := kind.New()
 	if err := i.client.Write(ctx, change, reply); err != nil {
 		return nil, err

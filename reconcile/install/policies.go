@@ -8,7 +8,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Policy is one installed policy of either flavour.
@@ -28,8 +28,8 @@ type Policy struct {
 const resolveRole = "resolve"
 
 // ResolverName returns the name of the policy that changes Ingresses in a flavour.
-func ResolverName(flavor selector.Flavor) string {
-	return policyRef(flavor, selector.Ingress, resolveRole).Name
+func ResolverName(flavor route.Flavor) string {
+	return policyRef(flavor, route.Ingress, resolveRole).Name
 }
 
 // Roles are what the names of the three policies of a set end with.
@@ -37,7 +37,7 @@ func Roles() []string { return []string{resolveRole, "validate", "warn"} }
 
 // Policy reads the policy with a role in the set for a kind. With ErrNotFound it
 // returns the name that it looked for.
-func (r *Reader) Policy(ctx context.Context, flavor selector.Flavor, kind selector.Kind, role string) (Policy, error) {
+func (r *Reader) Policy(ctx context.Context, flavor route.Flavor, kind route.Kind, role string) (Policy, error) {
 	ref := policyRef(flavor, kind, role)
 	stored, err := kube.GetJSON[storedPolicy](ctx, r.client, ref, "")
 	if apierrors.IsNotFound(err) {
@@ -54,9 +54,9 @@ func (r *Reader) Policy(ctx context.Context, flavor selector.Flavor, kind select
 	return found, err
 }
 
-func policyRef(flavor selector.Flavor, kind selector.Kind, role string) kube.Ref {
+func policyRef(flavor route.Flavor, kind route.Kind, role string) kube.Ref {
 	switch {
-	case flavor == selector.Classic:
+	case flavor == route.Classic:
 		return kube.Ref{Resource: kube.ClusterPolicies, Name: policy.Name(kind) + "-classic-" + role}
 	case role == resolveRole:
 		return kube.Ref{Resource: kube.MutatingPolicies, Name: policy.Name(kind) + "-" + role}
@@ -68,14 +68,14 @@ func policyRef(flavor selector.Flavor, kind selector.Kind, role string) kube.Ref
 // Policies returns a policy for Ingresses, cel before classic, with the Gateway
 // kinds of the other set added.
 func (r *Reader) Policies(ctx context.Context) (Policy, error) {
-	found, err := r.firstOfSet(ctx, selector.CEL, selector.Ingress)
+	found, err := r.firstOfSet(ctx, route.CEL, route.Ingress)
 	if errors.Is(err, ErrNotFound) {
-		return r.firstOfSet(ctx, selector.Classic, selector.Ingress)
+		return r.firstOfSet(ctx, route.Classic, route.Ingress)
 	}
 	if err != nil {
 		return Policy{}, err
 	}
-	gateway, err := r.firstOfSet(ctx, selector.CEL, selector.HTTPRoute)
+	gateway, err := r.firstOfSet(ctx, route.CEL, route.HTTPRoute)
 	found.GatewayRoutes = gateway.GatewayRoutes
 	if errors.Is(err, ErrNotFound) {
 		return found, nil
@@ -85,7 +85,7 @@ func (r *Reader) Policies(ctx context.Context) (Policy, error) {
 
 // firstOfSet returns the first policy of a set that is installed. All three record
 // the same options, so any will do.
-func (r *Reader) firstOfSet(ctx context.Context, flavor selector.Flavor, kind selector.Kind) (found Policy, err error) {
+func (r *Reader) firstOfSet(ctx context.Context, flavor route.Flavor, kind route.Kind) (found Policy, err error) {
 	for _, role := range Roles() {
 		found, err = r.Policy(ctx, flavor, kind, role)
 		if !errors.Is(err, ErrNotFound) {

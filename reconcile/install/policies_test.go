@@ -11,7 +11,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install/installtest"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestNamespacesAreReadFromEachFormOfTheCondition(t *testing.T) {
@@ -29,11 +29,11 @@ func TestRenderedOptionsAreReadBack(t *testing.T) {
 		"defaults":   func(*policy.Options) {},
 		"prefix":     func(o *policy.Options) { o.Prefix = "acme.com" },
 		"bridges":    func(o *policy.Options) { o.Bridges = true },
-		"kinds":      func(o *policy.Options) { o.GatewayRoutes = []selector.Kind{selector.HTTPRoute, selector.GRPCRoute} },
+		"kinds":      func(o *policy.Options) { o.GatewayRoutes = []route.Kind{route.HTTPRoute, route.GRPCRoute} },
 		"namespaces": func(o *policy.Options) { o.Namespaces = []string{"a", "b"} },
 		"excluded":   func(o *policy.Options) { o.Excluded = []string{"a", "b"} },
 		"classic with namespaces": func(o *policy.Options) {
-			o.Flavor = selector.Classic
+			o.Flavor = route.Classic
 			o.Namespaces = []string{"a", "b"}
 		},
 	} {
@@ -70,7 +70,7 @@ func TestAnyPolicyThatIsLeftTellsTheOptions(t *testing.T) {
 
 func TestCELIsPreferredToClassic(t *testing.T) {
 	classic := policy.Options{Settings: config.Default()}
-	classic.Flavor = selector.Classic
+	classic.Flavor = route.Classic
 	cluster, reader := newCluster(t)
 	installtest.Apply(cluster, classic)
 	cluster.Put("validatingpolicies", "ingress-reconciler-warn", &metav1.PartialObjectMetadata{})
@@ -78,18 +78,18 @@ func TestCELIsPreferredToClassic(t *testing.T) {
 	found, err := reader.Policies(t.Context())
 
 	require.NoError(t, err)
-	assert.Equal(t, selector.CEL, found.Flavor)
+	assert.Equal(t, route.CEL, found.Flavor)
 }
 
 func TestAMissingPolicyIsNamed(t *testing.T) {
 	_, reader := newCluster(t)
-	found, err := reader.Policy(t.Context(), selector.CEL, selector.GRPCRoute, "warn")
+	found, err := reader.Policy(t.Context(), route.CEL, route.GRPCRoute, "warn")
 	assert.ErrorIs(t, err, ErrNotFound)
 	assert.Equal(t, Policy{Name: "ingress-reconciler-httproute-warn"}, found)
 }
 
 func TestTheResolverIsNamedAsItIsInstalled(t *testing.T) {
-	for _, flavor := range []selector.Flavor{selector.CEL, selector.Classic} {
+	for _, flavor := range []route.Flavor{route.CEL, route.Classic} {
 		options := policy.Options{Settings: config.Default()}
 		options.Flavor = flavor
 		_, reader := installed(t, options)
@@ -109,7 +109,7 @@ func TestAPolicyThatMayNotBeReadIsNotTakenForMissing(t *testing.T) {
 }
 
 func TestAPolicyIsReadyOnceKyvernoSaysSo(t *testing.T) {
-	for flavor, resource := range map[selector.Flavor]string{selector.CEL: "mutatingpolicies", selector.Classic: "clusterpolicies"} {
+	for flavor, resource := range map[route.Flavor]string{route.CEL: "mutatingpolicies", route.Classic: "clusterpolicies"} {
 		options := policy.Options{Settings: config.Default()}
 		options.Flavor = flavor
 		cluster, reader := installed(t, options)
@@ -164,7 +164,7 @@ func TestTheGuardCountsOnlyWithItsBinding(t *testing.T) {
 	} {
 		cluster, reader := installed(t, policy.Options{Settings: config.Default(), PlaceholderGuard: true})
 		c.change(cluster)
-		guarded, err := reader.Guarded(t.Context(), selector.Ingress)
+		guarded, err := reader.Guarded(t.Context(), route.Ingress)
 		assert.Equal(t, c.want, guarded, name)
 		assert.Equal(t, c.fails, err != nil, name)
 	}

@@ -8,8 +8,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // sampleSize is how many annotated routes of a kind are enough to go by.
@@ -24,9 +25,9 @@ func (r *Reader) FromRoutes(ctx context.Context, namespaces []string) (config.Se
 	}
 	counts := map[string]int{}
 	byPrefix := map[string]config.Settings{}
-	for _, kind := range selector.AllKinds() {
+	for _, kind := range route.AllKinds() {
 		for _, namespace := range namespaces {
-			r.sample(ctx, kind, namespace, func(prefix string, route selector.Route) {
+			r.sample(ctx, kind, namespace, func(prefix string, route route.Route) {
 				counts[prefix]++
 				settings := byPrefix[prefix]
 				settings.Prefix = prefix
@@ -45,7 +46,7 @@ func (r *Reader) FromRoutes(ctx context.Context, namespaces []string) (config.Se
 
 // commonestPrefix settles a tie for the default prefix, or else for the first by name.
 func commonestPrefix(counts map[string]int) string {
-	best := selector.DefaultPrefix
+	best := route.DefaultPrefix
 	for _, prefix := range slices.Sorted(maps.Keys(counts)) {
 		if counts[prefix] > counts[best] {
 			best = prefix
@@ -55,7 +56,7 @@ func commonestPrefix(counts map[string]int) string {
 }
 
 // sample calls see for each prefix of each annotated route, and cancels the list once it has seen enough.
-func (r *Reader) sample(ctx context.Context, kind selector.Kind, namespace string, see func(prefix string, route selector.Route)) {
+func (r *Reader) sample(ctx context.Context, kind route.Kind, namespace string, see func(prefix string, route route.Route)) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	seen := 0
@@ -63,8 +64,8 @@ func (r *Reader) sample(ctx context.Context, kind selector.Kind, namespace strin
 		Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace},
 		New: kind.New,
 		Keep: func(object kube.Object) bool {
-			for _, prefix := range selector.Prefixes(object.GetAnnotations()) {
-				see(prefix, selector.Resolver{Prefix: prefix}.FromObject(object))
+			for _, prefix := range hint.Prefixes(object.GetAnnotations()) {
+				see(prefix, route.Config{Prefix: prefix}.FromObject(object))
 				seen++
 				if seen == sampleSize {
 					stop()

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func putIngress(cluster *reconciletest.Cluster, id, prefix string) {
@@ -20,9 +20,9 @@ func putIngress(cluster *reconciletest.Cluster, id, prefix string) {
 
 func TestTheCommonestPrefixWins(t *testing.T) {
 	for want, prefixes := range map[string][]string{
-		"z.com":                {selector.DefaultPrefix, "z.com", "z.com"},
-		selector.DefaultPrefix: {"a.com", selector.DefaultPrefix, "z.com"},
-		"a.com":                {"z.com", "a.com"},
+		"z.com":             {route.DefaultPrefix, "z.com", "z.com"},
+		route.DefaultPrefix: {"a.com", route.DefaultPrefix, "z.com"},
+		"a.com":             {"z.com", "a.com"},
 	} {
 		cluster, reader := newCluster(t)
 		for i, prefix := range prefixes {
@@ -30,7 +30,7 @@ func TestTheCommonestPrefixWins(t *testing.T) {
 		}
 		settings, err := reader.FromRoutes(t.Context(), nil)
 		require.NoError(t, err)
-		assert.Equal(t, selector.Resolver{Prefix: want}, settings.Resolver)
+		assert.Equal(t, route.Config{Prefix: want}, settings.Config)
 	}
 }
 
@@ -39,7 +39,7 @@ func TestKindsComeOnlyFromRoutesWithTheWinningPrefix(t *testing.T) {
 	cluster.HTTPRoute("a/web", "web", "app=web")
 	settings, err := reader.FromRoutes(t.Context(), nil)
 	require.NoError(t, err)
-	assert.Equal(t, []selector.Kind{selector.HTTPRoute}, settings.GatewayRoutes)
+	assert.Equal(t, []route.Kind{route.HTTPRoute}, settings.GatewayRoutes)
 
 	putIngress(cluster, "a/one", "acme.com")
 	putIngress(cluster, "a/two", "acme.com")
@@ -51,7 +51,7 @@ func TestKindsComeOnlyFromRoutesWithTheWinningPrefix(t *testing.T) {
 func TestOneRouteOnItsBridgeMeansBridges(t *testing.T) {
 	cluster, reader := newCluster(t)
 	cluster.Ingress("a/web", "web", "app=web")
-	route := selector.Resolver{Prefix: selector.DefaultPrefix}.FromObject(cluster.Get("ingresses", "a/web"))
+	route := route.Config{Prefix: route.DefaultPrefix}.FromObject(cluster.Get("ingresses", "a/web"))
 	cluster.Ingress("a/web", route.BridgeNames()[0], "app=web")
 	cluster.Ingress("b/web", "web", "app=web")
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // storedPolicy is a policy as the API server holds it. It has the fields of both flavours.
@@ -43,10 +43,10 @@ func isReady(condition metav1.Condition) bool {
 }
 
 // options returns those that the policy was rendered with, as far as it shows them.
-func (s storedPolicy) options(flavor selector.Flavor) policy.Options {
+func (s storedPolicy) options(flavor route.Flavor) policy.Options {
 	return policy.Options{
 		Settings: config.Settings{
-			Resolver: selector.Resolver{
+			Config: route.Config{
 				Prefix:  s.setting("annotation-prefix"),
 				Bridges: s.setting("bridges") != "",
 				Flavor:  flavor,
@@ -59,12 +59,12 @@ func (s storedPolicy) options(flavor selector.Flavor) policy.Options {
 	}
 }
 
-func (s storedPolicy) gatewayKinds() []selector.Kind {
-	var kinds []selector.Kind
+func (s storedPolicy) gatewayKinds() []route.Kind {
+	var kinds []route.Kind
 	for _, rule := range s.Spec.MatchConstraints.ResourceRules {
 		for _, resource := range rule.Resources {
-			kind, known := selector.ParseKind(resource)
-			if known && kind != selector.Ingress {
+			kind, known := route.ParseKind(resource)
+			if known && kind != route.Ingress {
 				kinds = append(kinds, kind)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // pass returns the report of a pass that took 2 s, and ended at that Unix time.
@@ -22,8 +22,8 @@ func pass(ended int64, results ...report.Result) report.Report {
 	return report.Report{Ended: time.Unix(ended, 0), Duration: 2 * time.Second, Results: results}
 }
 
-func route(name string, outcome report.Outcome) report.Result {
-	return report.Result{Kind: selector.Ingress, Namespace: "a", Name: name, Outcome: outcome}
+func r(name string, outcome report.Outcome) report.Result {
+	return report.Result{Kind: route.Ingress, Namespace: "a", Name: name, Outcome: outcome}
 }
 
 func TestAPushHoldsEveryMetricOfTheReport(t *testing.T) {

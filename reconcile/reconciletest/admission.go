@@ -5,11 +5,12 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-func defaultPolicy() *selector.Resolver {
-	return &selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: true}
+func defaultPolicy() *route.Config {
+	return &route.Config{Prefix: route.DefaultPrefix, Bridges: true}
 }
 
 // UsePolicy puts the policy in force, or takes it away. It has the default prefix, and bridges.
@@ -35,23 +36,23 @@ func (s *Server) admit(object, stored Object) error {
 	return nil
 }
 
-func (s *Server) catalog() selector.Catalog {
-	var services []*selector.Service
-	var consents []*selector.Consent
-	endpoints := map[string][]selector.Endpoints{}
+func (s *Server) catalog() catalog.Catalog {
+	var services []*catalog.Service
+	var consents []*catalog.Consent
+	endpoints := map[string][]catalog.Endpoints{}
 	for _, object := range s.objects {
 		switch object := object.(type) {
 		case *corev1.Service:
-			services = append(services, s.policy.FromService(object))
+			services = append(services, catalog.FromService(*s.policy, object))
 		case *discoveryv1.EndpointSlice:
-			endpoints[object.Namespace] = append(endpoints[object.Namespace], selector.FromEndpointSlice(object))
+			endpoints[object.Namespace] = append(endpoints[object.Namespace], catalog.FromEndpointSlice(object))
 		case *corev1.Namespace:
-			if consent := s.policy.FromNamespace(object); consent != nil {
+			if consent := catalog.FromNamespace(*s.policy, object); consent != nil {
 				consents = append(consents, consent)
 			}
 		}
 	}
-	catalog := selector.NewCatalog(services, consents...)
+	catalog := catalog.New(services, consents...)
 	for namespace := range catalog {
 		catalog.SetEndpoints(namespace, endpoints[namespace])
 	}

@@ -18,7 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // portName is that of the one port of the Services that a Cluster makes.
@@ -111,7 +111,7 @@ func (c *Cluster) Endpoints(id string, ready int) {
 
 // Consent lets the routes of other namespaces use the Services of this one.
 func (c *Cluster) Consent(namespace, to string) {
-	annotations := map[string]string{selector.DefaultPrefix + "/allow-backends-from": to}
+	annotations := map[string]string{route.DefaultPrefix + "/allow-backends-from": to}
 	c.Put("namespaces", namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}})
 }
 
@@ -158,13 +158,13 @@ func (c *Cluster) Current(namespace string, count int) {
 // Annotate sets an annotation of an Ingress, without admission. The name is without the prefix.
 func (c *Cluster) Annotate(id, name, value string) {
 	ingress := c.Get("ingresses", id)
-	ingress.GetAnnotations()[selector.DefaultPrefix+"/"+name] = value
+	ingress.GetAnnotations()[route.DefaultPrefix+"/"+name] = value
 	c.Put("ingresses", id, ingress)
 }
 
 // Annotation returns what Annotate sets.
 func (c *Cluster) Annotation(id, name string) string {
-	return c.Get("ingresses", id).GetAnnotations()[selector.DefaultPrefix+"/"+name]
+	return c.Get("ingresses", id).GetAnnotations()[route.DefaultPrefix+"/"+name]
 }
 
 // Backend returns the Service that the first path of an Ingress names.

@@ -18,7 +18,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Server is the API server. As an http.RoundTripper it needs no network, so tests
@@ -26,7 +26,7 @@ import (
 type Server struct {
 	mutex sync.Mutex
 	// policy is nil while no policy is in force.
-	policy     *selector.Resolver
+	policy     *route.Config
 	fault      Fault
 	watchLimit time.Duration
 	objects    map[key]Object

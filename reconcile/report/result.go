@@ -6,21 +6,26 @@ import (
 	"time"
 
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Result is what a pass found and did for one route.
 type Result struct {
-	Kind      selector.Kind `json:"kind"`
-	Namespace string        `json:"namespace"`
-	Name      string        `json:"name"`
-	Outcome   Outcome       `json:"outcome"`
-	Reason    string        `json:"reason"`
-	Backends  []Backend     `json:"backends"`
+	Kind      route.Kind `json:"kind"`
+	Namespace string     `json:"namespace"`
+	Name      string     `json:"name"`
+	Outcome   Outcome    `json:"outcome"`
+	Reason    string     `json:"reason"`
+	Backends  []Backend  `json:"backends"`
 
 	// Dangling counts the slots that are left naming a missing Service.
 	Dangling int `json:"-"`
-	// Ambiguous counts the slots that a look-alike matches too, with no strategy to choose.
+	// Ambiguous counts the slots that another kind of Service matches too, with no strategy to choose.
 	Ambiguous int `json:"-"`
+	// AwayFromHome names the labels in which a Service in use differs from its home, if one does.
+	AwayFromHome string `json:"-"`
+	// LosesWayBack is whether the route had one in format 3, and has yet to get a home.
+	LosesWayBack bool `json:"-"`
 	// Pinned and Held are whether any slot is, whatever the outcome.
 	Pinned bool `json:"-"`
 	Held   bool `json:"-"`

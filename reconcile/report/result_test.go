@@ -8,14 +8,15 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestResultsSortByNamespaceNameAndKind(t *testing.T) {
 	sorted := []Result{
-		{Namespace: "a", Name: "x", Kind: selector.HTTPRoute},
-		{Namespace: "a", Name: "x", Kind: selector.Ingress},
-		{Namespace: "a", Name: "y", Kind: selector.GRPCRoute},
-		{Namespace: "b", Name: "a", Kind: selector.GRPCRoute},
+		{Namespace: "a", Name: "x", Kind: route.HTTPRoute},
+		{Namespace: "a", Name: "x", Kind: route.Ingress},
+		{Namespace: "a", Name: "y", Kind: route.GRPCRoute},
+		{Namespace: "b", Name: "a", Kind: route.GRPCRoute},
 	}
 	got := slices.Clone(sorted)
 	slices.Reverse(got)
@@ -38,9 +39,9 @@ func TestAnythingButARightRouteNeedsAttention(t *testing.T) {
 }
 
 func TestBackendsSayWhatEachSlotNamesAndShould(t *testing.T) {
-	got := Backends(selector.Decision{Slots: []selector.SlotDecision{{
-		Slot: &selector.Slot{ID: "path-0", Backends: selector.Backends{{Name: "old"}}},
-		Want: selector.Backends{{Name: "new"}},
+	got := Backends(selector.Decision{Slots: []selector.Choice{{
+		Slot: &route.Slot{ID: "path-0", Backends: route.Backends{{Name: "old"}}},
+		Want: route.Backends{{Name: "new"}},
 	}}})
 	assert.Equal(t, []Backend{{Slot: "path-0", From: "old", To: "new"}}, got)
 	assert.Equal(t, "path-0: old -> new", got[0].Change())

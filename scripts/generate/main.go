@@ -13,7 +13,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // files holds the text of each derived file by its path.
@@ -58,13 +58,13 @@ func generate(checkout fs.FS) (files, error) {
 func (f files) policies() error {
 	plain := config.Default()
 	classic := plain
-	classic.Flavor = selector.Classic
+	classic.Flavor = route.Classic
 	bridged := plain
 	bridged.Bridges = true
 	httpRoutes := plain
-	httpRoutes.GatewayRoutes = []selector.Kind{selector.HTTPRoute}
+	httpRoutes.GatewayRoutes = []route.Kind{route.HTTPRoute}
 	allKinds := plain
-	allKinds.GatewayRoutes = selector.AllKinds()
+	allKinds.GatewayRoutes = route.AllKinds()
 	seen := map[string]bool{}
 	for _, folder := range []struct {
 		name    string
@@ -109,12 +109,12 @@ func (f files) followConfigMap() {
 	}
 	for _, component := range []string{"bridges", "classic", "httproutes"} {
 		name := path.Join("manifests/components", component, "policy/policies.yaml")
-		f[name] = strings.ReplaceAll(f[name], selector.DefaultPrefix, "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)")
+		f[name] = strings.ReplaceAll(f[name], route.DefaultPrefix, "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)")
 	}
 }
 
 func gatewayResources() (resources []string) {
-	for _, kind := range selector.AllKinds()[1:] {
+	for _, kind := range route.AllKinds()[1:] {
 		resources = append(resources, kind.Resource().Resource)
 	}
 	return resources
@@ -143,14 +143,14 @@ patches:
   - target: {kind: ClusterRole, name: "(ingress-reconciler-httproutes|%[3]s-cel-kyverno-reports)"}
     patch: |-
       - {op: replace, path: /rules/0/resources, value: [%[2]s]}
-`, notice("selector/kinds.go"), list, policy.Name(selector.HTTPRoute))
+`, notice("selector/kinds.go"), list, policy.Name(route.HTTPRoute))
 }
 
 // chartPolicies gives the templates Helm's delimiters, and quotes Kyverno's.
 func (f files) chartPolicies(checkout fs.FS) error {
 	toHelm := strings.NewReplacer("{{", `{{ "{{" }}`, "<<", "{{", ">>", "}}")
 	text := fmt.Sprintf("{{- /* %s */ -}}\n", notice("policy/source"))
-	for _, flavor := range []selector.Flavor{selector.CEL, selector.Classic} {
+	for _, flavor := range []route.Flavor{route.CEL, route.Classic} {
 		text += fmt.Sprintf("{{- define \"policy.revision.%s\" }}%s{{ end }}\n", flavor, policy.Revision(flavor))
 	}
 	text += fmt.Sprintf("{{- define \"policy.gatewayResources\" }}%s{{ end }}\n", strings.Join(gatewayResources(), ","))

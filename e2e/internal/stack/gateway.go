@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/restmapper"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // InstallGatewayAPI applies the standard CRDs of the module that the binary's
@@ -34,7 +34,7 @@ func (s *Stack) InstallGatewayAPI(ctx context.Context) error {
 	s.hasGatewayAPI = true
 	if err := Await(ctx, func(context.Context) error {
 		mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(s.Client.Discovery()))
-		for _, kind := range selector.AllKinds() {
+		for _, kind := range route.AllKinds() {
 			if _, err := mapper.KindFor(kind.Resource()); err != nil {
 				return err
 			}
@@ -49,7 +49,7 @@ func (s *Stack) InstallGatewayAPI(ctx context.Context) error {
 }
 
 // ServeAlphaVersion turns v1alpha2 of a kind on or off. The standard CRDs have it, but do not serve it.
-func (s *Stack) ServeAlphaVersion(ctx context.Context, kind selector.Kind, served bool) error {
+func (s *Stack) ServeAlphaVersion(ctx context.Context, kind route.Kind, served bool) error {
 	definitions := s.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
 	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/spec/versions/1/name", "value": "v1alpha2"},
 		{"op": "replace", "path": "/spec/versions/1/served", "value": %t}]`, served)
@@ -70,7 +70,7 @@ func (s *Stack) ServeAlphaVersion(ctx context.Context, kind selector.Kind, serve
 }
 
 // RemoveCRD returns once a kind of route is no longer served.
-func (s *Stack) RemoveCRD(ctx context.Context, kind selector.Kind) error {
+func (s *Stack) RemoveCRD(ctx context.Context, kind route.Kind) error {
 	s.hasGatewayAPI = false
 	err := s.Delete(ctx, []byte("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: "+kind.Resource().GroupResource().String()+"}}"))
 	return errors.Join(err, Await(ctx, func(ctx context.Context) error {
@@ -82,7 +82,7 @@ func (s *Stack) RemoveCRD(ctx context.Context, kind selector.Kind) error {
 }
 
 // GatewayRoute is to a Gateway kind what Ingress is to its own.
-func GatewayRoute(kind selector.Kind, name, matchLabels string) Object {
+func GatewayRoute(kind route.Kind, name, matchLabels string) Object {
 	route := kind.New()
 	text := fmt.Appendf(nil, `{"spec": {"hostnames": ["%s.example.com"], "rules": [{"backendRefs": [{"name": "placeholder", "port": 80}]}]}}`, name)
 	if err := json.Unmarshal(text, route); err != nil {
@@ -96,5 +96,5 @@ func GatewayRoute(kind selector.Kind, name, matchLabels string) Object {
 
 // HTTPRoute is GatewayRoute for that kind.
 func HTTPRoute(name, matchLabels string) *gatewayv1.HTTPRoute {
-	return GatewayRoute(selector.HTTPRoute, name, matchLabels).(*gatewayv1.HTTPRoute)
+	return GatewayRoute(route.HTTPRoute, name, matchLabels).(*gatewayv1.HTTPRoute)
 }

@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Key returns the full key of a backend-* annotation, such as match-labels.
-func Key(option string) string { return selector.DefaultPrefix + "/backend-" + option }
+func Key(option string) string { return route.DefaultPrefix + "/backend-" + option }
 
 // Service returns a Service on port 80 with labels written as a=b,c=d.
 func Service(name, labelList string) *corev1.Service {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // ProbeNamespace is where AwaitPolicies tries the policies, unless they are
@@ -21,7 +21,7 @@ import (
 const ProbeNamespace = "policy-probe"
 
 // Policies returns the default options of a flavour.
-func Policies(flavor selector.Flavor) policy.Options {
+func Policies(flavor route.Flavor) policy.Options {
 	settings := config.Default()
 	settings.Flavor = flavor
 	return policy.Options{Settings: settings}
@@ -29,8 +29,8 @@ func Policies(flavor selector.Flavor) policy.Options {
 
 // AllPolicies returns the options of the cel flavour with bridges and every kind of route.
 func AllPolicies() policy.Options {
-	options := Policies(selector.CEL)
-	options.Bridges, options.GatewayRoutes = true, selector.AllKinds()[1:]
+	options := Policies(route.CEL)
+	options.Bridges, options.GatewayRoutes = true, route.AllKinds()[1:]
 	return options
 }
 
@@ -69,7 +69,7 @@ func (s *Stack) UsePolicies(ctx context.Context, all ...policy.Options) error {
 // once Kyverno's webhooks for them are gone.
 func (s *Stack) RemovePolicies(ctx context.Context) error {
 	api := s.Client.AdmissionregistrationV1()
-	for _, name := range []string{policy.GuardName(selector.Ingress), policy.GuardName(selector.HTTPRoute)} {
+	for _, name := range []string{policy.GuardName(route.Ingress), policy.GuardName(route.HTTPRoute)} {
 		for _, err := range []error{
 			api.ValidatingAdmissionPolicyBindings().Delete(ctx, name, metav1.DeleteOptions{}),
 			api.ValidatingAdmissionPolicies().Delete(ctx, name, metav1.DeleteOptions{}),
@@ -145,22 +145,22 @@ func (s *Stack) AwaitPolicies(ctx context.Context, options policy.Options) error
 		}
 	}
 	for _, kind := range options.Kinds() {
-		if err := Await(ctx, func(ctx context.Context) error { return s.probe(ctx, options.Resolver, kind, namespace) }); err != nil {
+		if err := Await(ctx, func(ctx context.Context) error { return s.probe(ctx, options.Config, kind, namespace) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Stack) probe(ctx context.Context, resolver selector.Resolver, kind selector.Kind, namespace string) error {
+func (s *Stack) probe(ctx context.Context, resolver route.Config, kind route.Kind, namespace string) error {
 	try := func(labels string) (Object, string, error) {
-		var route Object = Ingress("probe", "")
-		if kind != selector.Ingress {
-			route = GatewayRoute(kind, "probe", "")
+		var r Object = Ingress("probe", "")
+		if kind != route.Ingress {
+			r = GatewayRoute(kind, "probe", "")
 		}
-		route.SetNamespace(namespace)
-		route.SetAnnotations(map[string]string{resolver.Prefix + "/backend-match-labels": labels})
-		return s.Send(ctx, http.MethodPost, route, true)
+		r.SetNamespace(namespace)
+		r.SetAnnotations(map[string]string{resolver.Prefix + "/backend-match-labels": labels})
+		return s.Send(ctx, http.MethodPost, r, true)
 	}
 	reply, warning, err := try("probe=true")
 	if err != nil {

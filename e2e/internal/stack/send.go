@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Object is an object of the API.
@@ -19,28 +19,28 @@ type Object interface {
 
 // Send makes a GET, a POST or an unconditional PUT of a route, and returns the
 // reply and its warnings.
-func (s *Stack) Send(ctx context.Context, method string, route Object, dryRun bool) (reply Object, warnings string, err error) {
-	kind := selector.Resolver{}.FromObject(route).Kind
+func (s *Stack) Send(ctx context.Context, method string, r Object, dryRun bool) (reply Object, warnings string, err error) {
+	kind := route.Config{}.FromObject(r).Kind
 	api, resource := "/apis/"+kind.Resource().GroupVersion().String(), kind.Resource().Resource
-	if reply = kind.New(); kind != selector.Ingress {
+	if reply = kind.New(); kind != route.Ingress {
 		// A custom resource cannot be replaced without its version.
 		if method == http.MethodPut {
-			stored, _, err := s.Send(ctx, http.MethodGet, route, false)
+			stored, _, err := s.Send(ctx, http.MethodGet, r, false)
 			if err != nil {
 				return nil, "", err
 			}
-			route.SetResourceVersion(stored.GetResourceVersion())
+			r.SetResourceVersion(stored.GetResourceVersion())
 		}
 	}
-	request := s.Client.RESTClient().Verb(method).AbsPath(api).Namespace(route.GetNamespace()).Resource(resource)
+	request := s.Client.RESTClient().Verb(method).AbsPath(api).Namespace(r.GetNamespace()).Resource(resource)
 	if method != http.MethodPost {
-		request.Name(route.GetName())
+		request.Name(r.GetName())
 	}
 	if dryRun {
 		request.Param("dryRun", metav1.DryRunAll)
 	}
 	if method != http.MethodGet {
-		body, err := json.Marshal(route)
+		body, err := json.Marshal(r)
 		if err != nil {
 			return nil, "", err
 		}

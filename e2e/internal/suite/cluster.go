@@ -12,11 +12,11 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/policy"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // ForEachFlavor runs a subtest under each flavour's policies, in a new namespace.
-func ForEachFlavor(t *testing.T, test func(*testing.T, selector.Flavor, Namespace)) {
+func ForEachFlavor(t *testing.T, test func(*testing.T, route.Flavor, Namespace)) {
 	for _, flavor := range Flavors() {
 		t.Run(string(flavor), func(t *testing.T) {
 			UsePolicies(t, stack.Policies(flavor))
@@ -26,13 +26,13 @@ func ForEachFlavor(t *testing.T, test func(*testing.T, selector.Flavor, Namespac
 }
 
 // StopKyverno kills Kyverno, and starts it again when the test ends.
-func StopKyverno(t *testing.T, flavor selector.Flavor) {
+func StopKyverno(t *testing.T, flavor route.Flavor) {
 	Cluster().Kyverno.Kill()
 	t.Cleanup(func() { RestartKyverno(t, flavor) })
 }
 
 // RestartKyverno starts a killed Kyverno, and waits until the policies are in force.
-func RestartKyverno(t *testing.T, flavor selector.Flavor) {
+func RestartKyverno(t *testing.T, flavor route.Flavor) {
 	ctx := CleanupContext(t)
 	require.NoError(t, Cluster().Kyverno.Start(ctx))
 	require.NoError(t, Cluster().AwaitPolicies(ctx, stack.Policies(flavor)))
@@ -119,16 +119,16 @@ func LookupsOf(t *testing.T, recorded Recording, resource string) []string {
 func CleanupContext(t *testing.T) context.Context { return context.WithoutCancel(t.Context()) }
 
 // Flavors returns those that the chosen version of Kyverno supports.
-func Flavors() []selector.Flavor {
+func Flavors() []route.Flavor {
 	if *kyvernoVersion == "1.13" {
-		return []selector.Flavor{selector.Classic}
+		return []route.Flavor{route.Classic}
 	}
-	return []selector.Flavor{selector.CEL, selector.Classic}
+	return []route.Flavor{route.CEL, route.Classic}
 }
 
 // AcmePolicies returns the default policies under the prefix acme.com.
 func AcmePolicies() policy.Options {
-	options := stack.Policies(selector.CEL)
+	options := stack.Policies(route.CEL)
 	options.Prefix = "acme.com"
 	return options
 }

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Namespace is a namespace that is emptied when its test ends.
@@ -28,7 +28,7 @@ type Namespace struct {
 // SetUp returns a new namespace, with the default policies in force.
 func SetUp(t *testing.T) Namespace {
 	t.Helper()
-	UsePolicies(t, stack.Policies(selector.CEL))
+	UsePolicies(t, stack.Policies(route.CEL))
 	return NewNamespace(t)
 }
 
@@ -45,7 +45,7 @@ func UseNamespace(t *testing.T, name string) Namespace {
 	// No controller finishes a namespace's deletion here, and runs see every namespace.
 	t.Cleanup(func() {
 		ctx := CleanupContext(t)
-		for _, kind := range selector.AllKinds() {
+		for _, kind := range route.AllKinds() {
 			routes := Cluster().Dynamic.Resource(kind.Resource()).Namespace(name)
 			err := routes.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 			if !apierrors.IsNotFound(err) {

@@ -9,16 +9,16 @@ import (
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestMarkingAPolicyReadyOnlyAddsAStatus(t *testing.T) {
 	for _, c := range []struct {
-		flavor         selector.Flavor
+		flavor         route.Flavor
 		resource, name string
 	}{
-		{selector.CEL, "mutatingpolicies", "ingress-reconciler-resolve"},
-		{selector.Classic, "clusterpolicies", "ingress-reconciler-classic-resolve"},
+		{route.CEL, "mutatingpolicies", "ingress-reconciler-resolve"},
+		{route.Classic, "clusterpolicies", "ingress-reconciler-classic-resolve"},
 	} {
 		cluster := reconciletest.New(t)
 		options := policy.Options{Settings: config.Default()}

@@ -6,14 +6,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 )
 
 func TestPartsGoToTheirOwnerOrElseToWhoeverClaimsThem(t *testing.T) {
 	parts := storedBridge(t, x)
 	service := parts.Services[0]
 	slice := parts.Slices[0]
-	services := []*selector.Service{x, {Name: "b", Bridge: service}}
+	services := []*catalog.Service{x, {Name: "b", Bridge: service}}
 	claimed := func() map[string]string { return map[string]string{"b": "restored"} }
 	unclaimed := func() map[string]string { return nil }
 

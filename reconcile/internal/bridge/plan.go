@@ -14,11 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Owner is the Ingress that bridges belong to.
 type Owner struct {
-	selector.Resolver
+	route.Config
 	types.NamespacedName
 	UID types.UID
 }
@@ -91,9 +93,9 @@ type bridge struct {
 	Owner
 	name    string
 	wanted  bool
-	port    selector.Port
-	targets []*selector.Service
-	slot    *selector.SlotDecision
+	port    route.Port
+	targets []*catalog.Service
+	slot    *selector.Choice
 
 	service *corev1.Service
 	slices  []*discoveryv1.EndpointSlice
@@ -122,8 +124,8 @@ func (b *bridge) claim(meta *metav1.ObjectMeta) {
 		return
 	}
 	meta.OwnerReferences = []metav1.OwnerReference{{
-		APIVersion: selector.Ingress.Resource().GroupVersion().String(),
-		Kind:       string(selector.Ingress),
+		APIVersion: route.Ingress.Resource().GroupVersion().String(),
+		Kind:       string(route.Ingress),
 		Name:       b.Name,
 		UID:        b.UID,
 		Controller: new(true),

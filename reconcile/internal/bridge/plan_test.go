@@ -12,17 +12,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-var owner = Owner{Resolver: selector.Resolver{Prefix: selector.DefaultPrefix}, UID: "1"}
+var owner = Owner{Config: route.Config{Prefix: route.DefaultPrefix}, UID: "1"}
 
 func TestSlicesHoldOneFamilyAndAThousandAddresses(t *testing.T) {
-	port := selector.Port{Number: 80}
-	targets := []*selector.Service{{ClusterIP: "2001:db8::1", Ports: []selector.Port{port}}}
+	port := route.Port{Number: 80}
+	targets := []*catalog.Service{{ClusterIP: "2001:db8::1", Ports: []route.Port{port}}}
 	for i := range 1001 {
-		targets = append(targets, &selector.Service{ClusterIP: fmt.Sprintf("198.18.%d.%d", i/256, i%256), Ports: []selector.Port{port}})
+		targets = append(targets, &catalog.Service{ClusterIP: fmt.Sprintf("198.18.%d.%d", i/256, i%256), Ports: []route.Port{port}})
 	}
-	plan := owner.Plan(selector.Decision{Slots: []selector.SlotDecision{{Slot: &selector.Slot{Port: port}, Bridge: "b", Chosen: targets}}}, Parts{})
+	plan := owner.Plan(selector.Decision{Slots: []selector.Choice{{Slot: &route.Slot{Port: port}, Bridge: "b", Chosen: targets}}}, Parts{})
 
 	var got []string
 	for _, write := range plan.Writes[1:] {

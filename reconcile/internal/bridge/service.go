@@ -6,12 +6,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // declaredPort is the port of the bridge's first target. Its name is kept, because
 // some controllers take the protocol from that.
-func (b *bridge) declaredPort() selector.Port {
+func (b *bridge) declaredPort() route.Port {
 	port, _ := b.targets[0].Port(b.port)
 	return port
 }

@@ -11,7 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // maxEndpoints is the API's limit for one EndpointSlice.
@@ -19,12 +20,12 @@ const maxEndpoints = 1000
 
 // SliceSelector selects the EndpointSlices of bridges. Kubernetes copies a
 // Service's labels to slices of its own, so the bridge label is not enough.
-func SliceSelector(resolver selector.Resolver) string {
+func SliceSelector(resolver route.Config) string {
 	return resolver.BridgeLabel() + "," + discoveryv1.LabelManagedBy + "=" + config.Program
 }
 
 // SliceFields leaves out what others add to a bridge's EndpointSlice, which may be large.
-func SliceFields(resolver selector.Resolver, slice *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
+func SliceFields(resolver route.Config, slice *discoveryv1.EndpointSlice) *discoveryv1.EndpointSlice {
 	kept := &discoveryv1.EndpointSlice{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:         slice.Namespace,
@@ -42,7 +43,7 @@ func SliceFields(resolver selector.Resolver, slice *discoveryv1.EndpointSlice) *
 			metav1.SetMetaDataLabel(&kept.ObjectMeta, key, value)
 		}
 	}
-	if selector.BridgeOwner(slice) != "" {
+	if catalog.BridgeOwner(slice) != "" {
 		kept.OwnerReferences = []metav1.OwnerReference{*metav1.GetControllerOf(slice)}
 	}
 	return kept

@@ -43,7 +43,7 @@ type Write struct {
 	// Completes is set on the last write to a bridge, and describes the whole change.
 	Completes string
 	// Slot is set with Completes, if a slot's decision asks for the bridge.
-	Slot *selector.SlotDecision
+	Slot *selector.Choice
 }
 
 // put creates an object that has no resource version, and patches one that has

@@ -13,26 +13,28 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 var (
-	web      = Owner{Resolver: owner.Resolver, NamespacedName: types.NamespacedName{Namespace: "a", Name: "web"}, UID: "1"}
-	httpPort = []selector.Port{{Name: "http", Number: 80}}
+	web      = Owner{Config: owner.Config, NamespacedName: types.NamespacedName{Namespace: "a", Name: "web"}, UID: "1"}
+	httpPort = []route.Port{{Name: "http", Number: 80}}
 
-	x        = &selector.Service{Namespace: "a", Name: "x", ClusterIP: "198.18.0.1", Ports: httpPort}
-	y        = &selector.Service{Namespace: "a", Name: "y", ClusterIP: "198.18.0.2", Ports: httpPort}
-	far      = &selector.Service{Namespace: "other", Name: "far", ClusterIP: "198.18.0.3", Ports: []selector.Port{{Name: "http", Number: 8080}}}
-	external = &selector.Service{Namespace: "other", Name: "external", ExternalName: "example.com", Ports: httpPort}
+	x        = &catalog.Service{Namespace: "a", Name: "x", ClusterIP: "198.18.0.1", Ports: httpPort}
+	y        = &catalog.Service{Namespace: "a", Name: "y", ClusterIP: "198.18.0.2", Ports: httpPort}
+	far      = &catalog.Service{Namespace: "other", Name: "far", ClusterIP: "198.18.0.3", Ports: []route.Port{{Name: "http", Number: 8080}}}
+	external = &catalog.Service{Namespace: "other", Name: "external", ExternalName: "example.com", Ports: httpPort}
 )
 
 // leadingTo asks for the bridge b.
-func leadingTo(targets ...*selector.Service) selector.Decision {
-	slot := &selector.Slot{Port: selector.Port{Name: "http"}}
-	return selector.Decision{Slots: []selector.SlotDecision{{Slot: slot, Bridge: "b", Chosen: targets}}}
+func leadingTo(targets ...*catalog.Service) selector.Decision {
+	slot := &route.Slot{Port: route.Port{Name: "http"}}
+	return selector.Decision{Slots: []selector.Choice{{Slot: slot, Bridge: "b", Chosen: targets}}}
 }
 
 // storedBridge returns the parts of a bridge as they are after its creation.
-func storedBridge(t *testing.T, targets ...*selector.Service) Parts {
+func storedBridge(t *testing.T, targets ...*catalog.Service) Parts {
 	var parts Parts
 	for _, write := range web.Plan(leadingTo(targets...), Parts{}).Writes {
 		meta := metav1.ObjectMeta{UID: "uid", ResourceVersion: "7"}
@@ -73,7 +75,7 @@ func TestNewBridgeIsAHeadlessServiceAndItsSlice(t *testing.T) {
 }
 
 func TestEachChangeOfABridgeMakesExactlyItsWrites(t *testing.T) {
-	type targets = []*selector.Service
+	type targets = []*catalog.Service
 	taken := leadingTo(x)
 	taken.Slots[0].Taken = true
 	for name, tc := range map[string]struct {
@@ -96,7 +98,7 @@ func TestEachChangeOfABridgeMakesExactlyItsWrites(t *testing.T) {
 		"from an external name": {targets{external}, leadingTo(x), []string{"b: leads to x"}, []string{"PATCH b withdraws", "POST b-ipv4-80-0"}},
 		"no match":              {targets{x, y}, leadingTo(), []string{"b: emptied"}, []string{"DELETE b-ipv4-80-0 withdraws"}},
 		"invalid annotations": {
-			targets{x, y}, selector.Decision{Invalid: &selector.InvalidError{}}, []string{"b: emptied"}, []string{"DELETE b-ipv4-80-0 withdraws"},
+			targets{x, y}, selector.Decision{Invalid: &route.InvalidError{}}, []string{"b: emptied"}, []string{"DELETE b-ipv4-80-0 withdraws"},
 		},
 		"no longer asked for": {targets{x}, selector.Decision{}, []string{"b: removed"}, []string{"DELETE b withdraws", "DELETE b-ipv4-80-0 withdraws"}},
 	} {
@@ -155,6 +157,6 @@ func TestOnlyTheFieldsOfABridgesSliceAreKept(t *testing.T) {
 	stored.Labels["team"] = "a"
 	stored.Annotations = map[string]string{"large": "value"}
 	stored.OwnerReferences = append(stored.OwnerReferences, metav1.OwnerReference{Name: "another"})
-	assert.Equal(t, want, SliceFields(web.Resolver, stored))
-	assert.Equal(t, web.BridgeLabel()+",endpointslice.kubernetes.io/managed-by=ingress-reconciler", SliceSelector(web.Resolver))
+	assert.Equal(t, want, SliceFields(web.Config, stored))
+	assert.Equal(t, web.BridgeLabel()+",endpointslice.kubernetes.io/managed-by=ingress-reconciler", SliceSelector(web.Config))
 }

@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-var web = &snapshot.Route{Route: selector.Route{Kind: selector.Ingress, Namespace: "a", Name: "web"}, UID: "1"}
+var web = &snapshot.Route{Route: route.Route{Kind: route.Ingress, Namespace: "a", Name: "web"}, UID: "1"}
 
 func TestEventPointsAtItsRoute(t *testing.T) {
 	got := Warning(web, "Reason", "message")

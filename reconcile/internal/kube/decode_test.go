@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // longName has a length that takes two bytes in protobuf.
@@ -68,6 +68,6 @@ func TestMalformedListIsAnError(t *testing.T) {
 		_, err := decodeList(strings.NewReader(text), newService, func(Object) { t.Error("got an item of", text) })
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := decodeList(strings.NewReader(encodedLists(t)["protobuf"]), selector.HTTPRoute.New, func(Object) {})
+	_, err := decodeList(strings.NewReader(encodedLists(t)["protobuf"]), route.HTTPRoute.New, func(Object) {})
 	assert.Error(t, err, "a custom resource has no protobuf")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestOversizedNumberInOneRouteFailsNoList(t *testing.T) {
@@ -26,7 +26,7 @@ func TestOversizedNumberInOneRouteFailsNoList(t *testing.T) {
 	client, err := New(&rest.Config{Host: server.URL}, true, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	names, _, err := Source[string]{
-		Ref: Ref{Resource: ResourceOf(selector.HTTPRoute)}, New: selector.HTTPRoute.New,
+		Ref: Ref{Resource: ResourceOf(route.HTTPRoute)}, New: route.HTTPRoute.New,
 		Keep: Object.GetName,
 	}.List(t.Context(), client)
 	require.NoError(t, err)
@@ -73,7 +73,7 @@ func TestFailedListIsNeverAnEmptyOne(t *testing.T) {
 	}{
 		{Services, ok(`{"status": "ok"}`), "list services in all namespaces: the reply is not a list of services"},
 		{Ingresses, failure(404), "list ingresses in all namespaces: code 404"},
-		{ResourceOf(selector.HTTPRoute), failure(404), "the cluster does not serve httproutes at gateway.networking.k8s.io/v1: " + ErrNoGatewayAPI.Error()},
+		{ResourceOf(route.HTTPRoute), failure(404), "the cluster does not serve httproutes at gateway.networking.k8s.io/v1: " + ErrNoGatewayAPI.Error()},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client, _ := scripted(t, tc.answer)

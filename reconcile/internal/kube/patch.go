@@ -7,12 +7,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Annotate returns a write that sets annotations of a route, and removes those that are nil.
 // It applies only to the given version, unless that is empty.
-func Annotate[V string | *string](route *selector.Route, version string, annotations map[string]V) (Change, error) {
+func Annotate[V string | *string](route *route.Route, version string, annotations map[string]V) (Change, error) {
 	type metadata struct {
 		Annotations     map[string]V `json:"annotations"`
 		ResourceVersion string       `json:"resourceVersion,omitempty"`
@@ -27,7 +27,7 @@ const MadeUpName = "ingress-reconciler-probe"
 // PolicyTrial returns a dry run that sets annotations and gives a slot the made-up name. The
 // policy replaces that with its choice or else with the stored name, so the reply shows whether
 // the policy is in force, whatever Services exist.
-func PolicyTrial(route *selector.Route, slot *selector.Slot, annotations map[string]string) (Change, error) {
+func PolicyTrial(route *route.Route, slot *route.Slot, annotations map[string]string) (Change, error) {
 	type operation struct {
 		Op    string `json:"op"`
 		Path  string `json:"path"`

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Resource is a collection of the API.
@@ -20,7 +20,7 @@ type Resource struct {
 var (
 	Services  = Resource{"/api/v1", "services"}
 	Events    = Resource{"/api/v1", "events"}
-	Ingresses = ResourceOf(selector.Ingress)
+	Ingresses = ResourceOf(route.Ingress)
 
 	Namespaces     = Resource{"/api/v1", "namespaces"}
 	EndpointSlices = Resource{"/apis/discovery.k8s.io/v1", "endpointslices"}
@@ -45,7 +45,7 @@ func (r Resource) GroupVersion() schema.GroupVersion {
 
 // OlderVersions returns the other collections in which a cluster may serve the same routes.
 func (r Resource) OlderVersions() (older []Resource) {
-	if kind, isRoute := selector.ParseKind(r.Name); isRoute {
+	if kind, isRoute := route.ParseKind(r.Name); isRoute {
 		for _, version := range kind.OlderVersions() {
 			older = append(older, Resource{path.Join(path.Dir(r.api), version), r.Name})
 		}
@@ -82,11 +82,11 @@ type Object = interface {
 }
 
 // ResourceOf returns the collection of a kind of route.
-func ResourceOf(kind selector.Kind) Resource {
+func ResourceOf(kind route.Kind) Resource {
 	return Resource{"/apis/" + kind.Resource().GroupVersion().String(), kind.Resource().Resource}
 }
 
 // RefOf returns the address of a route.
-func RefOf(route *selector.Route) Ref {
+func RefOf(route *route.Route) Ref {
 	return Ref{Resource: ResourceOf(route.Kind), Namespace: route.Namespace, Name: route.Name}
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestRefsReadWellInAnError(t *testing.T) {
@@ -14,7 +14,7 @@ func TestRefsReadWellInAnError(t *testing.T) {
 		"services in namespace a":    {Resource: Services, Namespace: "a"},
 		"namespaces":                 {Resource: Namespaces},
 		"namespaces a":               {Resource: Namespaces, Name: "a"},
-		"grpcroutes a/web":           RefOf(&selector.Route{Kind: selector.GRPCRoute, Namespace: "a", Name: "web"}),
+		"grpcroutes a/web":           RefOf(&route.Route{Kind: route.GRPCRoute, Namespace: "a", Name: "web"}),
 	} {
 		assert.Equal(t, want, ref.String())
 	}

@@ -8,10 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/bridge"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Plan is what one route needs, given one snapshot.
@@ -21,7 +23,7 @@ type Plan struct {
 	Decision selector.Decision
 	Bridges  bridge.Plan
 	// Unselected are the slots that are left on the placeholder, and WhyUnselected the reason.
-	Unselected    []*selector.Slot
+	Unselected    []*route.Slot
 	WhyUnselected string
 	// Incomplete is whether the snapshot lacks a namespace that the route looks into.
 	// Nothing has been decided then.
@@ -34,22 +36,22 @@ type Plan struct {
 }
 
 // New plans a route from a snapshot that has all that it depends on.
-func New(scope *config.Scope, route *snapshot.Route, s snapshot.Snapshot) Plan {
-	p := Plan{Route: route, Snapshot: s, skipped: scope.Skips(route.Namespace)}
+func New(scope *config.Scope, r *snapshot.Route, s snapshot.Snapshot) Plan {
+	p := Plan{Route: r, Snapshot: s, skipped: scope.Skips(r.Namespace)}
 	if p.skipped {
 		return p
 	}
-	if !route.Deleting {
-		p.Decision = scope.Decide(&route.Route, s.Catalog, s.Seen)
-		p.Unselected, p.WhyUnselected = scope.Unselected(&route.Route, p.Decision, s.Catalog)
+	if !r.Deleting {
+		p.Decision = selector.Decide(&r.Route, s.Catalog, s.Seen)
+		p.Unselected, p.WhyUnselected = hint.Unselected(&r.Route, p.Decision, s.Catalog, r.NearMisses)
 	}
-	if scope.Bridges && route.Kind == selector.Ingress {
+	if scope.Bridges && r.Kind == route.Ingress {
 		owner := bridge.Owner{
-			Resolver:       scope.Resolver,
-			NamespacedName: types.NamespacedName{Namespace: route.Namespace, Name: route.Name},
-			UID:            route.UID,
+			Config:         scope.Config,
+			NamespacedName: types.NamespacedName{Namespace: r.Namespace, Name: r.Name},
+			UID:            r.UID,
 		}
-		p.Bridges = owner.Plan(p.Decision, s.Bridges[route.Name])
+		p.Bridges = owner.Plan(p.Decision, s.Bridges[r.Name])
 	}
 	return p
 }
@@ -78,10 +80,14 @@ func (p *Plan) Moves() bool { return p.MovesSlot() || p.NeedsBridgeWrites() }
 
 // Leaves lists the Services that the plan takes traffic from because they cannot serve it.
 func (p *Plan) Leaves() (left []types.NamespacedName) {
-	for i := range p.Decision.Slots {
-		d := &p.Decision.Slots[i]
-		for _, name := range d.Abandons() {
-			if service := (types.NamespacedName{Namespace: d.From, Name: name}); !slices.Contains(left, service) {
+	for _, d := range p.Decision.Slots {
+		if d.Why == "" || d.Why.Planned() || d.Bridge != "" {
+			continue
+		}
+		for _, name := range d.InUse {
+			service := types.NamespacedName{Namespace: d.From, Name: name}
+			stays := slices.Contains(d.Chosen, d.Candidate(name))
+			if !stays && route.CouldNameService(name) && !slices.Contains(left, service) {
 				left = append(left, service)
 			}
 		}
@@ -94,7 +100,7 @@ func (p *Plan) NeedsBridgeWrites() bool { return len(p.Bridges.Writes) > 0 && !p
 
 // InvolvesBridges reports whether the route has a bridge, or may turn out to have one.
 func (p *Plan) InvolvesBridges() bool {
-	usesBridge := slices.ContainsFunc(p.Decision.Slots, func(d selector.SlotDecision) bool { return d.Bridge != "" })
+	usesBridge := slices.ContainsFunc(p.Decision.Slots, func(d selector.Choice) bool { return d.Bridge != "" })
 	return usesBridge || p.Incomplete || p.NeedsBridgeWrites()
 }
 
@@ -111,7 +117,7 @@ func (p *Plan) NeedsRefresh() bool {
 	case p.Decision.OverLimit != "":
 		return false
 	case p.MovesSlot():
-		return !slices.ContainsFunc(p.Decision.Slots, func(d selector.SlotDecision) bool { return d.Stale() && !d.Why.Planned() })
+		return !slices.ContainsFunc(p.Decision.Slots, func(d selector.Choice) bool { return d.Stale() && !d.Why.Planned() })
 	case p.needsRecord():
 		return true
 	}
@@ -121,13 +127,13 @@ func (p *Plan) NeedsRefresh() bool {
 
 // StampNeedsMissingBridge reports whether a stamp would move traffic to a bridge that does not exist.
 func (p *Plan) StampNeedsMissingBridge() bool {
-	return slices.ContainsFunc(p.Decision.Slots, func(d selector.SlotDecision) bool {
+	return slices.ContainsFunc(p.Decision.Slots, func(d selector.Choice) bool {
 		movesToBridge := d.Stale() && d.Want[0].Name == d.Bridge
 		return movesToBridge && !p.wroteBridge(&d) && p.Snapshot.Catalog.Service(p.Route.Namespace, d.Bridge) == nil
 	})
 }
 
 // wroteBridge reports whether the slot's bridge exists now, whatever the snapshot says.
-func (p *Plan) wroteBridge(d *selector.SlotDecision) bool {
+func (p *Plan) wroteBridge(d *selector.Choice) bool {
 	return p.BridgesWritten && d.Bridge != "" && len(d.Chosen) > 0
 }

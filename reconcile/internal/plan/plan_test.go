@@ -11,12 +11,13 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 var (
-	bridging   = selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: true}
-	scope      = &config.Scope{Settings: config.Settings{Resolver: bridging}}
+	bridging   = route.Config{Prefix: route.DefaultPrefix, Bridges: true}
+	scope      = &config.Scope{Settings: config.Settings{Config: bridging}}
 	bridgeName = conformance.BridgeName("web", "", "/")
 )
 
@@ -40,12 +41,12 @@ func routeOf(route conformance.Route) *snapshot.Route {
 func namespaceWith(routes ...*snapshot.Route) snapshot.Snapshot {
 	contents := snapshot.Contents{Routes: routes}
 	for _, name := range []string{"blue", "x", "y"} {
-		contents.Endpoints = append(contents.Endpoints, selector.Endpoints{Service: name, Ports: ",http,", Ready: 1})
+		contents.Endpoints = append(contents.Endpoints, catalog.Endpoints{Service: name, Ports: ",http,", Ready: 1})
 	}
 	for name, labels := range map[string]string{"blue": "app=web", "x": "app=pair", "y": "app=pair", "idle": "app=idle"} {
 		service := conformance.Case{Namespace: "a"}.Service(conformance.Service{Name: name, Labels: labels + ",name=" + name})
 		service.Spec.ClusterIP = "198.18.0.1"
-		contents.Services = append(contents.Services, bridging.FromService(service))
+		contents.Services = append(contents.Services, catalog.FromService(bridging, service))
 	}
 	return contents.Snapshot("a")
 }
@@ -83,8 +84,8 @@ func TestStampWaitsForTheBridgeThatItWouldName(t *testing.T) {
 }
 
 func TestCacheDecidesNothingOnWhatItLacks(t *testing.T) {
-	named := &config.Scope{Settings: config.Settings{Resolver: bridging, Namespaces: []string{"a"}}}
-	excluding := &config.Scope{Settings: config.Settings{Resolver: bridging, Namespaces: []string{"c"}, Excluded: []string{"a"}}}
+	named := &config.Scope{Settings: config.Settings{Config: bridging, Namespaces: []string{"a"}}}
+	excluding := &config.Scope{Settings: config.Settings{Config: bridging, Namespaces: []string{"c"}, Excluded: []string{"a"}}}
 	looksAway := ingress("blue", "match-labels", "app=web", "namespace", "b")
 
 	assert.Equal(t, Plan{Route: looksAway, Incomplete: true}, FromCache(named, looksAway, namespaceWith()))

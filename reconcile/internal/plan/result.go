@@ -8,6 +8,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
 // Result describes the route as the plan finds it. One whose traffic has to move is Stale.
@@ -29,9 +30,14 @@ func (p *Plan) Result() report.Result {
 		return p.ResultAs(report.Refused, p.Snapshot.Forbidden.Error())
 	case p.Decision.OverLimit != "":
 		return p.ResultAs(report.Refused, p.Decision.OverLimit)
-	default:
-		return p.ResultAs(p.worstSlot())
 	}
+	result := p.ResultAs(p.worstSlot())
+	if back := p.Decision.WayBack; back != "" {
+		result.LosesWayBack = true
+		note := "it had a way back to " + back + ", and now takes the Service in use as its home"
+		result.Reason = strings.TrimSuffix(note+"; "+result.Reason, "; ")
+	}
+	return result
 }
 
 // worstSlot returns the slots' outcome that has precedence, and its reason.
@@ -52,7 +58,7 @@ func (p *Plan) worstSlot() (worst report.Outcome, reason string) {
 }
 
 // SlotOutcome is the one verdict on a slot that is not to move now, and its reason.
-func (p *Plan) SlotOutcome(d *selector.SlotDecision) (report.Outcome, string) {
+func (p *Plan) SlotOutcome(d *selector.Choice) (report.Outcome, string) {
 	health := p.health(d)
 	switch {
 	case d.Waiting() && health.Dead():
@@ -71,20 +77,22 @@ func (p *Plan) SlotOutcome(d *selector.SlotDecision) (report.Outcome, string) {
 		return report.Pinned, d.Slot.ID + ": pinned to " + d.Options.Pin
 	case d.Held():
 		return report.Held, d.Hold.Reason
-	case d.Ambiguous():
+	case d.AwayFromHome() != "":
+		return report.Current, d.AwayFromHome()
+	case d.AlsoMatches() != nil:
 		const cure = "narrow the selector, or set a strategy such as backend-strategy: newest"
-		return report.Current, fmt.Sprintf("%s: ambiguous: %s matches too, and is no successor: %s", d.Slot.ID, d.LookAlike.Name, cure)
+		return report.Current, fmt.Sprintf("%s: ambiguous: %s matches too, and is no successor: %s", d.Slot.ID, d.AlsoMatches().Name, cure)
 	default:
 		return report.Current, ""
 	}
 }
 
 // health knows of a bridge that has been written since the snapshot.
-func (p *Plan) health(d *selector.SlotDecision) selector.Health {
+func (p *Plan) health(d *selector.Choice) selector.Health {
 	if p.wroteBridge(d) && d.Slot.Backends[0].Name == d.Bridge {
 		return selector.Health{}
 	}
-	return p.Snapshot.Catalog.Health(&p.Route.Route, d.Slot, d)
+	return selector.HealthOf(p.Snapshot.Catalog, &p.Route.Route, d.Slot, d)
 }
 
 // ResultAs describes the route's slots as the plan finds them, under the given outcome.
@@ -93,15 +101,16 @@ func (p *Plan) ResultAs(outcome report.Outcome, reason string) report.Result {
 	result.Backends = report.Backends(p.Decision)
 	result.Dangling = len(p.Unselected)
 	result.RecordDue = p.needsRecord()
-	result.Paused = p.Route.Paused(p.Snapshot.Seen.Now) != nil
+	result.Paused = record.Paused(p.Route.Pause, p.Snapshot.Seen.Now) != nil
 	for i := range p.Decision.Slots {
 		d := &p.Decision.Slots[i]
 		if p.health(d).Dead() && !slices.Contains(p.Unselected, d.Slot) {
 			result.Dangling++
 		}
-		if d.Ambiguous() {
+		if d.AlsoMatches() != nil {
 			result.Ambiguous++
 		}
+		result.AwayFromHome = cmp.Or(result.AwayFromHome, d.AwayFromHome())
 		result.Pinned = result.Pinned || d.Pinned()
 		result.Held = result.Held || d.Held()
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestEachRouteHasItsOutcome(t *testing.T) {
@@ -56,7 +56,7 @@ func TestEachRouteHasItsOutcome(t *testing.T) {
 func TestResultDescribesEachSlot(t *testing.T) {
 	p := New(scope, ingress("old", "match-labels", "app=pair"), namespaceWith())
 	assert.Equal(t, report.Result{
-		Kind: selector.Ingress, Namespace: "a", Name: "web", Outcome: report.Stale, Reason: "path-0: old -> x",
+		Kind: route.Ingress, Namespace: "a", Name: "web", Outcome: report.Stale, Reason: "path-0: old -> x",
 		Backends: []report.Backend{{Slot: "path-0", Selector: "app=pair", From: "old", To: "x"}},
 		Dangling: 1, Ambiguous: 1, RecordDue: true,
 	}, p.Result())

@@ -2,8 +2,10 @@ package plan
 
 import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Routes returns those of a snapshot that need a plan: the ones that are annotated
@@ -29,13 +31,13 @@ func Routes(scope *config.Scope, namespace string, s snapshot.Snapshot, ingresse
 	return routes
 }
 
-func needsPlan(scope *config.Scope, route *snapshot.Route, s snapshot.Snapshot) bool {
-	if route.Annotated() || route.OtherPrefix != "" {
+func needsPlan(scope *config.Scope, r *snapshot.Route, s snapshot.Snapshot) bool {
+	if r.Annotated() || r.OtherPrefix != "" {
 		return true
 	}
-	if _, hasBridges := s.Bridges[route.Name]; hasBridges && route.Kind == selector.Ingress {
+	if _, hasBridges := s.Bridges[r.Name]; hasBridges && r.Kind == route.Ingress {
 		return true
 	}
-	onPlaceholder, _ := scope.Unselected(&route.Route, selector.Decision{}, s.Catalog)
+	onPlaceholder, _ := hint.Unselected(&r.Route, selector.Decision{}, s.Catalog, nil)
 	return len(onPlaceholder) > 0
 }

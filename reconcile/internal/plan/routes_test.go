@@ -35,7 +35,7 @@ func TestIngressCountsAsGoneOnlyIfEveryIngressWasListed(t *testing.T) {
 		"the list failed": {scope, false, stored},
 		"filtered":        {&config.Scope{Settings: scope.Settings, Labels: "team"}, true, stored},
 		"bridges are off": {&config.Scope{Settings: config.Default()}, true, stored},
-		"excluded":        {&config.Scope{Settings: config.Settings{Resolver: bridging, Excluded: []string{"a"}}}, true, stored},
+		"excluded":        {&config.Scope{Settings: config.Settings{Config: bridging, Excluded: []string{"a"}}}, true, stored},
 	} {
 		var got []string
 		for _, route := range Routes(tc.scope, "a", seen, tc.listed) {

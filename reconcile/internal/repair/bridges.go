@@ -82,6 +82,6 @@ func (t *task) noteBridgeChange(write bridge.Write) {
 	}
 	t.bridgeRepair.Changes = slices.Compact(append(t.bridgeRepair.Changes, write.Completes))
 	if write.Slot != nil {
-		t.bridgeRepair.WentWrong = append(t.bridgeRepair.WentWrong, write.Slot.DueSince())
+		t.bridgeRepair.WentWrong = append(t.bridgeRepair.WentWrong, dueSince(write.Slot))
 	}
 }

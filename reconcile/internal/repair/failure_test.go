@@ -15,7 +15,7 @@ func TestFailureReplacesAnOutcomeUnlessThatHasPrecedence(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		planFor := func(matchLabels string) *plan.Plan {
 			c.Ingress("a/web0", "old", matchLabels)
-			return new(plan.New(&c.scope, snapshot.NewRoute(c.scope.Resolver, c.Get("ingresses", "a/web0")), snapshot.Snapshot{}))
+			return new(plan.New(&c.scope, snapshot.NewRoute(c.scope.Config, c.Get("ingresses", "a/web0")), snapshot.Snapshot{}))
 		}
 		invalid := planFor("app: web")
 		for name, tc := range map[string]struct {

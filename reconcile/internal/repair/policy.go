@@ -12,12 +12,13 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // whyNotMutated returns the cause for which a stamp changed nothing, or "" if a
 // Service that changed meanwhile could account for it.
 func (r *Repairer) whyNotMutated(ctx context.Context, before, after plan.Plan) (string, error) {
-	stale := slices.IndexFunc(after.Decision.Slots, selector.SlotDecision.Stale)
+	stale := slices.IndexFunc(after.Decision.Slots, selector.Choice.Stale)
 	inForce, err := r.policyInForce(ctx, after.Route, after.Decision.Slots[stale].Slot)
 	switch {
 	case err != nil:
@@ -32,7 +33,7 @@ func (r *Repairer) whyNotMutated(ctx context.Context, before, after plan.Plan) (
 }
 
 // policyInForce sends a dry run of a stamp that also gives a slot a made-up name.
-func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slot *selector.Slot) (bool, error) {
+func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slot *route.Slot) (bool, error) {
 	stamp, _ := route.NextStamp(time.Now())
 	trial, err := kube.PolicyTrial(&route.Route, slot, map[string]string{r.Scope.TimestampKey(): stamp})
 	if err != nil {
@@ -60,13 +61,19 @@ func policyDisagrees(before, after plan.Plan) bool {
 	if !sameSlots(before, after, wantedNames) {
 		return false
 	}
-	changed := func(backend selector.Backend) bool {
+	changed := func(backend route.Backend) bool {
 		then := before.Snapshot.Catalog.Named(after.Route.Namespace, backend)
 		now := after.Snapshot.Catalog.Named(after.Route.Namespace, backend)
 		return then == nil || now == nil || then.Version != now.Version
 	}
-	return slices.ContainsFunc(after.Decision.Slots, func(d selector.SlotDecision) bool {
+	return slices.ContainsFunc(after.Decision.Slots, func(d selector.Choice) bool {
 		involved := slices.Concat(d.Owned(d.Slot.Backends), d.Owned(d.Want))
-		return d.Stale() && !d.DependsOnRivals() && !slices.ContainsFunc(involved, changed)
+		return d.Stale() && !dependsOnOthers(d) && !slices.ContainsFunc(involved, changed)
 	})
+}
+
+// dependsOnOthers reports whether a Service that is not chosen can make admission turn down a proposal.
+func dependsOnOthers(d selector.Choice) bool {
+	unsettled := d.Tenancy.Cluster != "" && !d.Tenancy.Settled
+	return (d.Options.Strategy == route.Unique || d.Bridge != "" || unsettled) && !d.Pinned()
 }

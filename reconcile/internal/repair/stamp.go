@@ -27,7 +27,7 @@ func (t *task) stamp(ctx context.Context, p *plan.Plan, stamp string, dryRun boo
 	if dryRun {
 		version = ""
 	}
-	change, err := kube.Annotate(&route.Route, version, t.Scope.Stamp(p.Decision, stamp))
+	change, err := kube.Annotate(&route.Route, version, p.Decision.Stamp(&route.Route, stamp))
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,8 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Repairer is what the tasks of a run share.
@@ -46,7 +48,7 @@ type Attempt struct {
 	// Untried is whether the result is that of another route's turn, in an outage.
 	Untried bool
 	// Noticed is what admission had moved by itself, and this task has put into the record.
-	Noticed []selector.Move
+	Noticed []record.Move
 	// RecordErr is why the route's record could not be written. It has no bearing on the outcome.
 	RecordErr error
 }
@@ -69,7 +71,7 @@ type task struct {
 	stamped bool
 	// movedSlot is whether one of its stamps has changed the route's spec.
 	movedSlot bool
-	noticed   []selector.Move
+	noticed   []record.Move
 	// result is that of the last turn, and err what went wrong in it.
 	result report.Result
 	err    error
@@ -94,7 +96,7 @@ func (t *task) need() queue.Need {
 	if !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient {
 		return queue.Need{Lane: t.lane}
 	}
-	load := t.plan.Decision.Fetched(&t.plan.Route.Route, t.plan.Snapshot.Catalog)
+	load := t.plan.Decision.Fetched()
 	return queue.Need{Lane: t.lane, Stamps: true, Load: load}
 }
 
@@ -179,19 +181,19 @@ func (t *task) repair(ctx context.Context, dryRunFirst bool) (report.Result, err
 
 // refresh replaces the plan by one from a fresh read.
 func (t *task) refresh(ctx context.Context) error {
-	route := t.plan.Route
-	mayHaveBridges := t.Scope.Bridges && route.Kind == selector.Ingress
+	r := t.plan.Route
+	mayHaveBridges := t.Scope.Bridges && r.Kind == route.Ingress
 	var fresh snapshot.Snapshot
 	var err error
 	if mayHaveBridges && (t.plan.Incomplete || t.plan.NeedsBridgeWrites()) {
-		route, fresh, err = t.Refresher.RefreshWithIngress(ctx, route, t.freshAfter)
+		r, fresh, err = t.Refresher.RefreshWithIngress(ctx, r, t.freshAfter)
 	} else {
-		fresh, err = t.Refresher.Refresh(ctx, route, t.freshAfter)
+		fresh, err = t.Refresher.Refresh(ctx, r, t.freshAfter)
 	}
 	if err != nil {
 		return err
 	}
-	t.plan = plan.New(t.Scope, route, t.observe(fresh))
+	t.plan = plan.New(t.Scope, r, t.observe(fresh))
 	return nil
 }
 

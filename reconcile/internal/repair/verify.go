@@ -11,6 +11,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // maxAttempts bounds the writes in one turn for a route whose Services keep changing.
@@ -115,7 +116,7 @@ func (t *task) noteStamp(sent plan.Plan, reply *snapshot.Route) {
 	if movedByUs {
 		return
 	}
-	if record := sent.Decision.Record; record != nil && record.State == reply.Record().State {
+	if record := sent.Decision.Record; record != nil && record.State == reply.Record.State {
 		t.noticed = append(t.noticed, sent.Decision.Noticed...)
 	}
 }
@@ -159,11 +160,11 @@ func (t *task) replan(before plan.Plan, route *snapshot.Route, s snapshot.Snapsh
 	return p
 }
 
-func storedNames(d *selector.SlotDecision) selector.Backends { return d.Slot.Backends }
-func wantedNames(d *selector.SlotDecision) selector.Backends { return d.Want }
+func storedNames(d *selector.Choice) route.Backends { return d.Slot.Backends }
+func wantedNames(d *selector.Choice) route.Backends { return d.Want }
 
-func sameSlots(a, b plan.Plan, names func(*selector.SlotDecision) selector.Backends) bool {
-	return slices.EqualFunc(a.Decision.Slots, b.Decision.Slots, func(a, b selector.SlotDecision) bool {
+func sameSlots(a, b plan.Plan, names func(*selector.Choice) route.Backends) bool {
+	return slices.EqualFunc(a.Decision.Slots, b.Decision.Slots, func(a, b selector.Choice) bool {
 		return slices.Equal(names(&a), names(&b))
 	})
 }
@@ -181,7 +182,28 @@ func repairedResult(before, after plan.Plan) report.Result {
 		result.Backends[i].From = was.Slot.Backends.String()
 		change := result.Backends[i].Change()
 		repair.Changes = append(repair.Changes, change)
-		repair.WentWrong = append(repair.WentWrong, d.DueSince())
+		repair.WentWrong = append(repair.WentWrong, dueSince(d))
 	}
 	return result.WithRepair(repair)
+}
+
+// dueSince returns the earliest time from which the objects could have called for a slot's choice: when the last
+// chosen Service was made or, if the slot looks at readiness, when the endpoints of a candidate last changed. It is zero for a pin.
+func dueSince(d *selector.Choice) (since time.Time) {
+	if d.Pinned() {
+		return since
+	}
+	for _, service := range d.Candidates {
+		changed := time.Time{}
+		if slices.Contains(d.Chosen, service) {
+			changed = service.Created
+		}
+		if tally := d.Namespace.Tally(service, d.Slot.Port); d.Options.Ready && tally.Changed.After(service.Created) {
+			changed = tally.Changed
+		}
+		if changed.After(since) {
+			since = changed
+		}
+	}
+	return since
 }

@@ -2,14 +2,16 @@ package snapshot
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // maxStampBytes is more than any timestamp has.
@@ -18,41 +20,43 @@ const maxStampBytes = 40
 // Route is a stored route in scope. One that is not annotated names the placeholder,
 // has our keys under another prefix, or stands for the bridges that it has left behind.
 type Route struct {
-	selector.Route
-	UID        types.UID
-	Version    string
-	Generation int64
-	Deleting   bool
-	// Stamp is the start of the stored timestamp, which can be any text.
-	Stamp string
+	route.Route
+	UID      types.UID
+	Version  string
+	Deleting bool
 	// Foreign lists the other namespaces that it looks into.
 	Foreign []string
 	// OtherPrefix explains that the route has selectors, but only under another prefix.
 	// It is empty for any other route.
 	OtherPrefix string
+	// NearMisses are looked for only if the route names the placeholder.
+	NearMisses []hint.NearMiss
 }
 
 // NewRoute keeps the fields of an object that plans read.
-func NewRoute(resolver selector.Resolver, object metav1.Object) *Route {
-	route := &Route{
-		Route:      resolver.FromObject(object),
-		UID:        object.GetUID(),
-		Version:    object.GetResourceVersion(),
-		Generation: object.GetGeneration(),
-		Deleting:   object.GetDeletionTimestamp() != nil,
+func NewRoute(settings route.Config, object metav1.Object) *Route {
+	r := &Route{
+		Route:    settings.FromObject(object),
+		UID:      object.GetUID(),
+		Version:  object.GetResourceVersion(),
+		Deleting: object.GetDeletionTimestamp() != nil,
 	}
-	stamp := object.GetAnnotations()[resolver.TimestampKey()]
-	route.Stamp = strings.Clone(stamp[:min(len(stamp), maxStampBytes)])
-	route.ForgetProposal()
-	route.Foreign = resolver.Foreign(&route.Route)
-	if route.Annotated() || route.Deleting {
-		return route
+	// The stored timestamp can be any text, and only admission reads the proposal.
+	r.Stamp = strings.Clone(r.Stamp[:min(len(r.Stamp), maxStampBytes)])
+	r.Proposal = ""
+	r.Foreign = r.Route.Foreign()
+	if r.Names(route.Placeholder) {
+		misses := hint.NearMisses(settings, object.GetAnnotations())
+		r.NearMisses = slices.Clone(misses[:min(len(misses), 1)])
 	}
-	if prefixes := selector.Prefixes(object.GetAnnotations()); len(prefixes) > 0 {
-		route.OtherPrefix = "its annotations have the prefix " + prefixes[0] + ", and this run has " + resolver.Prefix +
+	if r.Annotated() || r.Deleting {
+		return r
+	}
+	if prefixes := hint.Prefixes(object.GetAnnotations()); len(prefixes) > 0 {
+		r.OtherPrefix = "its annotations have the prefix " + prefixes[0] + ", and this run has " + settings.Prefix +
 			": correct them, or --annotation-prefix"
 	}
-	return route
+	return r
 }
 
 // KeepRoute is NewRoute for a run. It returns nil for a route that is out of scope or of no interest.
@@ -60,13 +64,13 @@ func KeepRoute(scope *config.Scope, object metav1.Object) *Route {
 	if !scope.Covers(object) {
 		return nil
 	}
-	route := NewRoute(scope.Resolver, object)
+	r := NewRoute(scope.Config, object)
 	switch {
-	case route.Annotated(), route.Names(selector.Placeholder), route.OtherPrefix != "":
-		return route
-	case route.Kind == selector.Ingress && scope.Bridges && scope.FiltersRoutes():
+	case r.Annotated(), r.Names(route.Placeholder), r.OtherPrefix != "":
+		return r
+	case r.Kind == route.Ingress && scope.Bridges && scope.FiltersRoutes():
 		// A run with a filter may remove leftover bridges only if it has seen their Ingress pass that filter.
-		return FormerIngress(route.Namespace, route.Name)
+		return FormerIngress(r.Namespace, r.Name)
 	default:
 		return nil
 	}
@@ -74,7 +78,7 @@ func KeepRoute(scope *config.Scope, object metav1.Object) *Route {
 
 // FormerIngress stands for an Ingress that is gone or not annotated.
 func FormerIngress(namespace, name string) *Route {
-	return &Route{Route: selector.Route{Kind: selector.Ingress, Namespace: namespace, Name: name}}
+	return &Route{Route: route.Route{Kind: route.Ingress, Namespace: namespace, Name: name}}
 }
 
 // Retired reports whether nothing is to be selected for the route any more.

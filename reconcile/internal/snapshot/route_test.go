@@ -9,11 +9,11 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 var (
-	bridging  = selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: true}
+	bridging  = route.Config{Prefix: route.DefaultPrefix, Bridges: true}
 	annotated = map[string]string{"myorg.io/backend-match-labels": "app=web"}
 	misnamed  = map[string]string{"example.com/backend-match-labels": "app=web"}
 )
@@ -28,7 +28,7 @@ func ingress(backend string, annotations map[string]string) metav1.Object {
 
 func TestRunKeepsOnlyRoutesOfInterest(t *testing.T) {
 	plain := config.Scope{Settings: config.Default()}
-	bridges := config.Scope{Settings: config.Settings{Resolver: bridging}}
+	bridges := config.Scope{Settings: config.Settings{Config: bridging}}
 	for name, tc := range map[string]struct {
 		scope  config.Scope
 		object metav1.Object
@@ -65,11 +65,11 @@ func TestRouteRetiresWithItsAnnotationsOrItsDeletion(t *testing.T) {
 
 func TestAnotherPrefixIsExplainedUntilTheRouteIsDeleted(t *testing.T) {
 	object := ingress("x", misnamed)
-	route := NewRoute(bridging, object)
-	assert.Equal(t, "its annotations have the prefix example.com, and this run has myorg.io: correct them, or --annotation-prefix", route.OtherPrefix)
+	r := NewRoute(bridging, object)
+	assert.Equal(t, "its annotations have the prefix example.com, and this run has myorg.io: correct them, or --annotation-prefix", r.OtherPrefix)
 	assert.Equal(t, report.Result{
-		Kind: selector.Ingress, Namespace: "a", Name: "web", Outcome: report.Skipped, Reason: "why", Backends: []report.Backend{}, OtherPrefix: true,
-	}, route.Result(report.Skipped, "why"))
+		Kind: route.Ingress, Namespace: "a", Name: "web", Outcome: report.Skipped, Reason: "why", Backends: []report.Backend{}, OtherPrefix: true,
+	}, r.Result(report.Skipped, "why"))
 
 	object.SetDeletionTimestamp(new(metav1.Now()))
 	assert.Empty(t, NewRoute(bridging, object).OtherPrefix)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/bridge"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 )
 
 // Snapshot is a namespace at one time. It is never changed.
@@ -18,7 +19,7 @@ type Snapshot struct {
 	// Routes are sorted by name and kind.
 	Routes []*Route
 	// Catalog holds the namespace's Services, and those of others that its routes look into.
-	Catalog selector.Catalog
+	Catalog catalog.Catalog
 	// Bridges are keyed by the name of their Ingress.
 	Bridges map[string]bridge.Parts
 	// Seen is the time, and what probes have found.
@@ -31,11 +32,10 @@ type Snapshot struct {
 // Contents collects the objects of one namespace, in any order.
 type Contents struct {
 	Routes       []*Route
-	Services     []*selector.Service
+	Services     []*catalog.Service
 	BridgeSlices []*discoveryv1.EndpointSlice
-	Consents     []*selector.Consent
-	Endpoints    []selector.Endpoints
-	Departures   []selector.Departure
+	Consents     []*catalog.Consent
+	Endpoints    []catalog.Endpoints
 	// LacksEndpoints is for a person who may not read EndpointSlices.
 	LacksEndpoints bool
 }
@@ -44,8 +44,7 @@ type Contents struct {
 func (c *Contents) Snapshot(namespace string) Snapshot {
 	slices.SortFunc(c.Routes, compareRoutes)
 	slices.SortFunc(c.BridgeSlices, func(a, b *discoveryv1.EndpointSlice) int { return cmp.Compare(a.Name, b.Name) })
-	catalog := selector.NewCatalog(c.Services, c.Consents...)
-	catalog.SetDepartures(namespace, c.Departures)
+	catalog := catalog.New(c.Services, c.Consents...)
 	if !c.LacksEndpoints {
 		catalog.SetEndpoints(namespace, c.Endpoints)
 	}
@@ -68,7 +67,7 @@ func (c *Contents) bridgeOwners() map[string]string {
 }
 
 // With returns the snapshot with the Services of other namespaces added. It takes over the given catalog.
-func (s Snapshot) With(own string, others selector.Catalog) Snapshot {
+func (s Snapshot) With(own string, others catalog.Catalog) Snapshot {
 	others[own] = s.Catalog[own]
 	s.Catalog = others
 	return s

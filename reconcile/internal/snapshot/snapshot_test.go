@@ -10,10 +10,12 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/bridge"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestRoutesAreSortedAndFoundByNameAndKind(t *testing.T) {
-	httpRoute := &Route{Route: selector.Route{Kind: selector.HTTPRoute, Name: "web"}}
+	httpRoute := &Route{Route: route.Route{Kind: route.HTTPRoute, Name: "web"}}
 	web := FormerIngress("a", "web")
 	api := FormerIngress("a", "api")
 	got := (&Contents{Routes: []*Route{web, httpRoute, api}}).Snapshot("a")
@@ -26,12 +28,12 @@ func TestReadinessIsKnownOnlyIfEndpointsWereRead(t *testing.T) {
 	route := NewRoute(bridging, ingress("x", nil))
 	for read, want := range map[bool]*int{false: nil, true: new(2)} {
 		contents := Contents{
-			Services:       []*selector.Service{{Namespace: "a", Name: "x"}},
-			Endpoints:      []selector.Endpoints{{Service: "x", Ports: ",,", Ready: 2}},
+			Services:       []*catalog.Service{{Namespace: "a", Name: "x"}},
+			Endpoints:      []catalog.Endpoints{{Service: "x", Ports: ",,", Ready: 2}},
 			LacksEndpoints: !read,
 		}
 		got := contents.Snapshot("a")
-		assert.Equal(t, want, got.Catalog.ReadyEndpoints(&route.Route, &route.Slots[0], nil))
+		assert.Equal(t, want, selector.ReadyEndpoints(got.Catalog, &route.Route, &route.Slots[0], nil))
 	}
 }
 
@@ -44,10 +46,10 @@ func TestSlicesWithNoOwnerGoToTheIngressThatCouldHaveTheirBridge(t *testing.T) {
 }
 
 func TestAddingNamespacesLeavesTheOriginalAsItIs(t *testing.T) {
-	near := &selector.Service{Namespace: "a", Name: "x"}
-	far := &selector.Service{Namespace: "b", Name: "x"}
-	own := (&Contents{Services: []*selector.Service{near}}).Snapshot("a")
-	both := own.With("a", selector.NewCatalog([]*selector.Service{far}))
+	near := &catalog.Service{Namespace: "a", Name: "x"}
+	far := &catalog.Service{Namespace: "b", Name: "x"}
+	own := (&Contents{Services: []*catalog.Service{near}}).Snapshot("a")
+	both := own.With("a", catalog.New([]*catalog.Service{far}))
 	assert.Same(t, near, both.Catalog.Service("a", "x"))
 	assert.Same(t, far, both.Catalog.Service("b", "x"))
 	assert.Nil(t, own.Catalog.Service("b", "x"))

@@ -3,7 +3,7 @@ package snapshot
 import (
 	"time"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
 // maxSkew is how far ahead of ours the clock of another writer is taken to be at most.
@@ -12,7 +12,7 @@ const maxSkew = 10 * time.Minute
 // NextStamp returns the route's next timestamp, and whether that sorts after the stored one. Only
 // then does a proposal count. A stored one that is far ahead, or no time, has to be put back first.
 func (r *Route) NextStamp(now time.Time) (next string, advances bool) {
-	next = selector.Timestamp(now)
+	next = record.Timestamp(now)
 	if next > r.Stamp {
 		return next, true
 	}
@@ -22,7 +22,7 @@ func (r *Route) NextStamp(now time.Time) (next string, advances bool) {
 	}
 	// A time in whole seconds sorts after every fraction of its second.
 	for _, step := range []time.Duration{time.Millisecond, time.Second} {
-		if later := selector.Timestamp(stored.Add(step)); later > r.Stamp {
+		if later := record.Timestamp(stored.Add(step)); later > r.Stamp {
 			return later, true
 		}
 	}

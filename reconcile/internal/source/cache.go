@@ -10,7 +10,8 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // feed is an input as one list covers it: for a namespace of -n, or for all if that is empty.
@@ -23,9 +24,8 @@ type feed struct {
 // tells its Changes of every namespace that a change affects. It is safe for
 // concurrent use.
 type Cache struct {
-	inputs     Inputs
-	changes    *Changes
-	departures *Departures
+	inputs  Inputs
+	changes *Changes
 
 	mutex sync.Mutex
 	// items lacks a feed until it has been listed, so a failed list is never read as an empty one.
@@ -38,11 +38,10 @@ type Cache struct {
 }
 
 // NewCache returns an empty cache.
-func NewCache(inputs Inputs, changes *Changes, departures *Departures) *Cache {
+func NewCache(inputs Inputs, changes *Changes) *Cache {
 	return &Cache{
 		inputs:     inputs,
 		changes:    changes,
-		departures: departures,
 		items:      map[feed]kube.Items[item]{},
 		built:      map[string]snapshot.Snapshot{},
 		dependents: map[string]map[string]bool{},
@@ -55,11 +54,6 @@ func (c *Cache) replace(f feed, items kube.Items[item]) {
 	defer c.mutex.Unlock()
 	before, wasListed := c.items[f]
 	c.items[f] = items
-	for namespace, byName := range before {
-		for name, was := range byName {
-			c.departures.note(namespace, was, items[namespace][name])
-		}
-	}
 	affected := slices.Collect(maps.Keys(before))
 	if wasListed {
 		affected = slices.AppendSeq(affected, maps.Keys(items))
@@ -81,7 +75,6 @@ func (c *Cache) put(f feed, namespace, name string, changed item) {
 	if sameReadiness(before, changed) || !c.items[f].Put(namespace, name, changed) {
 		return
 	}
-	c.departures.note(namespace, before, changed)
 	c.changed(namespace, time.Now())
 	// A route may be dead until it gets this Service.
 	if isNewService := before == nil && f.input == c.inputs.Services; isNewService {
@@ -130,7 +123,7 @@ func (c *Cache) Release(namespace string) {
 
 // HasIngresses reports whether the Ingresses of a namespace have been listed.
 func (c *Cache) HasIngresses(namespace string) bool {
-	return c.has(c.inputs.Routes[selector.Ingress], namespace)
+	return c.has(c.inputs.Routes[route.Ingress], namespace)
 }
 
 func (c *Cache) has(input *Input, namespace string) bool {
@@ -154,7 +147,7 @@ func (c *Cache) Snapshot(namespace string) (snapshot.Snapshot, bool) {
 		}
 	}
 	own := c.build(namespace)
-	others := selector.Catalog{}
+	others := catalog.Catalog{}
 	for _, route := range own.Routes {
 		for _, other := range route.Foreign {
 			others[other] = c.lookInto(other, namespace)
@@ -164,7 +157,7 @@ func (c *Cache) Snapshot(namespace string) (snapshot.Snapshot, bool) {
 }
 
 // lookInto returns a namespace's Services, and has the dependent planned again when they change.
-func (c *Cache) lookInto(namespace, dependent string) *selector.Namespace {
+func (c *Cache) lookInto(namespace, dependent string) *catalog.Namespace {
 	if c.dependents[namespace] == nil {
 		c.dependents[namespace] = map[string]bool{}
 	}
@@ -176,7 +169,7 @@ func (c *Cache) lookInto(namespace, dependent string) *selector.Namespace {
 }
 
 func (c *Cache) build(namespace string) snapshot.Snapshot {
-	contents := snapshot.Contents{Departures: c.departures.in(namespace)}
+	contents := snapshot.Contents{}
 	for _, items := range c.items {
 		for _, kept := range items[namespace] {
 			kept.addTo(&contents)

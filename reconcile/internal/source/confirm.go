@@ -9,13 +9,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 )
 
 // Unchanged reports whether one Service, or its absence, is still as a catalog has it,
 // and so are its EndpointSlices. It is false if the user may not get Services.
-func (r *Refresher) Unchanged(ctx context.Context, catalog selector.Catalog, namespace, name string) (bool, error) {
-	known := catalog.Service(namespace, name)
+func (r *Refresher) Unchanged(ctx context.Context, services catalog.Catalog, namespace, name string) (bool, error) {
+	known := services.Service(namespace, name)
 	var service corev1.Service
 	err := r.client.Get(ctx, kube.Ref{Resource: kube.Services, Namespace: namespace, Name: name}, &service)
 	switch {
@@ -31,7 +31,7 @@ func (r *Refresher) Unchanged(ctx context.Context, catalog selector.Catalog, nam
 
 	source := r.inputs.Endpoints.in(namespace)
 	source.Selector = discoveryv1.LabelServiceName + "=" + name
-	before := catalog.EndpointsOf(namespace, name)
+	before := services.EndpointsOf(namespace, name)
 	// A second cache that agrees with ours will do, unless both could have yet to see the Service's first slice.
 	source.AsCached = len(before) > 0
 	items, _, err := source.List(ctx, r.client)
@@ -39,7 +39,7 @@ func (r *Refresher) Unchanged(ctx context.Context, catalog selector.Catalog, nam
 		return false, ReadError{err}
 	}
 	for _, now := range items[namespace] {
-		if !slices.ContainsFunc(before, func(e selector.Endpoints) bool { return sameReadiness(endpointsItem(e), now) }) {
+		if !slices.ContainsFunc(before, func(e catalog.Endpoints) bool { return sameReadiness(endpointsItem(e), now) }) {
 			return false, nil
 		}
 	}

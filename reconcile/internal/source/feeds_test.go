@@ -13,21 +13,21 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-var httpRoutes = []selector.Kind{selector.HTTPRoute}
+var httpRoutes = []route.Kind{route.HTTPRoute}
 
 func TestScopeListsOnlyWhatItCallsFor(t *testing.T) {
-	bridging := selector.Resolver{Prefix: selector.DefaultPrefix, Bridges: true}
+	bridging := route.Config{Prefix: route.DefaultPrefix, Bridges: true}
 	for name, tc := range map[string]struct {
 		settings config.Settings
 		want     []string
 	}{
 		"default":         {config.Default(), []string{"list services ", "list endpointslices ", "list ingresses "}},
-		"bridges":         {config.Settings{Resolver: bridging}, []string{"list services ", "list endpointslices ", "list ingresses ", "list endpointslices ", "list namespaces "}},
+		"bridges":         {config.Settings{Config: bridging}, []string{"list services ", "list endpointslices ", "list ingresses ", "list endpointslices ", "list namespaces "}},
 		"Gateway routes":  {config.Settings{GatewayRoutes: httpRoutes}, []string{"list services ", "list endpointslices ", "list ingresses ", "list httproutes ", "list namespaces "}},
-		"with only Roles": {config.Settings{Resolver: bridging, Namespaces: []string{"a"}}, []string{"list services a", "list endpointslices a", "list ingresses a", "list endpointslices a"}},
+		"with only Roles": {config.Settings{Config: bridging, Namespaces: []string{"a"}}, []string{"list services a", "list endpointslices a", "list ingresses a", "list endpointslices a"}},
 	} {
 		inCluster(t, func(c *cluster) {
 			c.scope.Settings = tc.settings

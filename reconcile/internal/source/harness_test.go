@@ -37,7 +37,7 @@ func inCluster(t *testing.T, test func(*cluster)) {
 
 func (c *cluster) feeds() *Feeds {
 	changes := NewChanges()
-	feeds := NewFeeds(c.client, NewCache(NewInputs(&c.scope), changes, &Departures{}), discard)
+	feeds := NewFeeds(c.client, NewCache(NewInputs(&c.scope), changes), discard)
 	c.Cleanup(func() {
 		feeds.Wait()
 		changes.Pending.ShutDown()
@@ -70,7 +70,7 @@ func (c *cluster) snapshotOfA(feeds *Feeds) snapshot.Snapshot {
 }
 
 func (c *cluster) ingress(id string) *snapshot.Route {
-	return snapshot.NewRoute(c.scope.Resolver, c.Get("ingresses", id))
+	return snapshot.NewRoute(c.scope.Config, c.Get("ingresses", id))
 }
 
 func (c *cluster) stopped() context.Context {

@@ -10,7 +10,8 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/internal/bridge"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Input is a collection that plans depend on. Its one declaration here serves
@@ -18,7 +19,7 @@ import (
 type Input struct {
 	source kube.Source[item]
 	// kind is set for a collection of routes.
-	kind selector.Kind
+	kind route.Kind
 }
 
 // in returns the input's source for a namespace, or for all if that is empty.
@@ -29,11 +30,11 @@ func (i *Input) in(namespace string) kube.Source[item] {
 }
 
 // optional reports whether a watch is of use without the input.
-func (i *Input) optional() bool { return i.kind != "" && i.kind != selector.Ingress }
+func (i *Input) optional() bool { return i.kind != "" && i.kind != route.Ingress }
 
 // Inputs are the collections of one scope. One that the scope does not call for is nil.
 type Inputs struct {
-	Routes       map[selector.Kind]*Input
+	Routes       map[route.Kind]*Input
 	Services     *Input
 	BridgeSlices *Input
 	Consents     *Input
@@ -43,27 +44,27 @@ type Inputs struct {
 // NewInputs declares what a scope's routes depend on.
 func NewInputs(scope *config.Scope) Inputs {
 	inputs := Inputs{
-		Routes: map[selector.Kind]*Input{},
+		Routes: map[route.Kind]*Input{},
 		Services: declare(kube.Services, "", func(s *corev1.Service) item {
-			return serviceItem{scope.FromService(s)}
+			return serviceItem{catalog.FromService(scope.Config, s)}
 		}),
 		Endpoints: declare(kube.EndpointSlices, discoveryv1.LabelServiceName, func(s *discoveryv1.EndpointSlice) item {
-			return endpointsItem(selector.FromEndpointSlice(s))
+			return endpointsItem(catalog.FromEndpointSlice(s))
 		}),
 	}
 	for _, kind := range scope.Kinds() {
 		inputs.Routes[kind] = declareRoutes(scope, kind)
 	}
 	if scope.Bridges {
-		inputs.BridgeSlices = declare(kube.EndpointSlices, bridge.SliceSelector(scope.Resolver), func(s *discoveryv1.EndpointSlice) item {
-			return bridgeSliceItem{bridge.SliceFields(scope.Resolver, s)}
+		inputs.BridgeSlices = declare(kube.EndpointSlices, bridge.SliceSelector(scope.Config), func(s *discoveryv1.EndpointSlice) item {
+			return bridgeSliceItem{bridge.SliceFields(scope.Config, s)}
 		})
 	}
 	// A run with -n has to work with Roles alone, so it reads consent only on demand.
 	crossesNamespaces := scope.Bridges || len(scope.GatewayKinds()) > 0
 	if crossesNamespaces && len(scope.Namespaces) == 0 {
 		inputs.Consents = declare(kube.Namespaces, "", func(n *corev1.Namespace) item {
-			consent := scope.FromNamespace(n)
+			consent := catalog.FromNamespace(scope.Config, n)
 			if consent == nil {
 				return nil
 			}
@@ -84,7 +85,7 @@ func (in Inputs) required() []*Input {
 	return required
 }
 
-func declareRoutes(scope *config.Scope, kind selector.Kind) *Input {
+func declareRoutes(scope *config.Scope, kind route.Kind) *Input {
 	return &Input{kind: kind, source: kube.Source[item]{
 		Ref:      kube.Ref{Resource: kube.ResourceOf(kind)},
 		Selector: scope.Labels,

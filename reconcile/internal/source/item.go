@@ -4,7 +4,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 )
 
 // item is what is kept of one object of an input.
@@ -12,10 +12,10 @@ type item interface{ addTo(*snapshot.Contents) }
 
 type (
 	routeItem       struct{ route *snapshot.Route }
-	serviceItem     struct{ service *selector.Service }
+	serviceItem     struct{ service *catalog.Service }
 	bridgeSliceItem struct{ slice *discoveryv1.EndpointSlice }
-	consentItem     struct{ consent *selector.Consent }
-	endpointsItem   selector.Endpoints
+	consentItem     struct{ consent *catalog.Consent }
+	endpointsItem   catalog.Endpoints
 )
 
 func (i routeItem) addTo(c *snapshot.Contents)   { c.Routes = append(c.Routes, i.route) }
@@ -27,7 +27,7 @@ func (i bridgeSliceItem) addTo(c *snapshot.Contents) {
 }
 
 func (i endpointsItem) addTo(c *snapshot.Contents) {
-	c.Endpoints = append(c.Endpoints, selector.Endpoints(i))
+	c.Endpoints = append(c.Endpoints, catalog.Endpoints(i))
 }
 
 // sameReadiness reports whether both are EndpointSlices with the same counts, so that a

@@ -7,7 +7,8 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // ReadInto lists the input in one namespace, and adds its objects to the contents.
@@ -21,13 +22,13 @@ func (i *Input) ReadInto(ctx context.Context, client *kube.Client, namespace str
 
 // ReadConsent returns whose routes a namespace lets use its Services. It is nil for a
 // namespace that lets none, or does not exist.
-func ReadConsent(ctx context.Context, client *kube.Client, resolver selector.Resolver, name string) (*selector.Consent, error) {
+func ReadConsent(ctx context.Context, client *kube.Client, resolver route.Config, name string) (*catalog.Consent, error) {
 	var namespace corev1.Namespace
 	err := client.Get(ctx, kube.Ref{Resource: kube.Namespaces, Name: name}, &namespace)
 	if err != nil && !kube.Missing(err) {
 		return nil, err
 	}
-	return resolver.FromNamespace(&namespace), nil
+	return catalog.FromNamespace(resolver, &namespace), nil
 }
 
 // MissingNamespaces returns those of the names that do not exist. One that the user

@@ -12,7 +12,8 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Refresher reads a namespace again, where the cache is not to be believed. The
@@ -21,8 +22,6 @@ type Refresher struct {
 	scope  *config.Scope
 	client *kube.Client
 	inputs Inputs
-	// departures holds what no read can show.
-	departures *Departures
 
 	moments atomic.Int64
 
@@ -31,8 +30,8 @@ type Refresher struct {
 }
 
 // NewRefresher makes no request.
-func NewRefresher(scope *config.Scope, client *kube.Client, inputs Inputs, departures *Departures) *Refresher {
-	return &Refresher{scope: scope, client: client, inputs: inputs, departures: departures, reads: map[readKey]*sharedRead{}}
+func NewRefresher(scope *config.Scope, client *kube.Client, inputs Inputs) *Refresher {
+	return &Refresher{scope: scope, client: client, inputs: inputs, reads: map[readKey]*sharedRead{}}
 }
 
 // Moment orders reads and writes. Unlike two readings of a clock, no two are equal.
@@ -101,7 +100,7 @@ func (r *Refresher) RefreshWithIngress(
 }
 
 func (r *Refresher) addForeign(ctx context.Context, route *snapshot.Route, own snapshot.Snapshot, after Moment) (snapshot.Snapshot, error) {
-	others := selector.Catalog{}
+	others := catalog.Catalog{}
 	for _, namespace := range route.Foreign {
 		key := readKey{namespace: namespace, onBehalfOf: route.Namespace}
 		other, err := r.shared(ctx, key, after)
@@ -139,7 +138,6 @@ func (r *Refresher) shared(ctx context.Context, key readKey, after Moment) (snap
 	if err != nil && ctx.Err() != nil {
 		return snapshot.Snapshot{}, err
 	}
-	contents.Departures = r.departures.in(key.namespace)
 	read.started = started
 	read.snapshot = contents.Snapshot(key.namespace)
 	read.err = err
@@ -171,10 +169,10 @@ func (r *Refresher) forget(key readKey, read *sharedRead) {
 func (r *Refresher) read(ctx context.Context, key readKey, contents *snapshot.Contents) error {
 	var inputs []*Input
 	if key.withIngresses {
-		inputs = append(inputs, r.inputs.Routes[selector.Ingress])
+		inputs = append(inputs, r.inputs.Routes[route.Ingress])
 	}
 	if key.onBehalfOf != "" {
-		consent, err := ReadConsent(ctx, r.client, r.scope.Resolver, key.namespace)
+		consent, err := ReadConsent(ctx, r.client, r.scope.Config, key.namespace)
 		if !consent.Allows(key.onBehalfOf) {
 			return err
 		}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Manifests judges every route of the input against the Services of the input.
@@ -36,8 +37,8 @@ func Manifests(input *manifest.Set, settings config.Settings) Report {
 // checker holds the part of a cluster that the input describes, and what has been found so far.
 type checker struct {
 	settings config.Settings
-	catalog  selector.Catalog
-	consents map[string]*selector.Consent
+	catalog  catalog.Catalog
+	consents map[string]*catalog.Consent
 	// knowsServices holds the namespaces with Services in the input, all of them rendered.
 	knowsServices map[string]bool
 
@@ -55,8 +56,8 @@ func newChecker(input *manifest.Set, settings config.Settings) *checker {
 	}
 	return &checker{
 		settings:      settings,
-		catalog:       input.Catalog(settings.Resolver),
-		consents:      input.Consents(settings.Resolver),
+		catalog:       input.Catalog(settings.Config),
+		consents:      input.Consents(settings.Config),
 		knowsServices: knowsServices,
 		findings:      []Finding{},
 		counts:        map[Severity]int{},
@@ -90,7 +91,7 @@ func (c *checker) report() Report {
 // repeatsResolvedRoute is a sign that the input mixes several environments.
 func repeatsResolvedRoute(routes []Route) bool {
 	type identity struct {
-		kind            selector.Kind
+		kind            route.Kind
 		namespace, name string
 	}
 	seen := map[identity]bool{}

@@ -11,7 +11,7 @@ import (
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const selectsWeb = "myorg.io/backend-match-labels: app=web"
@@ -104,7 +104,7 @@ func TestReportGivesTheBackendsOfAResolvedRoute(t *testing.T) {
 		Findings: []Finding{},
 		Notes:    []string{},
 		Routes: []Route{{
-			Position: manifest.Position{File: "<stdin>", Line: 1}, Kind: selector.Ingress, Namespace: "a", Name: "web", Resolved: true,
+			Position: manifest.Position{File: "<stdin>", Line: 1}, Kind: route.Ingress, Namespace: "a", Name: "web", Resolved: true,
 			Backends: []report.Backend{{Slot: "default", Selector: "app=web", From: "placeholder", To: "web"}},
 		}},
 	}, Manifests(read(t, ingress("placeholder", selectsWeb)+service("web", "web")), config.Default()))
@@ -154,7 +154,7 @@ func TestRequestIsAdmittedOnlyIfTrafficWouldArrive(t *testing.T) {
 		"no selector":    {ingress("placeholder", "a: b"), report.Unresolved, true},
 		"another prefix": {ingress("web", "acme.com/backend-match-labels: app=web"), Admitted, true},
 	} {
-		resolver := config.Default().Resolver
+		resolver := config.Default().Config
 		input := read(t, c.route+service("web", "web"))
 		result := Request(resolver, input.Routes[0].Object, nil, input.Catalog(resolver))
 		assert.Equal(t, c.want, result.Outcome, name)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Report is what a check has found.
@@ -36,9 +36,9 @@ type Finding struct {
 // Route is an annotated route of the input.
 type Route struct {
 	manifest.Position
-	Kind      selector.Kind `json:"kind"`
-	Namespace string        `json:"namespace"`
-	Name      string        `json:"name"`
+	Kind      route.Kind `json:"kind"`
+	Namespace string     `json:"namespace"`
+	Name      string     `json:"name"`
 	// Resolved is whether the input has what it takes to choose the route's Services.
 	// Without that, Backends is empty.
 	Resolved bool             `json:"resolved"`

@@ -5,31 +5,34 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/admit"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Admitted is the outcome of a request that admission would accept.
 const Admitted report.Outcome = "admitted"
 
 // Request returns what would come of writing one route. For a new route, stored is nil.
-func Request(resolver selector.Resolver, object metav1.Object, stored *selector.Route, catalog selector.Catalog) report.Result {
-	route := resolver.FromObject(object)
-	admission := resolver.Admit(&route, stored, catalog)
-	_, whyUnselected := resolver.Unselected(&route, admission.Decision, catalog)
+func Request(resolver route.Config, object metav1.Object, stored *route.Route, catalog catalog.Catalog) report.Result {
+	r := resolver.FromObject(object)
+	admission := admit.Request(&r, stored, catalog)
+	nearMisses := hint.NearMisses(resolver, object.GetAnnotations())
+	_, whyUnselected := hint.Unselected(&r, admission.Decision, catalog, nearMisses)
 	whyDead := cmp.Or(whyUnselected, deadPin(admission))
-	nearMisses := resolver.NearMisses(object.GetAnnotations())
 
 	result := report.Result{
-		Kind:      route.Kind,
-		Namespace: route.Namespace,
-		Name:      route.Name,
+		Kind:      r.Kind,
+		Namespace: r.Namespace,
+		Name:      r.Name,
 		Outcome:   Admitted,
 		Reason:    admission.Warning,
 		Backends:  report.Backends(admission.Decision),
 	}
 	switch {
-	case resolver.Flavor == selector.Classic && route.Kind != selector.Ingress:
+	case resolver.Flavor == route.Classic && r.Kind != route.Ingress:
 		result.Outcome = report.NotMutated
 		result.Reason = "the classic policies cover only Ingresses"
 	case admission.Refusal != "":

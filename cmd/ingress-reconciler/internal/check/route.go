@@ -6,13 +6,17 @@ import (
 	"strings"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/admit"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // subject is a route that is being checked, and where it stands in the input.
 type subject struct {
-	*selector.Route
+	*route.Route
 	source manifest.Route
 }
 
@@ -31,7 +35,7 @@ func (s subject) unresolved() Route {
 
 func (c *checker) checkRoute(source manifest.Route) {
 	route := subject{Route: new(c.settings.FromObject(source.Object)), source: source}
-	nearMisses := c.settings.NearMisses(source.Object.GetAnnotations())
+	nearMisses := hint.NearMisses(c.settings.Config, source.Object.GetAnnotations())
 	for _, miss := range nearMisses {
 		c.add(Warning, route.fault(miss.Key, describeMiss(miss)))
 	}
@@ -48,7 +52,7 @@ func (c *checker) checkRoute(source manifest.Route) {
 
 // checkUnrendered judges only the values of the annotations, since the rest may still change.
 func (c *checker) checkUnrendered(route subject) {
-	if invalid := c.settings.CheckValues(route.Route); invalid != nil {
+	if invalid := route.CheckValues(); invalid != nil {
 		c.add(Error, route.fault(invalid.Key, invalid.Error()))
 	}
 	if route.Annotated() || route.source.Mentions(c.settings.Prefix+"/backend-") {
@@ -57,7 +61,7 @@ func (c *checker) checkUnrendered(route subject) {
 	}
 }
 
-func describeMiss(miss selector.NearMiss) string {
+func describeMiss(miss hint.NearMiss) string {
 	if miss.Prefix == "" {
 		return miss.String()
 	}
@@ -65,8 +69,8 @@ func describeMiss(miss selector.NearMiss) string {
 }
 
 func (c *checker) checkRendered(route subject, hasNearMiss bool) {
-	admission := c.settings.Admit(route.Route, nil, c.catalog)
-	_, whyUnselected := c.settings.Unselected(route.Route, admission.Decision, c.catalog)
+	admission := admit.Request(route.Route, nil, c.catalog)
+	_, whyUnselected := hint.Unselected(route.Route, admission.Decision, c.catalog, nil)
 	// A misspelt key or a refusal already tells why a slot has no selector.
 	explained := hasNearMiss || admission.Refusal != ""
 	if whyUnselected != "" && !explained {
@@ -88,7 +92,7 @@ func (c *checker) checkRendered(route subject, hasNearMiss bool) {
 
 // canResolve reports whether a missing match means something. The input must have
 // Services wherever the route looks, or else the Namespace that does not consent.
-func (c *checker) canResolve(namespace string, slots []selector.SlotDecision) bool {
+func (c *checker) canResolve(namespace string, slots []selector.Choice) bool {
 	if len(slots) == 0 {
 		return c.knowsServices[namespace]
 	}
@@ -107,7 +111,7 @@ func (c *checker) canResolve(namespace string, slots []selector.SlotDecision) bo
 
 // verdict returns what admission would say or, failing that, what it would do in
 // silence. The message is empty if all is well.
-func (c *checker) verdict(namespace string, admission selector.Admission, resolved bool) (severity Severity, message string) {
+func (c *checker) verdict(namespace string, admission admit.Admission, resolved bool) (severity Severity, message string) {
 	switch {
 	case admission.Invalid != nil:
 		return Error, admission.Refusal
@@ -128,14 +132,14 @@ func (c *checker) verdict(namespace string, admission selector.Admission, resolv
 
 // replacedService describes the first slot that names a Service of the input and would be
 // moved away from it. Admission refuses that only where the slot has no selector of its own.
-func (c *checker) replacedService(namespace string, admission selector.Admission) string {
+func (c *checker) replacedService(namespace string, admission admit.Admission) string {
 	for _, d := range admission.Slots {
 		if d.Pinned() || !d.Stale() {
 			continue
 		}
 		written := d.Slot.Backends[0]
-		isReal := written.Name != selector.Placeholder && c.catalog.Named(namespace, written) != nil
-		isChosen := slices.ContainsFunc(d.Chosen, func(s *selector.Service) bool { return s.Name == written.Name })
+		isReal := written.Name != route.Placeholder && c.catalog.Named(namespace, written) != nil
+		isChosen := slices.ContainsFunc(d.Chosen, func(s *catalog.Service) bool { return s.Name == written.Name })
 		if isReal && !isChosen {
 			return fmt.Sprintf("%s: it names the real Service %s, which the selector would replace by %s: "+
 				`write placeholder if that is meant, or give the slot the selector "-" to keep the name`, d.Slot.ID, written.Name, d.Want)
@@ -145,7 +149,7 @@ func (c *checker) replacedService(namespace string, admission selector.Admission
 }
 
 // deadPin describes a pin to a Service that is of no use, which admission lets through.
-func deadPin(admission selector.Admission) string {
+func deadPin(admission admit.Admission) string {
 	for _, d := range admission.Slots {
 		if d.Pinned() && d.NoMatch != "" {
 			return d.NoMatch
@@ -156,8 +160,8 @@ func deadPin(admission selector.Admission) string {
 
 // unready describes a choice that is known to have no ready endpoint, which admission lets through.
 // A Service with no EndpointSlice is passed over: manifests lack those that the cluster makes.
-func unready(admission selector.Admission, catalog selector.Catalog) string {
-	lacksSlices := func(s *selector.Service) bool { return len(catalog.EndpointsOf(s.Namespace, s.Name)) == 0 }
+func unready(admission admit.Admission, services catalog.Catalog) string {
+	lacksSlices := func(s *catalog.Service) bool { return len(services.EndpointsOf(s.Namespace, s.Name)) == 0 }
 	for _, d := range admission.Slots {
 		if d.Unready != "" && !slices.ContainsFunc(d.Chosen, lacksSlices) {
 			return d.Unready

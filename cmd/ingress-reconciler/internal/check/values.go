@@ -2,7 +2,8 @@ package check
 
 import (
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // checkValues judges each annotation by itself, since no route is there to judge them together.
@@ -10,26 +11,26 @@ func (c *checker) checkValues(values manifest.Values) {
 	fault := func(key, message string) manifest.Fault {
 		return manifest.Fault{Position: values.At(key), Message: values.Owner + ": " + message}
 	}
-	for _, miss := range c.settings.NearMisses(values.Annotations) {
+	for _, miss := range hint.NearMisses(c.settings.Config, values.Annotations) {
 		c.add(Warning, fault(miss.Key, describeMiss(miss)))
 	}
 	if invalid := c.invalidForEveryKind(values); invalid != nil {
 		c.add(Error, fault(invalid.Key, invalid.Error()))
 	}
-	if c.asRoute(values, selector.Ingress).Annotated() {
+	if c.asRoute(values, route.Ingress).Annotated() {
 		c.note(values.At("").File + " has annotations outside a route, so only their values were judged: " +
 			"check the rest in the rendered manifests")
 	}
 }
 
 // invalidForEveryKind returns a fault, unless the annotations would do for one of them.
-func (c *checker) invalidForEveryKind(values manifest.Values) *selector.InvalidError {
-	var fault *selector.InvalidError
+func (c *checker) invalidForEveryKind(values manifest.Values) *route.InvalidError {
+	var fault *route.InvalidError
 	for _, kind := range values.Kinds {
-		if c.settings.Flavor == selector.Classic && kind != selector.Ingress {
+		if c.settings.Flavor == route.Classic && kind != route.Ingress {
 			continue
 		}
-		invalid := c.settings.CheckValues(c.asRoute(values, kind))
+		invalid := c.asRoute(values, kind).CheckValues()
 		if invalid == nil {
 			return nil
 		}
@@ -41,7 +42,7 @@ func (c *checker) invalidForEveryKind(values manifest.Values) *selector.InvalidE
 	return fault
 }
 
-func (c *checker) asRoute(values manifest.Values, kind selector.Kind) *selector.Route {
+func (c *checker) asRoute(values manifest.Values, kind route.Kind) *route.Route {
 	object := kind.New()
 	object.SetAnnotations(values.Annotations)
 	return new(c.settings.FromObject(object))

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func TestAnnotationsAreJudgedWhereverTheyStand(t *testing.T) {
@@ -15,7 +15,7 @@ func TestAnnotationsAreJudgedWhereverTheyStand(t *testing.T) {
 	const typo = `myorg.io/backend-match-labels: "app: web" is not a label selector`
 	for name, c := range map[string]struct {
 		text   string
-		flavor selector.Flavor
+		flavor route.Flavor
 		want   string
 	}{
 		"a HelmRelease": {text: release + "    ingress:\n      annotations:\n        a: b\n        myorg.io/backend-match-labels: 'app: web'",
@@ -27,7 +27,7 @@ func TestAnnotationsAreJudgedWhereverTheyStand(t *testing.T) {
 		"a map":                  {text: "annotations: {myorg.io/backend-match-labels: {app: web}}", want: "a map or a list"},
 		"a misspelt key":         {text: "annotations: {myorg.io/backend-mach-labels: app=web}", want: "1 warning values: myorg.io/backend-mach-labels looks like"},
 		"weights for an Ingress": {text: "ingress: {main: {annotations: {myorg.io/backend-strategy: weighted}}}", want: "needs weights"},
-		"a pin under classic":    {text: "annotations: {myorg.io/backend-match-pin: web}", flavor: selector.Classic, want: "classic policies do not have"},
+		"a pin under classic":    {text: "annotations: {myorg.io/backend-match-pin: web}", flavor: route.Classic, want: "classic policies do not have"},
 
 		"weights for a route": {text: "route: {main: {annotations: {myorg.io/backend-strategy: weighted}}}"},
 		"a good selector":     {text: release + "    annotations: {myorg.io/backend-match-labels-path-3: app=web}"},

@@ -12,7 +12,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/adopt"
 )
 
 type adoptFlags struct {
@@ -56,7 +56,7 @@ func (a *adoptFlags) run(ctx context.Context, c console, operands []string) erro
 	if err != nil {
 		return err
 	}
-	converter := converter{inspector: finder.Inspector, resolver: finder.scope.Resolver, installed: finder.installed, reverse: a.reverse}
+	converter := converter{inspector: finder.Inspector, resolver: finder.scope.Config, installed: finder.installed, reverse: a.reverse}
 	listed, err := finder.list(ctx, c, converter.appliesTo)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (a *adoptFlags) printPatch(c console, converter converter, found inspect.In
 	return strictIf(len(adoption.Problems) > 0)
 }
 
-func renderPatch(screen *term.Screen, adoption selector.Adoption) {
+func renderPatch(screen *term.Screen, adoption adopt.Adoption) {
 	for _, problem := range adoption.Problems {
 		fmt.Fprintln(screen, "# Not adopted:", term.Printable(problem))
 	}

@@ -11,13 +11,14 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/adopt"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // converter turns stored routes into manifests with selectors or, in reverse, without.
 type converter struct {
 	inspector *inspect.Inspector
-	resolver  selector.Resolver
+	resolver  route.Config
 	installed config.Settings
 	reverse   bool
 }
@@ -25,7 +26,7 @@ type converter struct {
 // conversion is what becomes of one route.
 type conversion struct {
 	routeID
-	selector.Adoption
+	adopt.Adoption
 	// Manifest is nil for a route that stays as it is.
 	Manifest *routeManifest `json:"manifest,omitempty"`
 	// Cleanup is the command that removes our annotations from a route that is converted back.
@@ -35,7 +36,7 @@ type conversion struct {
 }
 
 // appliesTo reports whether a route has anything to convert.
-func (c converter) appliesTo(route *selector.Route, object metav1.Object) bool {
+func (c converter) appliesTo(route *route.Route, object metav1.Object) bool {
 	if len(route.Slots) == 0 || object.GetDeletionTimestamp() != nil {
 		return false
 	}
@@ -46,13 +47,13 @@ func (c converter) appliesTo(route *selector.Route, object metav1.Object) bool {
 }
 
 // annotationsFor proposes them even with an obstacle, since they may be meant for the route's source.
-func (c converter) annotationsFor(found inspect.Inspection) (selector.Adoption, error) {
+func (c converter) annotationsFor(found inspect.Inspection) (adopt.Adoption, error) {
 	if err := unreadable(found); err != nil {
-		return selector.Adoption{}, err
+		return adopt.Adoption{}, err
 	}
-	adoption, err := c.resolver.Adopt(found.Route, found.Catalog)
+	adoption, err := adopt.Route(found.Route, found.Catalog)
 	if err != nil {
-		return selector.Adoption{}, err
+		return adopt.Adoption{}, err
 	}
 	if obstacle := c.obstacle(found); obstacle != "" {
 		adoption.Problems = append(adoption.Problems, obstacle)
@@ -64,7 +65,7 @@ func (c converter) annotationsFor(found inspect.Inspection) (selector.Adoption, 
 func (c converter) convert(ctx context.Context, found inspect.Inspection) conversion {
 	converted := conversion{
 		routeID:  idOf(found.Route),
-		Adoption: selector.Adoption{Annotations: map[string]string{}, Problems: []string{}},
+		Adoption: adopt.Adoption{Annotations: map[string]string{}, Problems: []string{}},
 	}
 	err := unreadable(found)
 	switch {
@@ -84,7 +85,7 @@ func (c converter) adopt(ctx context.Context, found inspect.Inspection, into *co
 	if obstacle := c.obstacle(found); obstacle != "" {
 		return errors.New(obstacle)
 	}
-	adoption, err := c.resolver.Adopt(found.Route, found.Catalog)
+	adoption, err := adopt.Route(found.Route, found.Catalog)
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (c converter) adopt(ctx context.Context, found inspect.Inspection, into *co
 }
 
 func (c converter) release(ctx context.Context, found inspect.Inspection, into *conversion) error {
-	keys, err := c.resolver.Release(found.Route, found.Catalog)
+	keys, err := adopt.Release(found.Route, found.Catalog)
 	if err != nil {
 		return err
 	}

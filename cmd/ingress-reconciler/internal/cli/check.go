@@ -12,7 +12,7 @@ import (
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 type checkFlags struct {
@@ -46,7 +46,7 @@ func (k *checkFlags) define(f *pflag.FlagSet) {
 	f.Var(patternList(&k.exclude), "exclude", "leave out the files and folders whose path ends like this, as in 'tests/*.yaml' (repeatable)")
 	f.VarP(namespaceList(&k.namespaces), "namespace", "n", `namespace of objects that name none (default "default")`)
 	settingFlags(f, &k.settings)
-	k.settings.Flavor = selector.CEL
+	k.settings.Flavor = route.CEL
 	flavorFlag(f, &k.settings.Flavor, "policies to judge as")
 	f.BoolVar(&k.strict, "strict", false, "exit 3 on a warning too")
 	outputFlag(f, &k.output)

@@ -16,7 +16,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // fakeCluster is one that commands reach over loopback.
@@ -72,7 +72,7 @@ func (c *fakeCluster) putYAML(resource, id, text string) {
 
 // installPolicy stores as much of the policy for Ingresses as tells its settings.
 func (c *fakeCluster) installPolicy(prefix, bridges, excluded string) {
-	c.putYAML("mutatingpolicies", policy.Name(selector.Ingress)+"-resolve", fmt.Sprintf(`
+	c.putYAML("mutatingpolicies", policy.Name(route.Ingress)+"-resolve", fmt.Sprintf(`
 metadata: {annotations: {ingress-reconciler/annotation-prefix: %s, ingress-reconciler/bridges: %q}}
 spec: {matchConditions: [{name: not-in-excluded-namespace, expression: "['%s']"}]}`, prefix, bridges, excluded))
 }

@@ -13,14 +13,14 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/doctor"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 type doctorFlags struct {
 	// scope is that of the runs which the install should support.
 	scope config.Scope
 	// flavor is empty for that of the installed policies.
-	flavor                     selector.Flavor
+	flavor                     route.Flavor
 	optionsGroup, metricsGroup flagGroup
 	cluster                    clusterFlags
 	push                       pushFlags

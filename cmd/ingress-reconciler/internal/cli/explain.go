@@ -13,7 +13,8 @@ import (
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/explain"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 type explainFlags struct {
@@ -27,7 +28,7 @@ const unknownOutcome report.Outcome = "unknown"
 
 type explanation struct {
 	report.Result
-	Slots []selector.Explanation `json:"slots"`
+	Slots []explain.Explanation `json:"slots"`
 	// fromFile is whether the route is a request, and not what is stored.
 	fromFile bool
 	// needsAttention is what --strict fails on.
@@ -81,21 +82,21 @@ func (e *explainFlags) run(ctx context.Context, c console, operands []string) er
 	if found.Unknown == nil && finder.installed.LeavesOut(found.Route.Namespace) {
 		c.note("warning: " + leftOutReason)
 	}
-	explained := explainStored(finder.scope.Resolver, found)
+	explained := explainStored(finder.scope.Config, found)
 	if err := emit(c.out, e.output, explained, explained.render); err != nil {
 		return err
 	}
 	return strictIf(e.strict && explained.needsAttention)
 }
 
-func explainStored(resolver selector.Resolver, found inspect.Inspection) explanation {
-	explained := explanation{Result: found.Result, Slots: []selector.Explanation{}}
+func explainStored(resolver route.Config, found inspect.Inspection) explanation {
+	explained := explanation{Result: found.Result, Slots: []explain.Explanation{}}
 	if found.Unknown != nil {
 		explained.Outcome = unknownOutcome
 		explained.Reason = found.Unknown.Error()
 		return explained
 	}
-	explained.Slots = resolver.Explain(found.Route, found.Decision, found.Catalog)
+	explained.Slots = explain.Slots(found.Route, found.Decision, found.Catalog)
 	explained.needsAttention = found.Result.NeedsAttention()
 	// An outcome says only whether the names are right. A slot may still lose its traffic.
 	broken := slices.IndexFunc(found.Slots, func(slot inspect.SlotStatus) bool { return slot.State.Problem() })
@@ -121,7 +122,7 @@ func (e explanation) render(screen *term.Screen) {
 	}
 }
 
-func (e explanation) slotRows(slot selector.Explanation) [][]string {
+func (e explanation) slotRows(slot explain.Explanation) [][]string {
 	var rows [][]string
 	add := func(label, text string) { rows = append(rows, []string{"  " + label, text}) }
 

@@ -13,7 +13,11 @@ import (
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check"
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
+	"github.com/myorg/ingress-reconciler/selector/admit"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/explain"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // runOnFiles explains what admission would do with each route of the files, or
@@ -95,8 +99,8 @@ func (e *explainFlags) chooseExplainer(ctx context.Context, c console, input *ma
 		return func(route metav1.Object) (explanation, error) { return explainInCluster(ctx, finder, route) }, nil
 	}
 
-	resolver := e.scope.Resolver
-	prefixes := selector.Prefixes(first.GetAnnotations())
+	resolver := e.scope.Config
+	prefixes := hint.Prefixes(first.GetAnnotations())
 	usesOtherPrefix := len(prefixes) == 1 && prefixes[0] != resolver.Prefix
 	if usesOtherPrefix && !e.scopeGroup.Changed(prefixFlag) {
 		resolver.Prefix = prefixes[0]
@@ -110,7 +114,7 @@ func (e *explainFlags) chooseExplainer(ctx context.Context, c console, input *ma
 
 // explainInCluster takes the route as an update of the one that is stored under its name, if there is one.
 func explainInCluster(ctx context.Context, finder *routeFinder, route metav1.Object) (explanation, error) {
-	resolver := finder.scope.Resolver
+	resolver := finder.scope.Config
 	request, err := finder.InspectObject(ctx, route)
 	if err != nil {
 		return explanation{}, err
@@ -128,7 +132,7 @@ func explainInCluster(ctx context.Context, finder *routeFinder, route metav1.Obj
 	}
 	// No apply removes the stored pins, so they are part of the request.
 	annotations := map[string]string{}
-	for _, key := range resolver.PinKeys(stored.Route, "") {
+	for _, key := range stored.Route.PinKeys("") {
 		annotations[key] = stored.Object.GetAnnotations()[key]
 	}
 	maps.Copy(annotations, route.GetAnnotations())
@@ -136,12 +140,12 @@ func explainInCluster(ctx context.Context, finder *routeFinder, route metav1.Obj
 	return explainRequest(resolver, route, stored.Route, request.Catalog), nil
 }
 
-func explainRequest(resolver selector.Resolver, object metav1.Object, stored *selector.Route, catalog selector.Catalog) explanation {
+func explainRequest(resolver route.Config, object metav1.Object, stored *route.Route, catalog catalog.Catalog) explanation {
 	route := resolver.FromObject(object)
 	result := check.Request(resolver, object, stored, catalog)
 	return explanation{
 		Result:         result,
-		Slots:          resolver.Explain(&route, resolver.Admit(&route, stored, catalog).Decision, catalog),
+		Slots:          explain.Slots(&route, admit.Request(&route, stored, catalog).Decision, catalog),
 		fromFile:       true,
 		needsAttention: result.NeedsAttention(),
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
 type historyFlags struct {
@@ -30,23 +30,23 @@ type historyDocument struct {
 
 type routeMove struct {
 	routeID
-	selector.Move
+	record.Move
 }
 
 // causes say who made a move, and why.
-var causes = map[selector.Why]string{
-	selector.Gone:          "a run: the Service was gone",
-	selector.Unmatched:     "a run: the Service no longer matched",
-	selector.NotReady:      "a run: the Service was not ready",
-	selector.Refusing:      "a run: the Service refused connections",
-	selector.ToSuccessor:   "a run: a successor was ready",
-	selector.FromLookAlike: "a run: back from a look-alike",
-	selector.ByStrategy:    "a run: the strategy preferred it",
-	selector.FirstMatch:    "a run: the first match",
-	selector.ListChanged:   "a run: the list changed",
-	selector.ByApply:       "an apply: admission chose again",
-	selector.ByPin:         "a pin",
-	selector.ByUnpin:       "an unpin",
+var causes = map[record.Why]string{
+	record.Gone:        "a run: the Service was gone",
+	record.Unmatched:   "a run: the Service no longer matched",
+	record.NotReady:    "a run: the Service was not ready",
+	record.Refusing:    "a run: the Service refused connections",
+	record.ToSuccessor: "a run: a successor was ready",
+	record.Return:      "a run: back from a look-alike",
+	record.ByStrategy:  "a run: the strategy preferred it",
+	record.FirstMatch:  "a run: the first match",
+	record.ListChanged: "a run: the list changed",
+	record.ByApply:     "an apply: admission chose again",
+	record.ByPin:       "a pin",
+	record.ByUnpin:     "an unpin",
 }
 
 func historyCommand() command {
@@ -86,7 +86,7 @@ func (h *historyFlags) run(ctx context.Context, c console, operands []string) er
 	document := historyDocument{Moves: []routeMove{}, Unknown: append([]string{}, listed.unknown...)}
 	now := time.Now()
 	// A move with no time has been made since the last run.
-	timeOf := func(move selector.Move) time.Time { return cmp.Or(move.Time, now) }
+	timeOf := func(move record.Move) time.Time { return cmp.Or(move.Time, now) }
 	for _, found := range listed.routes {
 		if found.Result.OtherPrefix {
 			c.note("warning: " + idOf(found.Route).title() + ": " + found.Result.Reason)

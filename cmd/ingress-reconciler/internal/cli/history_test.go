@@ -7,13 +7,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
 // moved gives an Ingress a history. Each line is for a move of some hours ago, the latest first.
 func (c *fakeCluster) moved(id string, lines ...string) {
 	for i := range lines {
-		lines[i] = selector.Timestamp(time.Now().Add(-time.Duration(i+1)*10*time.Hour)) + " " + lines[i]
+		lines[i] = record.Timestamp(time.Now().Add(-time.Duration(i+1)*10*time.Hour)) + " " + lines[i]
 	}
 	c.Annotate(id, "reconcile-history", strings.Join(lines, "\n"))
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // format is a value of --output.
@@ -60,19 +60,19 @@ func tally[T ~string](total string, order []T, counts map[T]int) string {
 
 // routeID opens each entry of a document that covers several routes.
 type routeID struct {
-	Kind      selector.Kind `json:"kind"`
-	Namespace string        `json:"namespace"`
-	Name      string        `json:"name"`
+	Kind      route.Kind `json:"kind"`
+	Namespace string     `json:"namespace"`
+	Name      string     `json:"name"`
 }
 
-func idOf(route *selector.Route) routeID { return routeID{route.Kind, route.Namespace, route.Name} }
+func idOf(route *route.Route) routeID { return routeID{route.Kind, route.Namespace, route.Name} }
 
 // title names the route in a sentence.
 func (r routeID) title() string { return fmt.Sprintf("%s %s/%s", r.Kind, r.Namespace, r.Name) }
 
 // cell names the route in a table. It gives the kind too, unless that is Ingress.
 func (r routeID) cell() string {
-	if r.Kind == selector.Ingress {
+	if r.Kind == route.Ingress {
 		return r.Name
 	}
 	return strings.ToLower(string(r.Kind)) + "/" + r.Name

@@ -14,7 +14,8 @@ import (
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // pausesInFlight is how many routes are written at a time.
@@ -37,8 +38,8 @@ type pauseDocument struct {
 type pauseResult struct {
 	routeID
 	// Pause is the one that is in force afterwards, or nil.
-	Pause *selector.Pause `json:"pause"`
-	Error string          `json:"error,omitempty"`
+	Pause *record.Pause `json:"pause"`
+	Error string        `json:"error,omitempty"`
 
 	wasPaused bool
 }
@@ -91,14 +92,14 @@ func (p *pauseFlags) pause(ctx context.Context, c console, operands []string) er
 	switch {
 	case p.duration <= 0:
 		return usageError{errors.New("--for must be more than zero")}
-	case len(p.reason) > selector.MaxPauseReason:
-		return usageError{fmt.Errorf("--reason has %d bytes, and the limit is %d", len(p.reason), selector.MaxPauseReason)}
+	case len(p.reason) > record.MaxPauseReason:
+		return usageError{fmt.Errorf("--reason has %d bytes, and the limit is %d", len(p.reason), record.MaxPauseReason)}
 	}
-	return p.run(ctx, c, operands, "pause", selector.NewPause(time.Now().Add(p.duration), p.reason))
+	return p.run(ctx, c, operands, "pause", record.NewPause(time.Now().Add(p.duration), p.reason))
 }
 
 // run gives each route the pause, which is nil for none. One that fails does not stop the others.
-func (p *pauseFlags) run(ctx context.Context, c console, operands []string, verb string, pause *selector.Pause) error {
+func (p *pauseFlags) run(ctx context.Context, c console, operands []string, verb string, pause *record.Pause) error {
 	if coversScope := p.all || p.scope.Labels != ""; coversScope == (len(operands) > 0) {
 		return usageError{errors.New("either name routes, or give -l or --all")}
 	}
@@ -136,7 +137,7 @@ func (p *pauseFlags) run(ctx context.Context, c console, operands []string, verb
 // routesToPause checks every name before anything is written.
 func routesToPause(ctx context.Context, c console, finder *routeFinder, verb string) (listing, error) {
 	if len(finder.named) == 0 {
-		return finder.listScope(ctx, c, func(route *selector.Route, _ metav1.Object) bool { return route.Annotated() })
+		return finder.listScope(ctx, c, func(route *route.Route, _ metav1.Object) bool { return route.Annotated() })
 	}
 	var listed listing
 	for _, name := range finder.named {
@@ -152,7 +153,7 @@ func routesToPause(ctx context.Context, c console, finder *routeFinder, verb str
 	return listed, nil
 }
 
-func setPause(ctx context.Context, finder *routeFinder, found inspect.Inspection, pause *selector.Pause) pauseResult {
+func setPause(ctx context.Context, finder *routeFinder, found inspect.Inspection, pause *record.Pause) pauseResult {
 	result := pauseResult{routeID: idOf(found.Route), Pause: pause, wasPaused: found.Pause != nil}
 	// A pause that has ended by itself is still stored, and resume removes it too.
 	_, isStored := found.Object.GetAnnotations()[finder.scope.PauseKey()]

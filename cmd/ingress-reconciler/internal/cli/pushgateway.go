@@ -14,7 +14,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // These secrets have no flags, which any user of the machine could read.
@@ -123,7 +123,7 @@ func scopeLabel(scope config.Scope) string {
 	add("exclude-namespace", scope.Excluded...)
 	add("selector", scope.Labels)
 	add("ingress-class", scope.IngressClass)
-	if scope.Prefix != selector.DefaultPrefix {
+	if scope.Prefix != route.DefaultPrefix {
 		add(prefixFlag, scope.Prefix)
 	}
 	return strings.Join(parts, ";")

@@ -11,8 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/hint"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // leftOutReason is why nothing repairs the routes of a namespace that the install does not cover.
@@ -23,15 +24,15 @@ type routeFinder struct {
 	*inspect.Inspector
 	scope config.Scope
 	// kind is that of --kind, or empty.
-	kind selector.Kind
+	kind route.Kind
 	// named are the operands. With none, the user asks about all routes in scope.
 	named     []routeName
 	installed config.Settings
 }
 
-func (f *routeFinder) kinds() []selector.Kind {
+func (f *routeFinder) kinds() []route.Kind {
 	if f.kind != "" {
-		return []selector.Kind{f.kind}
+		return []route.Kind{f.kind}
 	}
 	return f.scope.Kinds()
 }
@@ -102,7 +103,7 @@ func (f *routeFinder) list(ctx context.Context, c console, keep inspect.Filter) 
 // nothing, since an empty list reads as a healthy one.
 func (f *routeFinder) listScope(ctx context.Context, c console, keep inspect.Filter) (listing, error) {
 	kinds := f.kinds()
-	routes, errs := f.InspectAll(ctx, func(route *selector.Route, object metav1.Object) bool {
+	routes, errs := f.InspectAll(ctx, func(route *route.Route, object metav1.Object) bool {
 		return slices.Contains(kinds, route.Kind) && keep(route, object)
 	})
 	everyListFailed := len(routes) == 0 && len(errs) >= len(f.scope.Lists())*len(kinds)
@@ -126,6 +127,6 @@ func (f *routeFinder) listScope(ctx context.Context, c console, keep inspect.Fil
 func isUnexpected(err error) bool { return !apierrors.IsForbidden(err) && !inspect.MissingKind(err) }
 
 // hasSelectors is true under any prefix, and not only the one in use.
-func hasSelectors(route *selector.Route, object metav1.Object) bool {
-	return route.Annotated() || len(selector.Prefixes(object.GetAnnotations())) > 0
+func hasSelectors(route *route.Route, object metav1.Object) bool {
+	return route.Annotated() || len(hint.Prefixes(object.GetAnnotations())) > 0
 }

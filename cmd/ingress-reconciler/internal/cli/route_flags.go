@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // routeFlags are shared by the commands that look at stored routes. They take their scope as kubectl does.
@@ -15,7 +15,7 @@ type routeFlags struct {
 	scopeGroup    flagGroup
 	allNamespaces bool
 	// kind is empty for any that the install covers.
-	kind    selector.Kind
+	kind    route.Kind
 	dryRun  config.DryRun
 	cluster clusterFlags
 	output  format
@@ -37,7 +37,7 @@ func (r *routeFlags) groups(covers reach, defineOwn func(*pflag.FlagSet)) []flag
 			f.BoolVarP(&r.allNamespaces, "all-namespaces", "A", false, "cover every namespace")
 			filterFlags(f, &r.scope)
 		}
-		f.Var(oneOf(&r.kind, selector.AllKinds()...), "kind", "kind of route (default any that the install covers)")
+		f.Var(oneOf(&r.kind, route.AllKinds()...), "kind", "kind of route (default any that the install covers)")
 		settingFlags(f, &r.scope.Settings)
 	})
 	return []flagGroup{group("Options", defineOwn), r.scopeGroup, r.cluster.group()}
@@ -65,7 +65,7 @@ func (r *routeFlags) open(ctx context.Context, c console, operands []string) (*r
 	installed, note := install.follow(ctx, c, &scope.Settings)
 	c.noteUsing(note)
 	if r.kind != "" {
-		scope.GatewayRoutes = []selector.Kind{r.kind}
+		scope.GatewayRoutes = []route.Kind{r.kind}
 	}
 	for _, name := range named {
 		if name.kind != "" {

@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const routeForms = "NAME, TYPE/NAME, NAMESPACE/NAME or NAMESPACE/TYPE/NAME"
@@ -17,7 +17,7 @@ const routeForms = "NAME, TYPE/NAME, NAMESPACE/NAME or NAMESPACE/TYPE/NAME"
 // routeName is one reading of an operand.
 type routeName struct {
 	// kind is empty for any that the install covers.
-	kind            selector.Kind
+	kind            route.Kind
 	namespace, name string
 }
 
@@ -39,14 +39,14 @@ func (r *routeFlags) readings(operand string) ([]routeName, error) {
 	case 1:
 		all = append(all, routeName{r.kind, here, name})
 	case 2:
-		if kind, isType := selector.ParseType(words[0]); isType {
+		if kind, isType := route.ParseType(words[0]); isType {
 			all = append(all, routeName{kind, here, name})
 		}
 		if isDNSLabel(words[0]) {
 			all = append(all, routeName{r.kind, words[0], name})
 		}
 	case 3:
-		if kind, isType := selector.ParseType(words[1]); isType && isDNSLabel(words[0]) {
+		if kind, isType := route.ParseType(words[1]); isType && isDNSLabel(words[0]) {
 			all = append(all, routeName{kind, words[0], name})
 		}
 	}
@@ -89,7 +89,7 @@ func (r *routeFlags) settle(ctx context.Context, inspector *inspect.Inspector, b
 
 // existing returns the routes that a name could stand for. One that the user may not read cannot be meant.
 func existing(ctx context.Context, inspector *inspect.Inspector, name routeName) (found []routeName, err error) {
-	for _, kind := range selector.AllKinds() {
+	for _, kind := range route.AllKinds() {
 		if name.kind != "" && name.kind != kind {
 			continue
 		}

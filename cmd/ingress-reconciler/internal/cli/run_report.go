@@ -31,13 +31,13 @@ func printReport(w io.Writer, output format, final report.Report) error {
 	return screen.Flush()
 }
 
-// render gives a row to each route that is not current.
+// render gives a row to each route that is not current, or that an upgrade changes.
 func (d runDocument) render(screen *term.Screen) {
 	headings := []string{"NAMESPACE", "NAME", "KIND", "OUTCOME", "REASON"}
 	rows := [][]string{headings}
 	for _, results := range [][]report.Result{d.Results, d.OtherPrefix} {
 		for _, result := range results {
-			if result.Outcome != report.Current {
+			if result.Outcome != report.Current || result.LosesWayBack {
 				rows = append(rows, []string{result.Namespace, result.Name, string(result.Kind), string(result.Outcome), result.Reason})
 			}
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // quiet keeps the log to errors, in a form that can be compared.
@@ -153,7 +153,7 @@ error: a Pushgateway password needs --pushgateway-username (see ingress-reconcil
 func TestScopeLabelIsTheSameForTheSameRoutes(t *testing.T) {
 	assert.Empty(t, scopeLabel(config.Scope{Settings: config.Default()}))
 	assert.Equal(t, "namespace=a,b;exclude-namespace=c;selector=x=y;ingress-class=nginx;annotation-prefix=acme.com", scopeLabel(config.Scope{
-		Settings:     config.Settings{Resolver: selector.Resolver{Prefix: "acme.com"}, Namespaces: []string{"b", "a", "b"}, Excluded: []string{"c"}},
+		Settings:     config.Settings{Config: route.Config{Prefix: "acme.com"}, Namespaces: []string{"b", "a", "b"}, Excluded: []string{"c"}},
 		Labels:       "x=y",
 		IngressClass: "nginx",
 	}))

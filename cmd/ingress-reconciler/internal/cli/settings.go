@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // setting ties a field of config.Settings to its flag.
@@ -31,7 +31,7 @@ var sharedSettings = []setting{
 	{
 		flag: prefixFlag,
 		define: func(f *pflag.FlagSet, name string, s *config.Settings) {
-			s.Prefix = selector.DefaultPrefix
+			s.Prefix = route.DefaultPrefix
 			f.Var(domainName(&s.Prefix), name, "prefix of the annotation keys")
 		},
 		spell: func(s config.Settings) string { return s.Prefix },
@@ -89,8 +89,8 @@ func namespaceFlags(f *pflag.FlagSet, settings *config.Settings) {
 	f.Var(namespaceList(&settings.Excluded), "exclude-namespace", "leave out this namespace (repeatable)")
 }
 
-func flavorFlag(f *pflag.FlagSet, flavor *selector.Flavor, usage string) {
-	f.Var(oneOf(flavor, selector.CEL, selector.Classic), flavorFlagName, usage)
+func flavorFlag(f *pflag.FlagSet, flavor *route.Flavor, usage string) {
+	f.Var(oneOf(flavor, route.CEL, route.Classic), flavorFlagName, usage)
 }
 
 func domainName(target *string) pflag.Value {
@@ -104,15 +104,15 @@ func domainName(target *string) pflag.Value {
 }
 
 // gatewayKindList adds to the kinds each time that it is given. "none" drops them all.
-func gatewayKindList(kinds *[]selector.Kind) pflag.Value {
+func gatewayKindList(kinds *[]route.Kind) pflag.Value {
 	return checked{typeName: "kinds", set: func(text string) error {
 		if text == "none" {
 			*kinds = nil
 			return nil
 		}
 		for name := range strings.SplitSeq(text, ",") {
-			kind, known := selector.ParseKind(strings.TrimSpace(name))
-			if !known || kind == selector.Ingress {
+			kind, known := route.ParseKind(strings.TrimSpace(name))
+			if !known || kind == route.Ingress {
 				return fmt.Errorf("%q is not one of %s, or none", name, allGatewayKinds())
 			}
 			*kinds = append(*kinds, kind)
@@ -122,16 +122,16 @@ func gatewayKindList(kinds *[]selector.Kind) pflag.Value {
 }
 
 // switchHTTPRoutes adds HTTPRoute to the kinds, or for =false removes it.
-func switchHTTPRoutes(kinds *[]selector.Kind) func(string) error {
+func switchHTTPRoutes(kinds *[]route.Kind) func(string) error {
 	return func(text string) error {
 		on, err := strconv.ParseBool(text)
 		if err != nil {
 			return err
 		}
 		if on {
-			*kinds = append(*kinds, selector.HTTPRoute)
+			*kinds = append(*kinds, route.HTTPRoute)
 		} else {
-			*kinds = slices.DeleteFunc(*kinds, func(kind selector.Kind) bool { return kind == selector.HTTPRoute })
+			*kinds = slices.DeleteFunc(*kinds, func(kind route.Kind) bool { return kind == route.HTTPRoute })
 		}
 		return nil
 	}
@@ -152,8 +152,8 @@ func spellBool(on bool) string {
 	return ""
 }
 
-func spellKinds(kinds []selector.Kind) string { return strings.ToLower(join(kinds, ",")) }
+func spellKinds(kinds []route.Kind) string { return strings.ToLower(join(kinds, ",")) }
 
 func allGatewayKinds() string {
-	return spellKinds(config.Settings{GatewayRoutes: selector.AllKinds()}.GatewayKinds())
+	return spellKinds(config.Settings{GatewayRoutes: route.AllKinds()}.GatewayKinds())
 }

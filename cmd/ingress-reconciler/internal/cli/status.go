@@ -13,7 +13,8 @@ import (
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 type statusFlags struct {
@@ -33,17 +34,17 @@ type statusDocument struct {
 type statusRow struct {
 	routeID
 	inspect.SlotStatus
-	Problem   bool            `json:"problem"`
-	LastStamp time.Time       `json:"lastStamp,omitzero"`
-	LastMove  *lastMove       `json:"lastMove,omitempty"`
-	Pause     *selector.Pause `json:"pause,omitempty"`
+	Problem   bool          `json:"problem"`
+	LastStamp time.Time     `json:"lastStamp,omitzero"`
+	LastMove  *lastMove     `json:"lastMove,omitempty"`
+	Pause     *record.Pause `json:"pause,omitempty"`
 }
 
 type lastMove struct {
 	// Time is zero until a run has recorded the move.
-	Time time.Time    `json:"time,omitzero"`
-	From string       `json:"from"`
-	Why  selector.Why `json:"why"`
+	Time time.Time  `json:"time,omitzero"`
+	From string     `json:"from"`
+	Why  record.Why `json:"why"`
 }
 
 func statusCommand() command {
@@ -90,8 +91,8 @@ func (s *statusFlags) run(ctx context.Context, c console, operands []string) err
 }
 
 // hasStatus keeps the routes that have selectors, or look as if they should.
-func hasStatus(route *selector.Route, object metav1.Object) bool {
-	return hasSelectors(route, object) || route.Names(selector.Placeholder)
+func hasStatus(r *route.Route, object metav1.Object) bool {
+	return hasSelectors(r, object) || r.Names(route.Placeholder)
 }
 
 func (s *statusFlags) document(finder *routeFinder, listed listing) statusDocument {
@@ -127,7 +128,7 @@ func statusRows(finder *routeFinder, found inspect.Inspection) []statusRow {
 			LastStamp:  lastStamp,
 			Pause:      found.Pause,
 		}
-		if at, change, moved := selector.LastChange(found.Moves, slot.Slot); moved {
+		if at, change, moved := record.LastChange(found.Moves, slot.Slot); moved {
 			row.LastMove = &lastMove{Time: at, From: change.From, Why: change.Why}
 		}
 		rows = append(rows, row)

@@ -12,12 +12,11 @@ import (
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
-	"github.com/myorg/ingress-reconciler/selector"
 )
 
 type waitFlags struct {
 	routeFlags
-	goal    selector.Goal
+	goal    inspect.Goal
 	timeout time.Duration
 }
 

@@ -13,7 +13,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // addObject adds an object, or a list of them, to the Set. The items of a typed list
@@ -39,8 +40,8 @@ func (f *file) addObject(node *yaml.Node, apiVersion, kind string) {
 	switch {
 	case kind == "Service" && apiVersion == "v1":
 		f.addService(node)
-	case isRoute(kind) && servesRoute(apiVersion, selector.Kind(kind)):
-		f.addRoute(node, selector.Kind(kind))
+	case isRoute(kind) && servesRoute(apiVersion, route.Kind(kind)):
+		f.addRoute(node, route.Kind(kind))
 	case kind == "Namespace" && apiVersion == "v1":
 		f.addNamespace(node)
 	case kind == "EndpointSlice" && apiVersion == discoveryv1.SchemeGroupVersion.String():
@@ -52,15 +53,15 @@ func (f *file) addObject(node *yaml.Node, apiVersion, kind string) {
 		f.fault(f.at(node), "this looks like an Ingress or an HTTPRoute, but has no kind")
 	// In a policy, the text under our keys is a pattern.
 	case !strings.Contains(apiVersion, "kyverno.io/"):
-		f.addValues(node, strings.TrimSpace(kind+" "+textAt(node, "metadata", "name")), selector.AllKinds())
+		f.addValues(node, strings.TrimSpace(kind+" "+textAt(node, "metadata", "name")), route.AllKinds())
 	}
 }
 
-func isRoute(kind string) bool { return slices.Contains(selector.AllKinds(), selector.Kind(kind)) }
+func isRoute(kind string) bool { return slices.Contains(route.AllKinds(), route.Kind(kind)) }
 
 // servesRoute allows a Gateway kind its earlier versions, which have the same references.
-func servesRoute(apiVersion string, kind selector.Kind) bool {
-	isGatewayVersion := kind != selector.Ingress && strings.HasPrefix(apiVersion, gatewayv1.GroupName+"/v1")
+func servesRoute(apiVersion string, kind route.Kind) bool {
+	isGatewayVersion := kind != route.Ingress && strings.HasPrefix(apiVersion, gatewayv1.GroupName+"/v1")
 	return isGatewayVersion || apiVersion == kind.Resource().GroupVersion().String()
 }
 
@@ -71,7 +72,7 @@ var builtInGroups = []string{"core", "extensions", "networking", networkingv1.Gr
 // pass as some other kind. Other API groups have kinds of these names too.
 func resemblesRouteOrService(apiVersion, kind string) bool {
 	kind = normalize(kind)
-	_, isRouteKind := selector.ParseKind(kind)
+	_, isRouteKind := route.ParseKind(kind)
 	if !isRouteKind && kind != "service" {
 		return false
 	}
@@ -137,7 +138,7 @@ func (f *file) addService(node *yaml.Node) {
 	}
 }
 
-func (f *file) addRoute(node *yaml.Node, kind selector.Kind) {
+func (f *file) addRoute(node *yaml.Node, kind route.Kind) {
 	route := Route{
 		Object: kind.New(),
 		place:  place{start: f.at(node), annotationLines: f.keyLines(child(node, "metadata", "annotations"))},
@@ -161,6 +162,6 @@ func (f *file) addNamespace(node *yaml.Node) {
 func (f *file) addEndpointSlice(node *yaml.Node) {
 	slice := &discoveryv1.EndpointSlice{}
 	if f.isRendered(node) && f.decode(node, "EndpointSlice", slice) {
-		f.set.endpoints[slice.Namespace] = append(f.set.endpoints[slice.Namespace], selector.FromEndpointSlice(slice))
+		f.set.endpoints[slice.Namespace] = append(f.set.endpoints[slice.Namespace], catalog.FromEndpointSlice(slice))
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 )
 
 const stdinName = "<stdin>"
@@ -36,7 +36,7 @@ func Read(paths []string, stdin io.Reader, options Options) (*Set, error) {
 		set: &Set{
 			Uncertain: map[string]bool{},
 			Notes:     map[string]bool{},
-			endpoints: map[string][]selector.Endpoints{},
+			endpoints: map[string][]catalog.Endpoints{},
 		},
 	}
 	for _, name := range paths {

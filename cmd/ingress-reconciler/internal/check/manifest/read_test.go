@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const (
@@ -173,7 +173,7 @@ func TestCatalogHasTheLastServiceOfANameAndEachConsent(t *testing.T) {
 {apiVersion: v1, kind: Namespace, metadata: {name: open, annotations: {myorg.io/allow-backends-from: a}}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: closed}}`)
-	resolver := selector.Resolver{Prefix: selector.DefaultPrefix}
+	resolver := route.Config{Prefix: route.DefaultPrefix}
 	assert.EqualValues(t, 81, set.Catalog(resolver).Service("a", "web").Ports[0].Number)
 	assert.Len(t, set.endpoints["a"], 1)
 	consents := set.Consents(resolver)

@@ -11,7 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Set is what the input holds.
@@ -29,7 +30,7 @@ type Set struct {
 	Notes map[string]bool
 
 	// endpoints are kept by namespace.
-	endpoints map[string][]selector.Endpoints
+	endpoints map[string][]catalog.Endpoints
 }
 
 // Position is a line of a file.
@@ -84,18 +85,18 @@ func (r Route) hasAnnotation(matches func(key string) bool) bool {
 
 // Catalog lets the last object of a name win, as an apply would. Readiness is known
 // in the namespaces that have an EndpointSlice in the input.
-func (s *Set) Catalog(resolver selector.Resolver) selector.Catalog {
-	services := map[types.NamespacedName]*selector.Service{}
+func (s *Set) Catalog(resolver route.Config) catalog.Catalog {
+	services := map[types.NamespacedName]*catalog.Service{}
 	for _, service := range s.Services {
-		services[types.NamespacedName{Namespace: service.Namespace, Name: service.Name}] = resolver.FromService(service)
+		services[types.NamespacedName{Namespace: service.Namespace, Name: service.Name}] = catalog.FromService(resolver, service)
 	}
-	var consents []*selector.Consent
+	var consents []*catalog.Consent
 	for _, consent := range s.Consents(resolver) {
 		if consent != nil {
 			consents = append(consents, consent)
 		}
 	}
-	catalog := selector.NewCatalog(slices.Collect(maps.Values(services)), consents...)
+	catalog := catalog.New(slices.Collect(maps.Values(services)), consents...)
 	for namespace, endpoints := range s.endpoints {
 		catalog.SetEndpoints(namespace, endpoints)
 	}
@@ -103,10 +104,10 @@ func (s *Set) Catalog(resolver selector.Resolver) selector.Catalog {
 }
 
 // Consents has an entry for each Namespace, which is nil if it gives no consent.
-func (s *Set) Consents(resolver selector.Resolver) map[string]*selector.Consent {
-	consents := map[string]*selector.Consent{}
+func (s *Set) Consents(resolver route.Config) map[string]*catalog.Consent {
+	consents := map[string]*catalog.Consent{}
 	for _, namespace := range s.Namespaces {
-		consents[namespace.Name] = resolver.FromNamespace(namespace)
+		consents[namespace.Name] = catalog.FromNamespace(resolver, namespace)
 	}
 	return consents
 }

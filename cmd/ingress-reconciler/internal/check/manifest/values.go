@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Values is a map of annotations that stands outside a route: in the values of a Flux
@@ -15,14 +15,14 @@ type Values struct {
 	// Owner is the kind and the name of the object that it stands in, if that has them.
 	Owner string
 	// Kinds are those of the routes that it could be meant for.
-	Kinds []selector.Kind
+	Kinds []route.Kind
 	// Annotations holds those that are about backends, and have no variable or template.
 	Annotations map[string]string
 	place
 }
 
 // addValues looks through a node, and through YAML that is written as a string in it, as Argo CD's values are.
-func (f *file) addValues(node *yaml.Node, owner string, kinds []selector.Kind) {
+func (f *file) addValues(node *yaml.Node, owner string, kinds []route.Kind) {
 	switch node.Kind {
 	case yaml.MappingNode:
 		for key, value := range entries(node) {
@@ -48,12 +48,12 @@ func (f *file) addValues(node *yaml.Node, owner string, kinds []selector.Kind) {
 }
 
 // kindsUnder goes by the words that charts use for the section of a route.
-func kindsUnder(key string, above []selector.Kind) []selector.Kind {
+func kindsUnder(key string, above []route.Kind) []route.Kind {
 	switch {
 	case strings.Contains(key, "route"), strings.Contains(key, "gateway"):
-		return selector.AllKinds()
+		return route.AllKinds()
 	case key == "ingress", key == "ingresses", key == "ingressannotations":
-		return []selector.Kind{selector.Ingress}
+		return []route.Kind{route.Ingress}
 	default:
 		return above
 	}
@@ -88,7 +88,7 @@ func placeBelow(node, text *yaml.Node) {
 	}
 }
 
-func (f *file) addAnnotations(mapping *yaml.Node, owner string, kinds []selector.Kind) {
+func (f *file) addAnnotations(mapping *yaml.Node, owner string, kinds []route.Kind) {
 	values := Values{Owner: cmp.Or(owner, "values"), Kinds: kinds, Annotations: map[string]string{}}
 	values.place = place{start: f.at(mapping), annotationLines: map[string]int{}}
 	f.collectAnnotations(mapping, &values)

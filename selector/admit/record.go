@@ -1,0 +1,119 @@
+package admit
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
+)
+
+// plainText is narrow because the classic policies would expand braces.
+var plainText = regexp.MustCompile(`^[\w ,:/>.*=\n-]*$`)
+
+// storedRecord is the record that the request starts from, without what is damaged.
+func (a *admitter) storedRecord() route.Record {
+	var kept route.Record
+	if plainText.MatchString(a.before.History) {
+		kept.History = a.before.History
+	}
+	if plainText.MatchString(a.before.Home) {
+		kept.Home = a.before.Home
+	}
+	var lines []string
+	for _, line := range a.state {
+		lines = append(lines, line.Text)
+	}
+	kept.State = strings.Join(lines, "\n")
+	return kept
+}
+
+// nextRecord is the record after a write that has no accepted proposal. It starts
+// from the stored one, so neither an apply nor a replace loses that.
+func (a *admitter) nextRecord() route.Record {
+	next := a.storedRecord()
+	if a.classic {
+		next.State = a.classicState()
+		return next
+	}
+	var lines []string
+	var homes record.Homes
+	for _, g := range a.groups {
+		if line := a.nextLine(g); line.Service != "" || line.Cluster != "" {
+			lines = append(lines, strings.TrimSpace(line.Head()+" "+line.Fields))
+		}
+		if g.Slots[0].Options.Strategy == "" {
+			homes = append(homes, record.GroupHome{Group: g.Line.Group, Home: g.Home})
+		}
+	}
+	next.State = strings.Join(lines, "\n")
+	next.Home = homes.String()
+	next.History = record.WithUndated(next.History, a.changes())
+	return next
+}
+
+// nextLine gives a group's line the Service that the group ends up on, and its tenant cluster.
+func (a *admitter) nextLine(g *selector.Group) record.Line {
+	line := g.Line
+	line.Cluster = a.state.ClusterOf(line.Group.Selector)
+	first := g.Slots[0]
+	switch at := slices.IndexFunc(g.Slots, func(slot *selector.Choice) bool { return len(slot.Chosen) > 0 && !g.IsCanary(slot) }); {
+	case first.Bridge != "":
+	case at >= 0:
+		line.Service = g.Slots[at].Chosen[0].Name
+		if first.Bound() {
+			line.Cluster = cmp.Or(line.Cluster, g.Slots[at].Chosen[0].Cluster())
+		}
+	case line.Service == "" && first.Pinned() && first.Stored != nil && !first.WasPinned:
+		line.SetService(first.Current())
+	}
+	return line
+}
+
+// classicState only starts the lines that are missing. A line names the Service that a slot leaves, so that the binary sees the move.
+func (a *admitter) classicState() string {
+	var lines []string
+	for _, line := range a.state {
+		if slices.ContainsFunc(a.groups, func(g *selector.Group) bool { return g.Line.Group.Selector == line.Group.Selector }) {
+			lines = append(lines, line.Text)
+		}
+	}
+	for _, g := range a.groups {
+		at := slices.IndexFunc(g.Slots, func(slot *selector.Choice) bool { return len(slot.Chosen) > 0 && !g.IsCanary(slot) })
+		if g.Line.Text != "" || at < 0 {
+			continue
+		}
+		line := a.nextLine(g)
+		if stored := g.Slots[at].Stored.Names(); stored != route.Placeholder && route.CouldNameService(stored) {
+			line.Service = stored
+		}
+		lines = append(lines, line.Head())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// changes lists the moves that this write makes.
+func (a *admitter) changes() (changes []record.Change) {
+	for _, slot := range a.slots {
+		if slot.Stored == nil || (!slot.Pinned() && len(slot.Chosen) == 0) {
+			continue
+		}
+		change := record.Change{Slots: []string{slot.Slot.ID}, From: slot.Stored[0].Name, To: slot.Owned(slot.Want).Served(), Why: record.ByApply}
+		if slot.WasList || slot.IsList {
+			change.From = slot.Stored.Served()
+		}
+		switch {
+		case change.From == change.To, change.From == route.Placeholder:
+			continue
+		case slot.Pinned():
+			change.Why = record.ByPin
+		case slot.WasPinned:
+			change.Why = record.ByUnpin
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
