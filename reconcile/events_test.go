@@ -30,6 +30,10 @@ func TestEachResultHasItsLogLevelAndEvents(t *testing.T) {
 		"refused":        {result: report.Result{Outcome: report.Refused}, level: slog.LevelWarn, events: []string{"Warning BackendUpdateRefused: why"}},
 		"unready":        {result: report.Result{Outcome: report.Unready}, level: slog.LevelWarn, events: []string{"Warning BackendUnready: why"}},
 		"failed":         {result: report.Result{Outcome: report.Failed}, level: slog.LevelError, events: []string{"Warning BackendUpdateFailed: why"}},
+		"away from home": {
+			result: report.Result{Outcome: report.Current, AwayFromHome: "labels"}, level: slog.LevelDebug, events: []string{"Warning BackendAwayFromHome: labels"},
+		},
+		"yet to leave home": {result: report.Result{Outcome: report.Stale, AwayFromHome: "labels"}, level: slog.LevelInfo},
 		"waiting with no backend": {
 			result: report.Result{Outcome: report.Waiting, Dangling: 1}, level: slog.LevelWarn, events: []string{"Warning BackendLost: why"},
 		},

@@ -15,7 +15,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
-	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
 // rollout stores a/web0 on the Service v0, and a minute later its successor v1.
@@ -28,7 +28,7 @@ func (c *cluster) rollout() {
 // moves returns the history of a/web0, oldest first.
 func (c *cluster) moves() (moves []string) {
 	route := c.options.FromObject(c.Get("ingresses", "a/web0"))
-	for _, move := range slices.Backward(route.History(selector.Decision{})) {
+	for _, move := range slices.Backward(record.Moves(route.Record.History)) {
 		for _, change := range move.Changes {
 			moves = append(moves, fmt.Sprint(change.Why, " ", change))
 		}

@@ -91,13 +91,13 @@ func TestLiveRouteUnderAnotherPrefixIsReported(t *testing.T) {
 	})
 }
 
-func TestLookAlikeGetsNoTrafficAndDrawsAWarning(t *testing.T) {
+func TestMatchThatIsNoSuccessorGetsNoTrafficAndDrawsAWarning(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Current("a", 1)
-		c.Service("a/a-look-alike", "app=web")
+		c.Service("a/a-twin", "app=web")
 		assert.Equal(c, 1, c.pass().Results[0].Ambiguous)
 		assert.Equal(c, map[string]int{"BackendAmbiguous": 1}, c.Events())
-		assert.Equal(c, []string{stamp, newEvent}, c.Writes(), "the stamp records the Service in use")
+		assert.Equal(c, []string{newEvent}, c.Writes())
 		c.pass()
 		assert.Equal(c, []string{sameEvent}, c.Writes())
 		assert.Equal(c, "v0", c.Backend("a/web0"))

@@ -13,11 +13,13 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
-// needsRecord stores routes that are current, and have yet to record their tenant cluster.
+// needsRecord stores routes that are current, and have yet to record their home and tenant cluster.
 func (c *cluster) needsRecord(namespace string, count int) {
 	c.Service(namespace+"/v0", "app=web,cluster.x-k8s.io/cluster-name=blue")
 	for i := range count {
-		c.Ingress(fmt.Sprint(namespace, "/web", i), "v0", "app=web")
+		id := fmt.Sprint(namespace, "/web", i)
+		c.Ingress(id, "v0", "app=web")
+		c.DropRecord(id)
 	}
 }
 

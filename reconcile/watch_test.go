@@ -34,7 +34,7 @@ func TestWatchStampsOnceForEachChangeAndThenRests(t *testing.T) {
 	})
 }
 
-func TestALongGapIsRecordedOnceSoThatTheNextJobKnowsTheWayBack(t *testing.T) {
+func TestHomeOutlastsALongGapWithNoWrite(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		c.Current("a", 1)
 		first := c.watch(0)
@@ -43,7 +43,7 @@ func TestALongGapIsRecordedOnceSoThatTheNextJobKnowsTheWayBack(t *testing.T) {
 		advance(2 * time.Second)
 		assert.Equal(c, []string{newEvent}, c.Writes())
 		advance(20 * time.Minute)
-		assert.Equal(c, []string{stamp}, c.Writes())
+		assert.Empty(c, c.Writes())
 		assert.Equal(c, counts{report.Unresolved: 1}, outcomes(first.stop()))
 
 		c.watch(0)

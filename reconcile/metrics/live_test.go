@@ -20,8 +20,8 @@ func TestLiveServesTheLatestReportAndTheTotalsOfAll(t *testing.T) {
 	}
 	assert.Empty(t, scrape())
 
-	live.Observe(pass(100, route("old", report.Invalid)))
-	live.Observe(pass(160, route("web", report.Failed)))
+	live.Observe(pass(100, resultOf("old", report.Invalid)))
+	live.Observe(pass(160, resultOf("web", report.Failed)))
 
 	assert.Subset(t, strings.Split(scrape(), "\n"), []string{
 		"# TYPE reconciliation_total counter",

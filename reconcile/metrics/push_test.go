@@ -22,14 +22,14 @@ func pass(ended int64, results ...report.Result) report.Report {
 	return report.Report{Ended: time.Unix(ended, 0), Duration: 2 * time.Second, Results: results}
 }
 
-func r(name string, outcome report.Outcome) report.Result {
+func resultOf(name string, outcome report.Outcome) report.Result {
 	return report.Result{Kind: route.Ingress, Namespace: "a", Name: name, Outcome: outcome}
 }
 
 func TestAPushHoldsEveryMetricOfTheReport(t *testing.T) {
-	waiting := route("new", report.Waiting)
+	waiting := resultOf("new", report.Waiting)
 	waiting.Dangling = 2
-	pinned := route("old", report.Failed)
+	pinned := resultOf("old", report.Failed)
 	pinned.Pinned = true
 	pinned.Ambiguous = 3
 	gateway := newPushgateway()
@@ -83,8 +83,8 @@ func TestCountersAndTheLastSuccessCarryOverFromRunToRun(t *testing.T) {
 	assert.Zero(t, last)
 
 	require.NoError(t, gateway.pusher(t).Push(t.Context(), pass(100)))
-	require.NoError(t, gateway.pusher(t).Push(t.Context(), pass(160, route("web", report.Failed))))
-	require.NoError(t, gateway.pusher(t).Push(t.Context(), pass(220, route("web", report.NotMutated))))
+	require.NoError(t, gateway.pusher(t).Push(t.Context(), pass(160, resultOf("web", report.Failed))))
+	require.NoError(t, gateway.pusher(t).Push(t.Context(), pass(220, resultOf("web", report.NotMutated))))
 
 	assert.Subset(t, gateway.values(), map[string]float64{"total": 3, "errors_total": 2})
 	last, err = gateway.pusher(t).LastSuccess(t.Context())
@@ -95,7 +95,7 @@ func TestCountersAndTheLastSuccessCarryOverFromRunToRun(t *testing.T) {
 func TestLatencyIsMeasuredFromWhenThePreviousRunBegan(t *testing.T) {
 	gateway := newPushgateway()
 	require.NoError(t, gateway.pusher(t).Push(t.Context(), pass(100)))
-	repaired := route("web", report.Repaired)
+	repaired := resultOf("web", report.Repaired)
 	repaired.Repair = &report.Repair{At: time.Unix(160, 0), WentWrong: []time.Time{time.Unix(97, 0), time.Unix(98, 0)}}
 
 	require.NoError(t, gateway.pusher(t).Push(t.Context(), pass(160, repaired)))
@@ -148,7 +148,7 @@ func TestAWatchAddsToTheCountersOnceAMinute(t *testing.T) {
 }
 
 func TestRouteThatRecoveredLosesItsSeries(t *testing.T) {
-	broken := route("web", report.Unresolved)
+	broken := resultOf("web", report.Unresolved)
 	broken.Dangling = 1
 	broken.Held = true
 	broken.Paused = true
@@ -164,7 +164,7 @@ func TestRouteThatRecoveredLosesItsSeries(t *testing.T) {
 		require.NoError(t, pusher.Update(t.Context(), pass(100, broken)))
 		assert.Subset(t, gateway.values(), series)
 
-		require.NoError(t, send(pusher, t.Context(), pass(101, route("web", report.Repaired))))
+		require.NoError(t, send(pusher, t.Context(), pass(101, resultOf("web", report.Repaired))))
 
 		for gone := range series {
 			assert.NotContains(t, gateway.values(), gone, name)

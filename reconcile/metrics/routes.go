@@ -62,7 +62,7 @@ var routeMetrics = []struct {
 	},
 	{
 		name:  "ambiguous",
-		help:  "Slots of a route that a look-alike matches too, with no strategy to choose.",
+		help:  "Slots of a route that a Service which is no successor matches too, with no strategy to choose.",
 		value: func(r *report.Result) int { return r.Ambiguous },
 	},
 	{

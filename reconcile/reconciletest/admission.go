@@ -1,6 +1,8 @@
 package reconciletest
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 
@@ -36,6 +38,18 @@ func (s *Server) admit(object, stored Object) error {
 	return nil
 }
 
+// withRecord returns a new route as the policy would store it, unless the policy would refuse or move it.
+func (s *Server) withRecord(object Object) Object {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	admitted := clone(object)
+	refusal := conformance.Admit(*defaultPolicy(), admitted, nil, s.catalog()).Refusal
+	if refusal != "" || !slices.Equal(conformance.Backends(admitted), conformance.Backends(object)) {
+		return object
+	}
+	return admitted
+}
+
 func (s *Server) catalog() catalog.Catalog {
 	var services []*catalog.Service
 	var consents []*catalog.Consent
@@ -43,11 +57,11 @@ func (s *Server) catalog() catalog.Catalog {
 	for _, object := range s.objects {
 		switch object := object.(type) {
 		case *corev1.Service:
-			services = append(services, catalog.FromService(*s.policy, object))
+			services = append(services, catalog.FromService(*defaultPolicy(), object))
 		case *discoveryv1.EndpointSlice:
 			endpoints[object.Namespace] = append(endpoints[object.Namespace], catalog.FromEndpointSlice(object))
 		case *corev1.Namespace:
-			if consent := catalog.FromNamespace(*s.policy, object); consent != nil {
+			if consent := catalog.FromNamespace(*defaultPolicy(), object); consent != nil {
 				consents = append(consents, consent)
 			}
 		}

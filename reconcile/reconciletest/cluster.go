@@ -115,9 +115,13 @@ func (c *Cluster) Consent(namespace, to string) {
 	c.Put("namespaces", namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Annotations: annotations}})
 }
 
-// Route stores a route of any kind.
-func (c *Cluster) Route(resource, id string, route conformance.Route) {
-	c.Put(resource, id, conformance.Case{}.Object(route))
+// Route stores a route of any kind, without admission. One that admission
+// would leave on its backends gets the record that it would have been given.
+func (c *Cluster) Route(resource, id string, written conformance.Route) {
+	object := conformance.Case{}.Object(written)
+	object.SetNamespace(keyOf(resource, id).namespace)
+	object.SetName(keyOf(resource, id).name)
+	c.Put(resource, id, c.withRecord(object))
 }
 
 // Ingress stores one with a single path. Options are pairs of name and value, such as "strategy", "first".
@@ -170,4 +174,12 @@ func (c *Cluster) Annotation(id, name string) string {
 // Backend returns the Service that the first path of an Ingress names.
 func (c *Cluster) Backend(id string) string {
 	return conformance.Backends(c.Get("ingresses", id).(*networkingv1.Ingress))[0]
+}
+
+// DropRecord leaves an Ingress as a release that kept no record would have stored it.
+func (c *Cluster) DropRecord(id string) {
+	ingress := c.Get("ingresses", id)
+	delete(ingress.GetAnnotations(), defaultPolicy().StateKey())
+	delete(ingress.GetAnnotations(), defaultPolicy().HomeKey())
+	c.Put("ingresses", id, ingress)
 }

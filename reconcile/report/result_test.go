@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/myorg/ingress-reconciler/selector"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
@@ -39,9 +40,10 @@ func TestAnythingButARightRouteNeedsAttention(t *testing.T) {
 }
 
 func TestBackendsSayWhatEachSlotNamesAndShould(t *testing.T) {
+	slot := &route.Slot{ID: "path-0", Backends: route.Backends{{Name: "old"}}}
 	got := Backends(selector.Decision{Slots: []selector.Choice{{
-		Slot: &route.Slot{ID: "path-0", Backends: route.Backends{{Name: "old"}}},
-		Want: route.Backends{{Name: "new"}},
+		Match: &catalog.Match{Governed: route.Governed{Slot: slot, Options: &route.Options{}}},
+		Want:  route.Backends{{Name: "new"}},
 	}}})
 	assert.Equal(t, []Backend{{Slot: "path-0", From: "old", To: "new"}}, got)
 	assert.Equal(t, "path-0: old -> new", got[0].Change())

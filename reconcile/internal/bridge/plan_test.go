@@ -24,7 +24,7 @@ func TestSlicesHoldOneFamilyAndAThousandAddresses(t *testing.T) {
 	for i := range 1001 {
 		targets = append(targets, &catalog.Service{ClusterIP: fmt.Sprintf("198.18.%d.%d", i/256, i%256), Ports: []route.Port{port}})
 	}
-	plan := owner.Plan(selector.Decision{Slots: []selector.Choice{{Slot: &route.Slot{Port: port}, Bridge: "b", Chosen: targets}}}, Parts{})
+	plan := owner.Plan(bridgedAt(port, targets), Parts{})
 
 	var got []string
 	for _, write := range plan.Writes[1:] {

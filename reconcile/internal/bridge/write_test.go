@@ -29,8 +29,14 @@ var (
 
 // leadingTo asks for the bridge b.
 func leadingTo(targets ...*catalog.Service) selector.Decision {
-	slot := &route.Slot{Port: route.Port{Name: "http"}}
-	return selector.Decision{Slots: []selector.Choice{{Slot: slot, Bridge: "b", Chosen: targets}}}
+	return bridgedAt(route.Port{Name: "http"}, targets)
+}
+
+func bridgedAt(port route.Port, targets []*catalog.Service) selector.Decision {
+	match := &catalog.Match{}
+	match.Slot = &route.Slot{Port: port}
+	match.Bridge = "b"
+	return selector.Decision{Slots: []selector.Choice{{Match: match, Chosen: targets}}}
 }
 
 // storedBridge returns the parts of a bridge as they are after its creation.

@@ -11,6 +11,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector/admit"
 	"github.com/myorg/ingress-reconciler/selector/catalog"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -36,6 +37,13 @@ func routeOf(route conformance.Route) *snapshot.Route {
 	return snapshot.NewRoute(bridging, object)
 }
 
+// admitted is ingress with the record that admission gives it in namespaceWith.
+func admitted(backend, matchLabels string) *snapshot.Route {
+	stored := ingress(backend, "match-labels", matchLabels)
+	stored.Record = admit.Request(&stored.Route, nil, namespaceWith().Catalog).Kept
+	return stored
+}
+
 // namespaceWith has the Services blue (app=web), x and y (app=pair), and idle
 // (app=idle). All but idle have a ready endpoint.
 func namespaceWith(routes ...*snapshot.Route) snapshot.Snapshot {
@@ -57,13 +65,13 @@ func TestPlanSaysWhichRequestsARouteNeeds(t *testing.T) {
 		route *snapshot.Route
 		want  needs
 	}{
-		"current":            {ingress("blue", "match-labels", "app=web"), needs{}},
+		"current":            {admitted("blue", "app=web"), needs{}},
 		"invalid":            {ingress("old", "match-labels", "app: web"), needs{}},
 		"stale":              {ingress("old", "match-labels", "app=web"), needs{stamp: true}},
 		"no match":           {ingress("old", "match-labels", "app=none"), needs{refresh: true}},
-		"unready":            {ingress("idle", "match-labels", "app=idle"), needs{refresh: true}},
+		"unready":            {admitted("idle", "app=idle"), needs{refresh: true}},
 		"a planned move":     {ingress("y", "match-labels", "app=pair", "strategy", "first"), needs{stamp: true, refresh: true}},
-		"only its record":    {ingress("y", "match-labels", "app=pair"), needs{stamp: true, refresh: true}},
+		"only its record":    {ingress("blue", "match-labels", "app=web"), needs{stamp: true, refresh: true}},
 		"on the placeholder": {ingress("placeholder"), needs{refresh: true}},
 		"lacks its bridge":   {ingress(bridgeName, "match-labels", "app=pair", "strategy", "round-robin"), needs{bridgeWrites: true, refresh: true}},
 		"moves to a bridge":  {ingress("x", "match-labels", "app=pair", "strategy", "round-robin"), needs{stamp: true, bridgeWrites: true, refresh: true}},

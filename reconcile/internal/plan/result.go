@@ -13,6 +13,16 @@ import (
 
 // Result describes the route as the plan finds it. One whose traffic has to move is Stale.
 func (p *Plan) Result() report.Result {
+	result := p.outcome()
+	if back := p.Decision.WayBack; back != "" {
+		result.LosesWayBack = true
+		note := "it had a way back to " + back + ", and now takes the Service in use as its home"
+		result.Reason = strings.TrimPrefix(result.Reason+"; "+note, "; ")
+	}
+	return result
+}
+
+func (p *Plan) outcome() report.Result {
 	switch {
 	case p.skipped:
 		return p.Route.Result(report.Skipped, "Kyverno skips this namespace by default: name it with -n if yours does not")
@@ -30,14 +40,9 @@ func (p *Plan) Result() report.Result {
 		return p.ResultAs(report.Refused, p.Snapshot.Forbidden.Error())
 	case p.Decision.OverLimit != "":
 		return p.ResultAs(report.Refused, p.Decision.OverLimit)
+	default:
+		return p.ResultAs(p.worstSlot())
 	}
-	result := p.ResultAs(p.worstSlot())
-	if back := p.Decision.WayBack; back != "" {
-		result.LosesWayBack = true
-		note := "it had a way back to " + back + ", and now takes the Service in use as its home"
-		result.Reason = strings.TrimSuffix(note+"; "+result.Reason, "; ")
-	}
-	return result
 }
 
 // worstSlot returns the slots' outcome that has precedence, and its reason.

@@ -37,7 +37,7 @@ func TestEachRouteHasItsOutcome(t *testing.T) {
 		"left on the placeholder": {ingress("placeholder"), report.Unresolved, "placeholder", 1},
 		"waiting":                 {ingress("placeholder", "match-labels", "app=none", "on-no-match", "wait"), report.Waiting, "matches no Service yet", 0},
 		"waiting and dead":        {ingress("old", "match-labels", "app=none", "on-no-match", "wait"), report.Waiting, ", and has lost its backend old", 1},
-		"beside a look-alike":     {ingress("y", "match-labels", "app=pair"), report.Current, "path-0: ambiguous", 0},
+		"beside another match":    {ingress("y", "match-labels", "app=pair"), report.Current, "path-0: ambiguous", 0},
 		"pinned":                  {ingress("x", "match-labels", "app=web", "match-pin", "x"), report.Pinned, "path-0: pinned to x", 0},
 		"invalid":                 {ingress("old", "match-labels", "app: web"), report.Invalid, "not a label selector", 0},
 		"being deleted":           {deleting, report.Skipped, "it is being deleted", 0},
@@ -54,10 +54,12 @@ func TestEachRouteHasItsOutcome(t *testing.T) {
 }
 
 func TestResultDescribesEachSlot(t *testing.T) {
-	p := New(scope, ingress("old", "match-labels", "app=pair"), namespaceWith())
+	stale := admitted("y", "app=pair")
+	stale.Slots[0].Backends[0].Name = "old"
+	p := New(scope, stale, namespaceWith())
 	assert.Equal(t, report.Result{
-		Kind: route.Ingress, Namespace: "a", Name: "web", Outcome: report.Stale, Reason: "path-0: old -> x",
-		Backends: []report.Backend{{Slot: "path-0", Selector: "app=pair", From: "old", To: "x"}},
+		Kind: route.Ingress, Namespace: "a", Name: "web", Outcome: report.Stale, Reason: "path-0: old -> y",
+		Backends: []report.Backend{{Slot: "path-0", Selector: "app=pair", From: "old", To: "y"}},
 		Dangling: 1, Ambiguous: 1, RecordDue: true,
 	}, p.Result())
 }

@@ -52,7 +52,9 @@ func TestRouteKeepsTheIdentityOfItsObject(t *testing.T) {
 	object := ingress("x", annotated)
 	object.SetResourceVersion("7")
 	object.SetGeneration(3)
-	assert.Equal(t, &Route{Route: bridging.FromObject(object), UID: "1", Version: "7", Generation: 3}, NewRoute(bridging, object))
+	got := NewRoute(bridging, object)
+	assert.Equal(t, &Route{Route: bridging.FromObject(object), UID: "1", Version: "7"}, got)
+	assert.EqualValues(t, 3, got.Generation)
 }
 
 func TestRouteRetiresWithItsAnnotationsOrItsDeletion(t *testing.T) {

@@ -79,7 +79,7 @@ func TestAdoptInReverseDropsTheSelectors(t *testing.T) {
 	c.expect("adopt -A --reverse", exitDone, `
 kubectl apply removes only the annotations that an apply made. A comment in each manifest has the command that removes the rest.
 ---
-# After the apply: kubectl annotate -n a ingress/web myorg.io/backend-match-labels-
+# After the apply: kubectl annotate -n a ingress/web myorg.io/backend-match-labels- myorg.io/reconcile-state- myorg.io/reconcile-home-
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check"
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/check/manifest"
 	"github.com/myorg/ingress-reconciler/reconcile/hint"
+	"github.com/myorg/ingress-reconciler/selector"
 	"github.com/myorg/ingress-reconciler/selector/admit"
 	"github.com/myorg/ingress-reconciler/selector/catalog"
 	"github.com/myorg/ingress-reconciler/selector/explain"
@@ -140,13 +142,24 @@ func explainInCluster(ctx context.Context, finder *routeFinder, route metav1.Obj
 	return explainRequest(resolver, route, stored.Route, request.Catalog), nil
 }
 
-func explainRequest(resolver route.Config, object metav1.Object, stored *route.Route, catalog catalog.Catalog) explanation {
-	route := resolver.FromObject(object)
-	result := check.Request(resolver, object, stored, catalog)
+func explainRequest(resolver route.Config, object metav1.Object, stored *route.Route, services catalog.Catalog) explanation {
+	request := resolver.FromObject(object)
+	result := check.Request(resolver, object, stored, services)
+	decision := admit.Request(&request, stored, services).Decision
+	chooseBehindPins(decision, &request, services)
 	return explanation{
 		Result:         result,
-		Slots:          explain.Slots(&route, admit.Request(&route, stored, catalog).Decision, catalog),
+		Slots:          explain.Slots(&request, decision, services),
 		fromFile:       true,
 		needsAttention: result.NeedsAttention(),
+	}
+}
+
+// chooseBehindPins adds what each pinned slot would get without its pin, which admission has no need to work out.
+func chooseBehindPins(admitted selector.Decision, request *route.Route, services catalog.Catalog) {
+	for _, planned := range selector.Decide(request, services, selector.Observation{Now: time.Now()}).Slots {
+		if slot := admitted.For(planned.Slot.ID); slot != nil && slot.Pinned() {
+			slot.Chosen = planned.Chosen
+		}
 	}
 }

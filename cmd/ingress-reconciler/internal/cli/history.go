@@ -40,7 +40,7 @@ var causes = map[record.Why]string{
 	record.NotReady:    "a run: the Service was not ready",
 	record.Refusing:    "a run: the Service refused connections",
 	record.ToSuccessor: "a run: a successor was ready",
-	record.Return:      "a run: back from a look-alike",
+	record.Return:      "a run: a Service closer to home was ready",
 	record.ByStrategy:  "a run: the strategy preferred it",
 	record.FirstMatch:  "a run: the first match",
 	record.ListChanged: "a run: the list changed",

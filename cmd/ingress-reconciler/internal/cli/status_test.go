@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 )
@@ -80,6 +82,34 @@ httproute/shop  [{"path":{"type":"PathPrefix","value":"/"}}]  v1       2      cu
 Using --gateway-routes=httproute from the routes that you can see.
 error: get ingresses a/shop: ingresses "shop" not found
 `)
+}
+
+func TestStatusShowsAWeightedEntryWithNoReadyServiceAsAProblem(t *testing.T) {
+	c := newCluster(t)
+	c.Service("b/stable-1", "app=web,track=stable")
+	c.Service("b/canary", "app=web,track=canary")
+	c.HTTPRoute("b/shop", "placeholder", "app=web", "strategy", "weighted", "weights", "track=stable:90,track=canary:10")
+	refsAfterARun := func() string {
+		assert.Equal(t, exitDone, c.run("--httproutes"+quiet).code)
+		return conformance.Backends(c.Get("httproutes", "b/shop"))[0]
+	}
+	const problems = "status -n b --httproutes --problems --strict"
+	before := refsAfterARun()
+	assert.Contains(t, before, "stable-1")
+
+	c.BareService("b/stable-2", "app=web,track=stable")
+	assert.Equal(t, before, refsAfterARun(), "a Service joins only once it is ready")
+	c.expect(problems, exitDone, "\n1 slot in b: 1 current\n")
+
+	c.Endpoints("b/stable-1", 0)
+	assert.Equal(t, before, refsAfterARun(), "the canary does not inherit the stable share")
+	shown := c.run(problems)
+	assert.Equal(t, exitStrict, shown.code)
+	assert.Regexp(t, "httproute/shop .* unready .* Service stable-1 .*has no ready endpoint", shown.stdout)
+
+	c.Endpoints("b/stable-2", 1)
+	assert.Equal(t, strings.ReplaceAll(before, "stable-1", "stable-2"), refsAfterARun())
+	c.expect(problems, exitDone, "\n1 slot in b: 1 current\n")
 }
 
 func TestStatusSaysWhatItCannotSee(t *testing.T) {
