@@ -49,7 +49,9 @@ func (g *Group) findService() string {
 	var named []*catalog.Service
 	for _, slot := range witnesses {
 		service := slot.Candidate(slot.Current())
-		if service == nil || service.Name == recorded {
+		// An edit may have renamed or removed all the slots but the canaries.
+		isCanary := slot.mayBeCanary() && g.stillHas(slot.Candidate(recorded))
+		if service == nil || service.Name == recorded || isCanary {
 			return recorded
 		}
 		named = append(named, service)
@@ -61,6 +63,11 @@ func (g *Group) findService() string {
 	return slices.MinFunc(named, func(a, b *catalog.Service) int {
 		return cmp.Or(cmp.Compare(len(a.Labels), len(b.Labels)), a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
 	}).Name
+}
+
+// stillHas is false for nil, and for a Service that has only the name of the home Service, having been made again.
+func (g *Group) stillHas(service *catalog.Service) bool {
+	return service != nil && (service.Name != g.Home.Service || g.Home.Is(service))
 }
 
 // witnesses returns the slots that can tell which Service the group is on: the stored ones that had
@@ -109,6 +116,9 @@ func (g *Group) Leader() (leader *Choice) {
 // IsCanary reports whether a slot was written with the name of another candidate than its group's.
 // It keeps that Service, ready or not, while that is a candidate.
 func (g *Group) IsCanary(slot *Choice) bool {
-	mayDiffer := slot.Options.Strategy == "" && slot.Bridge == "" && !slot.WasPinned && !slot.Pinned()
-	return mayDiffer && slot.Current() != g.Service && slot.Candidate(slot.Current()) != nil
+	return slot.mayBeCanary() && slot.Current() != g.Service && slot.Candidate(slot.Current()) != nil
+}
+
+func (c *Choice) mayBeCanary() bool {
+	return c.Options.Strategy == "" && c.Bridge == "" && !c.WasPinned && !c.Pinned()
 }

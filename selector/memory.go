@@ -43,10 +43,30 @@ func recall(stored *route.Route, state record.State, d *Decision, now time.Time)
 		}
 		g.Line.Service = g.Service
 	}
+	for i, move := range d.Noticed {
+		d.Noticed[i] = d.throughBridges(move)
+	}
 	if len(inferred.Changes) > 0 {
 		d.Noticed = append([]record.Move{inferred}, d.Noticed...)
 	}
 	return m
+}
+
+// throughBridges returns a move that admission has noted, with the Service behind each bridge in place of the bridge.
+func (d *Decision) throughBridges(noted record.Move) (move record.Move) {
+	for _, change := range noted.Changes {
+		for _, slotID := range change.Slots {
+			slot := d.For(slotID)
+			behind := func(name string) string {
+				if slot != nil && slot.TakesOne() && name == slot.Bridge {
+					return cmp.Or(slot.Current(), name)
+				}
+				return name
+			}
+			move.Add(slotID, behind(change.From), behind(change.To), change.Why)
+		}
+	}
+	return move
 }
 
 // notice counts a failure for a candidate that admission has left. The classic policies note no
@@ -56,7 +76,7 @@ func (m *memory) notice(g *Group, noted []record.Move, inferred *record.Move) {
 		_, change, isNoted := record.LastChange(noted, slot.Slot.ID)
 		leftRecorded := g.Line.Service != "" && g.Line.Service != g.Service && slot.Current() == g.Service
 		switch {
-		case isNoted && change.Why == record.ByApply && slot.Candidate(change.From) != nil:
+		case isNoted && change.Why == record.ByApply && g.stillHas(slot.Candidate(change.From)):
 			m.countFailure(g, change.From)
 		case !isNoted && leftRecorded:
 			inferred.Add(slot.Slot.ID, g.Line.Service, g.Service, record.ByApply)

@@ -59,7 +59,7 @@ func byLabels(config route.Config, service *catalog.Service) (p proposal, err er
 			identified = identified || !collectiveKey.MatchString(label.Key)
 		case !isAboutRelease(config, label.Key) && strings.Trim(catalog.Mask(label.Value), "*-") != "":
 			// A value such as shop-raycluster-zhstq names the app, and no selector can follow it.
-			p.name = catalog.Mask(service.Name)
+			p.name = namePattern(service)
 		}
 	}
 	if !identified || p.name == "*" {
@@ -67,6 +67,14 @@ func byLabels(config route.Config, service *catalog.Service) (p proposal, err er
 			"give it one, such as app.kubernetes.io/name=%s", service.Name, cmp.Or(strings.Trim(catalog.Mask(service.Name), "*-"), "web"))
 	}
 	return p, nil
+}
+
+// namePattern returns the shape of a Service's name. It is empty for a name with no generated part, which would match no other Service.
+func namePattern(service *catalog.Service) string {
+	if shape := catalog.Mask(service.Name); shape != service.Name {
+		return shape
+	}
+	return ""
 }
 
 // matches gives the match the proposal's options, and reports whether the Service is then a candidate.
@@ -85,7 +93,7 @@ func (p *proposal) exclude(m *catalog.Match, service, other *catalog.Service) er
 			return nil
 		}
 	}
-	p.name = catalog.Mask(service.Name)
+	p.name = namePattern(service)
 	if p.matches(m, other) {
 		return fmt.Errorf("no selector of stable labels can tell Services %s and %s apart: give one of them a label of its own",
 			service.Name, other.Name)

@@ -166,10 +166,10 @@ func standing(d *selector.Choice, service *catalog.Service) string {
 	switch {
 	case service == chosen:
 		return whyChosen(d)
-	case service == d.Hold.Service:
-		return "is preferred, and the move to it is held"
 	case d.Uses(service) && d.Why == record.Refusing:
 		return "has stopped accepting connections"
+	case service == d.Hold.Service:
+		return "is preferred, and the move to it is held"
 	case !d.IsReady(service):
 		return "is an ExternalName Service, which comes after the ready ones"
 	case d.Options.Strategy == "":
@@ -210,6 +210,8 @@ func whyChosen(d *selector.Choice) string {
 	switch {
 	case d.Why == record.ToSuccessor:
 		return "is the successor of " + d.Current()
+	case d.Why == record.Return && d.Home.Is(d.Chosen[0]):
+		return "is home"
 	case d.Why == record.Return:
 		return "is closer to home than " + d.Current()
 	case d.Options.Strategy != "" && !slices.ContainsFunc(d.Candidates, outranksChosen):
