@@ -110,7 +110,10 @@ func (c *chooser) plannedMove(current *catalog.Service) Result {
 	if !c.Plans {
 		return Result{}
 	}
-	target := c.firstThatAnswers(c.preferred(current, c.ready))
+	preferred := c.preferred(current, c.ready)
+	// The hold that this run's probes are about to record counts already.
+	unheld := catalog.Filter(preferred, func(s *catalog.Service) bool { return !c.probeHold(current, s).byProbe })
+	target := cmp.Or(c.firstThatAnswers(unheld), c.firstThatAnswers(preferred))
 	if target == nil {
 		return Result{}
 	}

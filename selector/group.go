@@ -49,14 +49,16 @@ func (g *Group) findService() string {
 	var named []*catalog.Service
 	for _, slot := range witnesses {
 		service := slot.Candidate(slot.Current())
-		// An edit may have renamed or removed all the slots but the canaries.
-		isCanary := slot.mayBeCanary() && g.stillHas(slot.Candidate(recorded))
-		if service == nil || service.Name == recorded || isCanary {
+		if service == nil || service.Name == recorded {
 			return recorded
 		}
 		named = append(named, service)
 	}
 	if len(named) == 0 {
+		return recorded
+	}
+	// An edit may have renamed or removed all the slots but the canaries.
+	if slot := witnesses[0]; slot.mayBeCanary() && (g.stillHas(slot.Candidate(recorded)) || slot.WasGiven(recorded)) {
 		return recorded
 	}
 	// A canary's Service tends to have more labels, and to be newer.

@@ -317,3 +317,14 @@ func TestASlotThatAnApplyRescuedIsNoCanaryOfAServiceThatIsMadeAgain(t *testing.T
 		w.RunsTo("prod")
 	})
 }
+
+func TestAPathThatIsRenamedWhileItsServiceIsGoneDoesNotJoinACanary(t *testing.T) {
+	fixture.Simulate(t, fixture.CELForms, func(w *fixture.World) {
+		startWithCanary(w)
+		w.Remove("prod")
+		w.Add("next", fixture.Production)
+		w.Apply(fixture.Selecting(), "/canary", "/renamed")
+		w.IsOn("canary", "next")
+		w.RunsTo("canary", "next")
+	})
+}

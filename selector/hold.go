@@ -125,7 +125,8 @@ func (c *chooser) failureHold(target *catalog.Service) Hold {
 			continue
 		}
 		if until := f.Last.Add(penalty(f)); until.After(c.Seen.Now) {
-			return Hold{Reason: fmt.Sprintf("it failed at %s, and waits until %s", record.FormatTime(f.Last), record.FormatTime(until)), Until: until}
+			reason := fmt.Sprintf("it failed at %s, and waits until %s", record.FormatTime(f.Last), record.FormatTime(until))
+			return Hold{Reason: reason, Until: until}
 		}
 	}
 	return Hold{}

@@ -105,9 +105,10 @@ func (m *memory) countFailure(g *Group, service string) {
 func (m *memory) remember(d *Decision) {
 	var made record.Move
 	for _, slot := range d.Slots {
-		if from, to := slot.Slot.Backends, slot.Want; slot.IsList && len(slot.Chosen) > 0 && from.Served() != to.Served() {
+		from := slot.Slot.Backends
+		if slot.IsList && len(slot.Chosen) > 0 && from.Served() != slot.Want.Served() {
 			d.For(slot.Slot.ID).Why = record.ListChanged
-			made.Add(slot.Slot.ID, from.Served(), to.Served(), record.ListChanged)
+			made.Add(slot.Slot.ID, from.Served(), slot.Want.Served(), record.ListChanged)
 		}
 	}
 	var state record.State

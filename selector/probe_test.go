@@ -323,3 +323,14 @@ func TestAServiceThatRefusesIsNotLeftForOneWithOtherLabels(t *testing.T) {
 		w.RunsTo("web-1")
 	})
 }
+
+func TestOneRunPassesOverASuccessorThatTimesOut(t *testing.T) {
+	fixture.Simulate(t, fixture.EveryForm, func(w *fixture.World) {
+		w.StartOn("web-1", fixture.Production, fixture.Selecting())
+		w.Add("web-2", fixture.Production)
+		w.Add("web-3", fixture.Production)
+		w.Replies("web-3", selector.TimedOut)
+		w.Probe(1)
+		w.IsHeld("web-2", "web-3", notAccepting)
+	})
+}

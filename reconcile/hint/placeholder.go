@@ -19,7 +19,9 @@ func namesPlaceholder(r *route.Route, backends route.Backends) bool {
 
 // Unselected returns the slots that name the placeholder though no selector will replace it and no such Service
 // exists, and the reason for the first. The route need not be annotated. The near misses are those of its annotations.
-func Unselected(r *route.Route, decision selector.Decision, services catalog.Catalog, misses []NearMiss) (slots []*route.Slot, reason string) {
+func Unselected(
+	r *route.Route, decision selector.Decision, services catalog.Catalog, misses []NearMiss,
+) (slots []*route.Slot, reason string) {
 	placeholderIsMissing := r.Names(route.Placeholder) && services.Service(r.Namespace, route.Placeholder) == nil
 	if decision.Invalid != nil || !placeholderIsMissing {
 		return nil, ""

@@ -29,11 +29,11 @@ func propose(r *route.Route, slot *route.Slot, services catalog.Catalog) (propos
 	}
 	service := services.Service(r.Namespace, slot.Backends[0].Name)
 	if service == nil {
-		return proposal{}, fmt.Errorf("Service %s does not exist", slot.Backends)
+		return proposal{}, serviceError(slot.Backends[0].Name, "does not exist")
 	}
 	m := &catalog.Match{Governed: route.Governed{Route: r, Slot: slot, Options: &route.Options{}}}
 	if why := explain.Exclusion(m, service); why != "" {
-		return proposal{}, fmt.Errorf("Service %s %s", service.Name, why)
+		return proposal{}, serviceError(service.Name, why)
 	}
 	p, err := byLabels(r.Config, service)
 	p.slot = slot
@@ -47,6 +47,8 @@ func propose(r *route.Route, slot *route.Slot, services catalog.Catalog) (propos
 	}
 	return p, err
 }
+
+func serviceError(name, fault string) error { return errors.New("Service " + name + " " + fault) }
 
 // byLabels takes the three labels of a tenant cluster's Service, and all stable ones of any other.
 func byLabels(config route.Config, service *catalog.Service) (p proposal, err error) {
@@ -63,8 +65,8 @@ func byLabels(config route.Config, service *catalog.Service) (p proposal, err er
 		}
 	}
 	if !identified || p.name == "*" {
-		return p, fmt.Errorf("Service %s has no stable label that identifies it, and not just its deployer or its group: "+
-			"give it one, such as app.kubernetes.io/name=%s", service.Name, cmp.Or(strings.Trim(catalog.Mask(service.Name), "*-"), "web"))
+		return p, serviceError(service.Name, "has no stable label that identifies it, and not just its deployer or its group: "+
+			"give it one, such as app.kubernetes.io/name="+cmp.Or(strings.Trim(catalog.Mask(service.Name), "*-"), "web"))
 	}
 	return p, nil
 }

@@ -33,6 +33,8 @@ type Governed struct {
 
 	// listAsStored is whether the list is as a strategy stored it, and shrinks whether admission cuts it to one reference.
 	listAsStored, shrinks bool
+	// storedRoute is nil for a CREATE.
+	storedRoute *Route
 }
 
 // Governed returns the slots of a request that have a selector or a pin, or else its first fault.
@@ -53,7 +55,7 @@ func (r *Route) Governed(stored *Route) ([]Governed, *InvalidError) {
 		if slot.Fixed != "" || leftAlone {
 			continue
 		}
-		g := Governed{Route: r, Slot: slot, Options: options, From: cmp.Or(options.Namespace, r.Namespace)}
+		g := Governed{Route: r, Slot: slot, Options: options, From: cmp.Or(options.Namespace, r.Namespace), storedRoute: stored}
 		g.recall(stored, stored.predecessor(r, i))
 		g.setForm()
 		switch last := len(slots) - 1; {
@@ -175,6 +177,11 @@ func (g *Governed) NamedIn(stored *Route) (names []string) {
 		}
 	}
 	return names
+}
+
+// WasGiven reports whether the slot's selector has given the Service to a slot of the stored route, even one that the request drops.
+func (g *Governed) WasGiven(service string) bool {
+	return slices.Contains(g.NamedIn(g.storedRoute), service)
 }
 
 // Foreign lists the other namespaces that the route looks into.

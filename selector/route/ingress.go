@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// cert-manager puts a path to such a Service first while it renews a
-	// certificate. Numbering it would shift every other slot.
+	// SolverPrefix starts the name of cert-manager's solver. A path to that comes first
+	// while a certificate is renewed, and numbering it would shift every other slot.
 	SolverPrefix = "cm-acme-http-solver-"
 	// With this port name, the AWS Load Balancer Controller reads the Service
 	// name as the name of an action.
