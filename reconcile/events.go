@@ -90,7 +90,8 @@ func eventsFor(route *snapshot.Route, result report.Result, attempt repair.Attem
 		all = append(all, events.Warning(route, "BackendAwayFromHome", result.AwayFromHome))
 	}
 	if result.Ambiguous > 0 && !result.Outcome.Problem() {
-		const advice = "a Service that is no successor matches too, and can get the traffic in a rescue: narrow the selector, or set backend-strategy"
+		const advice = "a Service that is no successor matches too, and can get the traffic in a rescue: " +
+			"narrow the selector, or set backend-strategy"
 		all = append(all, events.Warning(route, "BackendAmbiguous", advice))
 	}
 	// With the policy missing, an Event for each dry run would be the flood of

@@ -14,7 +14,7 @@ import (
 func Routes(scope *config.Scope, namespace string, s snapshot.Snapshot, ingressesListed bool) []*snapshot.Route {
 	routes := make([]*snapshot.Route, 0, len(s.Routes))
 	for _, route := range s.Routes {
-		if needsPlan(scope, route, s) {
+		if needsPlan(route, s) {
 			routes = append(routes, route)
 		}
 	}
@@ -31,7 +31,7 @@ func Routes(scope *config.Scope, namespace string, s snapshot.Snapshot, ingresse
 	return routes
 }
 
-func needsPlan(scope *config.Scope, r *snapshot.Route, s snapshot.Snapshot) bool {
+func needsPlan(r *snapshot.Route, s snapshot.Snapshot) bool {
 	if r.Annotated() || r.OtherPrefix != "" {
 		return true
 	}

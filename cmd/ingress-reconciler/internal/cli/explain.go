@@ -14,7 +14,6 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector/explain"
-	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 type explainFlags struct {
@@ -82,14 +81,14 @@ func (e *explainFlags) run(ctx context.Context, c console, operands []string) er
 	if found.Unknown == nil && finder.installed.LeavesOut(found.Route.Namespace) {
 		c.note("warning: " + leftOutReason)
 	}
-	explained := explainStored(finder.scope.Config, found)
+	explained := explainStored(found)
 	if err := emit(c.out, e.output, explained, explained.render); err != nil {
 		return err
 	}
 	return strictIf(e.strict && explained.needsAttention)
 }
 
-func explainStored(resolver route.Config, found inspect.Inspection) explanation {
+func explainStored(found inspect.Inspection) explanation {
 	explained := explanation{Result: found.Result, Slots: []explain.Explanation{}}
 	if found.Unknown != nil {
 		explained.Outcome = unknownOutcome
