@@ -118,7 +118,7 @@ func TestKyvernoReadsTheSlicesOf16ServicesAtMost(t *testing.T) {
 		_, err := suite.Cluster().Client.DiscoveryV1().EndpointSlices(ns.Name).Create(t.Context(), slice, metav1.CreateOptions{})
 		return err
 	}))
-	ingress, services := stack.ContestedPaths("web", paths)
+	ingress, services := stack.PairedPaths("web", paths)
 	for _, service := range services {
 		ns.PutService(service)
 	}

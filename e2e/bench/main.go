@@ -43,7 +43,7 @@ func main() {
 }
 
 func run() error {
-	only := flag.String("only", "admission,rate,fleet,watch,large,dense,status,realistic,ready,contested,overlap,tenants,burst",
+	only := flag.String("only", "admission,rate,fleet,watch,large,dense,status,realistic,ready,pairs,overlap,tenants,burst",
 		"the parts to run; watch, large and dense need fleet")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -77,7 +77,7 @@ func (b *bench) runParts(ctx context.Context, wanted []string) error {
 		{{"status", b.status}},
 		{{"realistic", b.realistic}},
 		{{"ready", b.ready}},
-		{{"contested", b.contested}},
+		{{"pairs", b.pairs}},
 		{{"overlap", b.overlap}},
 	}, b.hostile()) {
 		if err := b.onNewStack(ctx, onlyWanted(parts...)); err != nil {

@@ -66,15 +66,15 @@ func (b *bench) isolatedChild(ctx context.Context) error {
 	return b.onNewStack(ctx, []part{{probesPart, b.besideQuiet(b.manyProbes)}})
 }
 
-// manyProbes gives the loud tenant many contested slots, whose probes all time out.
+// manyProbes gives the loud tenant many slots with two candidates, whose probes all time out.
 func (b *bench) manyProbes(ctx context.Context) error {
-	const work = "1,000 contested slots whose probes time out"
+	const work = "1,000 slots with two candidates whose probes time out"
 	stop, err := listenOnClusterIPs(ctx)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	if err := errors.Join(inParallel(0, 1000, 4, func(i int) error { return b.addContestedSlot(ctx, i) }), b.useCEL(ctx)); err != nil {
+	if err := errors.Join(inParallel(0, 1000, 4, func(i int) error { return b.addSlotWithTwoCandidates(ctx, i) }), b.useCEL(ctx)); err != nil {
 		return err
 	}
 	watcher, err := b.startWatching(ctx, "--probe")
@@ -100,8 +100,8 @@ func (b *bench) manyProbes(ctx context.Context) error {
 	return err
 }
 
-// addContestedSlot adds an Ingress with two ready candidates. It is on the one that its strategy prefers.
-func (b *bench) addContestedSlot(ctx context.Context, i int) error {
+// addSlotWithTwoCandidates adds an Ingress with two ready candidates. It is on the one that its strategy prefers.
+func (b *bench) addSlotWithTwoCandidates(ctx context.Context, i int) error {
 	labels := fmt.Sprint("slot=", i)
 	for _, letter := range []string{"a", "b"} {
 		service := stack.Service(fmt.Sprint(letter, i), labels)

@@ -18,7 +18,7 @@ func (b *bench) ready(ctx context.Context) error {
 	err := inParallel(0, watchSamples, 2, func(i int) error {
 		return errors.Join(b.setEndpoints(ctx, sampled(i), 1, "nnn"), b.addBareService(ctx, sampled(i), 1))
 	})
-	if err := errors.Join(err, b.contestedWrites(ctx)); err != nil {
+	if err := errors.Join(err, b.writesWithTwoCandidates(ctx)); err != nil {
 		return err
 	}
 	watcher, err := b.startWatching(ctx)
@@ -45,17 +45,17 @@ func (b *bench) ready(ctx context.Context) error {
 	return nil
 }
 
-// contestedWrites shows what readiness adds to a write that has no proposal.
-func (b *bench) contestedWrites(ctx context.Context) error {
+// writesWithTwoCandidates shows what readiness adds to a write that has no proposal.
+func (b *bench) writesWithTwoCandidates(ctx context.Context) error {
 	var one, two []time.Duration
 	for i := range fleetNamespaces {
 		alone, aloneErr := b.timeStamp(ctx, spread(100*i))
-		contested, err := b.timeStamp(ctx, sampled(i))
+		paired, err := b.timeStamp(ctx, sampled(i))
 		if err := errors.Join(aloneErr, err); err != nil {
 			return err
 		}
 		one = append(one, alone)
-		two = append(two, contested)
+		two = append(two, paired)
 	}
 	b.printRatio("A write without a proposal, and two candidates", percentile(two, 50), "one candidate, which reads no slice", percentile(one, 50), 0)
 	return nil

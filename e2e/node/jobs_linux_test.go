@@ -28,8 +28,8 @@ func TestShipTheDefaultInstall(t *testing.T) {
 	suite.Eventually(t, "the first Job", func() bool { return len(pods(t, running)) > 0 })
 	var parts sync.WaitGroup
 	parts.Go(func() { t.Run("Jobs", testJobsOverlapAndFollowEachChangeOnce) })
-	for name, scenario := range rollouts {
-		parts.Go(func() { t.Run(name, func(t *testing.T) { scenario(newApp(t)) }) })
+	for name, rollout := range rollouts {
+		parts.Go(func() { t.Run(name, func(t *testing.T) { rollout.play(newApp(t, rollout.labels)) }) })
 	}
 	parts.Wait()
 	requireHelmTest(t)

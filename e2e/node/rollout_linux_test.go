@@ -3,13 +3,16 @@
 package node
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/node"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
@@ -28,12 +31,14 @@ type version struct {
 	start string
 	// unprobed pods are ready from birth, as the endpoints of KubeVirt's Services are.
 	unprobed bool
+	// labels are those that its Service has beside app=shop.
+	labels map[string]string
 }
 
-func newApp(t *testing.T) app {
+func newApp(t *testing.T, labels map[string]string) app {
 	a := app{Namespace: suite.NewNamespace(t)}
 	t.Cleanup(func() { assert.NoError(t, suite.Cluster().DeleteNamespace(suite.CleanupContext(t), a.Name)) })
-	a.deploy("blue", version{start: "0s"})
+	a.deploy("blue", version{start: "0s", labels: labels})
 	a.Create(stack.Ingress(a.Name, "app=shop"))
 	a.kubectl("rollout", "status", "deployment/blue", "--timeout=2m")
 	suite.AwaitAnswer(t, a.Name, "blue")
@@ -45,16 +50,20 @@ func newApp(t *testing.T) app {
 
 func (a app) kubectl(args ...string) { suite.Kubectl(a.T, append(args, "-n", a.Name)...) }
 
-// deploy makes a Deployment, and a Service of the same name. The Services of an app have the same labels.
+// deploy makes a Deployment, and a Service of the same name.
 func (a app) deploy(name string, v version) {
 	probe := "{tcpSocket: {port: 8080}, periodSeconds: 1}"
 	if v.unprobed {
 		probe = "null"
 	}
+	serviceLabels := map[string]string{"app": "shop"}
+	maps.Copy(serviceLabels, v.labels)
+	labels, err := json.Marshal(serviceLabels)
+	require.NoError(a.T, err)
 	a.kubectl("apply", "-f", suite.WriteFile(a.T, name+".yaml", fmt.Sprintf(`
 apiVersion: v1
 kind: Service
-metadata: {name: %[1]s, labels: {app: shop}}
+metadata: {name: %[1]s, labels: %[5]s}
 spec: {selector: {version: %[1]s}, ports: [{name: http, port: 80, targetPort: 8080}]}
 ---
 apiVersion: apps/v1
@@ -68,7 +77,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       containers:
-        - {name: app, image: %[2]q, args: [-name=%[1]s, -start=%[3]s, -drain=4s], readinessProbe: %[4]s}`, name, node.AppImage, v.start, probe)))
+        - {name: app, image: %[2]q, args: [-name=%[1]s, -start=%[3]s, -drain=4s], readinessProbe: %[4]s}`, name, node.AppImage, v.start, probe, labels)))
 }
 
 // crash has the pods of a Deployment stop listening, with no warning to the cluster.
@@ -96,6 +105,26 @@ func rollsOut(green version) func(app) {
 	}
 }
 
+// chartLabels are those that helm create gives a Service.
+func chartLabels(instance, chartVersion string) map[string]string {
+	return map[string]string{
+		"app.kubernetes.io/name":       "shop",
+		"app.kubernetes.io/instance":   instance,
+		"app.kubernetes.io/managed-by": "Helm",
+		"app.kubernetes.io/version":    chartVersion,
+		"helm.sh/chart":                "shop-" + chartVersion,
+	}
+}
+
+// rollsOutBesideAPreview has a preview with the lowest name and the next version's labels, which is ready before green is.
+func rollsOutBesideAPreview(a app) {
+	a.deploy("a-preview", version{start: "0s", labels: chartLabels("pr-7", "1.1.0")})
+	a.kubectl("rollout", "status", "deployment/a-preview", "--timeout=2m")
+	a.load.Phase(3)
+	rollsOut(version{start: "5s", labels: chartLabels("shop", "1.1.0")})(a)
+	assert.Empty(a.T, a.Events("BackendAwayFromHome"))
+}
+
 func neverGetsReady(a app) {
 	a.deploy("green", version{start: "1h"})
 	assert.Contains(a.T, a.wait(3, "--timeout=15s"), "it is to move to green, which is not ready yet")
@@ -120,10 +149,15 @@ func diesAfterTheMove(a app) {
 	assert.Equal(a.T, "blue", a.Backend(a.Name))
 }
 
-var rollouts = map[string]func(app){
-	"blue to green":                           rollsOut(version{start: "0s"}),
-	"a successor whose pods start slowly":     rollsOut(version{start: "10s"}),
-	"one that is ready and refuses at first":  rollsOut(version{start: "10s", unprobed: true}),
-	"one that never gets ready":               neverGetsReady,
-	"one that dies after the move is rescued": diesAfterTheMove,
+var rollouts = map[string]struct {
+	// labels are those of blue.
+	labels map[string]string
+	play   func(app)
+}{
+	"blue to green":                           {play: rollsOut(version{start: "0s"})},
+	"a successor whose pods start slowly":     {play: rollsOut(version{start: "10s"})},
+	"one that is ready and refuses at first":  {play: rollsOut(version{start: "10s", unprobed: true})},
+	"one that never gets ready":               {play: neverGetsReady},
+	"one that dies after the move is rescued": {play: diesAfterTheMove},
+	"a chart's next version beside a preview": {labels: chartLabels("shop", "1.0.0"), play: rollsOutBesideAPreview},
 }

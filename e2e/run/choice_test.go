@@ -26,8 +26,9 @@ const (
 
 func TestRouteStaysOnAWorkingServiceUntilItShouldMove(t *testing.T) {
 	playEverywhere(t, []story{
-		{"stays beside a look-alike", staysBesideALookAlike},
+		{"stays beside a preview", staysBesideAPreview},
 		{"is rescued from a Service without endpoints", isRescuedFromAServiceWithoutEndpoints},
+		{"stays unready rather than go to other labels", staysUnreadyRatherThanGoToOtherLabels},
 		{"returns from a preview that a run chose", returnsFromAPreviewThatARunChose},
 		{"returns from a preview that an apply chose", returnsFromAPreviewThatAnApplyChose},
 		{"returns from a preview though it was annotated in place", returnsFromAPreviewThoughItWasAnnotatedInPlace},
@@ -42,7 +43,7 @@ func TestRouteStaysOnAWorkingServiceUntilItShouldMove(t *testing.T) {
 	})
 }
 
-func staysBesideALookAlike(s scene) {
+func staysBesideAPreview(s scene) {
 	s.AddService("prod", "app=web")
 	route := s.inGit("app=web")
 	s.apply(route, "prod")
@@ -61,9 +62,10 @@ func staysBesideALookAlike(s scene) {
 
 func isRescuedFromAServiceWithoutEndpoints(s scene) {
 	s.AddService("a", "app=web")
-	s.AddService("b", "app=web,spare=true")
+	s.AddService("b", "app=web")
 	route := s.inGit("app=web")
 	s.apply(route, "a")
+	s.settle("a")
 
 	s.SetEndpoints("a", "")
 	s.run(report.Repaired, "b")
@@ -72,11 +74,24 @@ func isRescuedFromAServiceWithoutEndpoints(s scene) {
 	assert.Equal(s.T, []string{"unready a -> b"}, s.moves())
 }
 
+func staysUnreadyRatherThanGoToOtherLabels(s scene) {
+	s.AddService("a", "app=web")
+	s.AddService("b", "app=web,spare=true")
+	route := s.inGit("app=web")
+	s.apply(route, "a")
+
+	s.SetEndpoints("a", "")
+	assert.Contains(s.T, s.run(report.Unready, "a").Reason, "b is ready, but has other labels")
+	s.apply(route, "a")
+	assert.Empty(s.T, s.moves())
+}
+
 // loseProductionBesideAPreview returns the route, which still names the deleted prod-1.
 func loseProductionBesideAPreview(s scene) stack.Object {
 	s.AddService("prod-1", "app=web")
 	route := s.inGit("app=web")
 	s.apply(route, "prod-1")
+	s.settle("prod-1")
 	s.AddService("a-preview", "app=web,preview=7")
 	s.DeleteService("prod-1")
 	return route
@@ -85,6 +100,9 @@ func loseProductionBesideAPreview(s scene) stack.Object {
 func returnsFromAPreviewThatARunChose(s scene) {
 	route := loseProductionBesideAPreview(s)
 	s.run(report.Repaired, "a-preview")
+	warnings := s.Events("BackendAwayFromHome")
+	require.Len(s.T, warnings, 1)
+	assert.Contains(s.T, warnings[0].Message, "Service a-preview has other labels than its home prod-1 (preview=*)")
 
 	s.addNewer("prod-2", "app=web", "r")
 	s.run(report.Repaired, "prod-2")
@@ -103,12 +121,9 @@ func returnsFromAPreviewThatAnApplyChose(s scene) {
 func returnsFromAPreviewThoughItWasAnnotatedInPlace(s scene) {
 	s.AddService("prod-1", "app=web")
 	s.annotateInPlace("prod-1", "app=web")
-	watch := suite.Watch(s.T, suite.Reconciler(), s.flags()...)
-	require.Empty(s.T, s.state(), "a healthy route is not written")
+	s.settle("prod-1")
 
 	s.DeleteService("prod-1")
-	suite.Eventually(s.T, "the record of prod-1", func() bool { return s.state() != "" })
-	watch.Stop()
 	s.AddService("a-preview", "app=web,preview=7")
 	s.run(report.Repaired, "a-preview")
 

@@ -29,7 +29,7 @@ func keepsTheRecordThrough(command ...string) func(scene) {
 		write := func() { suite.Kubectl(s.T, append(command, file)...) }
 		record := func() []string {
 			annotations := s.stored().GetAnnotations()
-			return []string{annotations[keys.StateKey()], annotations[keys.HistoryKey()]}
+			return []string{annotations[keys.StateKey()], annotations[keys.HistoryKey()], annotations[keys.HomeKey()]}
 		}
 		s.AddService("blue-1", blue)
 		if command[0] == "replace" {
@@ -45,6 +45,7 @@ func keepsTheRecordThrough(command ...string) func(scene) {
 		s.run(report.Repaired, "blue-2")
 		before := record()
 		assert.Contains(s.T, before[0], " blue blue-2 ")
+		assert.Contains(s.T, s.home(), " blue-2 ")
 		generation := s.stored().GetGeneration()
 		write()
 		assert.Equal(s.T, before, record(), "the record that the binary wrote")

@@ -112,7 +112,7 @@ func TestTenantsProblemsDoNotFailTheRun(t *testing.T) {
 	// The annotations are so large that the stamp no longer fits.
 	ns.AddService("full-old", "app=full")
 	full := stack.Ingress("full", "app=full")
-	full.Annotations["x"] = strings.Repeat("x", 256*1024-160)
+	full.Annotations["x"] = strings.Repeat("x", 256*1024-250)
 	ns.Create(full)
 	ns.ReplaceService("full-old", "full-new", "app=full")
 

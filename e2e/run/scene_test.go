@@ -139,6 +139,17 @@ func (s scene) moves() (moves []string) {
 
 func (s scene) state() string { return s.stored().GetAnnotations()[keys.StateKey()] }
 
+func (s scene) home() string { return s.stored().GetAnnotations()[keys.HomeKey()] }
+
+// settle requires that the Service is the route's home. The classic policies leave it to a run to write that.
+func (s scene) settle(service string) {
+	s.T.Helper()
+	if s.home() == "" {
+		s.run(report.Current, service)
+	}
+	require.Contains(s.T, s.home(), " "+service+" ")
+}
+
 // writeState replaces the state. Admission lets only a stamp with a proposal do that.
 func (s scene) writeState(state string) {
 	s.T.Helper()

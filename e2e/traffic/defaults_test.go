@@ -13,7 +13,6 @@ import (
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
-	"github.com/myorg/ingress-reconciler/selector"
 	"github.com/myorg/ingress-reconciler/selector/record"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -45,12 +44,12 @@ func (r replacement) backend(name, labels string) *backend {
 }
 
 // begin has the route serve a load from the old Service, and then creates the next.
-func (r replacement) begin(labels, nextLabels string) (l *suite.Load, old, next *backend) {
+func (r replacement) begin(matchLabels, labels, nextLabels string) (l *suite.Load, old, next *backend) {
 	oldName, nextName := r.names()
 	old = r.backend(oldName, labels)
 	old.listen()
 	old.declare(ready)
-	r.ns.Create(stack.Ingress(r.app, labels))
+	r.ns.Create(stack.Ingress(r.app, matchLabels))
 	suite.AwaitAnswer(r.ns.T, r.app, oldName)
 	l = suite.StartLoad(r.ns.T, r.app)
 	// Creation times are in whole seconds.
@@ -68,9 +67,9 @@ func (r replacement) end(l *suite.Load, old, next *backend, why record.Why) {
 
 	stored := r.ns.Get(r.app)
 	assert.EqualValues(t, 2, stored.Generation, "the backend must change once")
-	route := stack.Policies(route.CEL).FromObject(stored)
-	require.Len(t, route.History(selector.Decision{}), 1)
-	assert.Equal(t, []record.Change{{Slots: []string{"path-0"}, From: old.name, To: next.name, Why: why}}, route.History(selector.Decision{})[0].Changes)
+	moves := record.Moves(stack.Policies(route.CEL).FromObject(stored).Record.History)
+	require.Len(t, moves, 1)
+	assert.Equal(t, []record.Change{{Slots: []string{"path-0"}, From: old.name, To: next.name, Why: why}}, moves[0].Changes)
 	suite.Eventually(t, "the Event of the move", func() bool { return r.events() > 0 })
 	assert.Equal(t, 1, r.events())
 }
@@ -86,7 +85,8 @@ func (r replacement) events() (count int) {
 }
 
 func withTruthfulSlices(r replacement) {
-	l, old, next := r.begin("app="+r.app, "app="+r.app)
+	labels := "app=" + r.app
+	l, old, next := r.begin(labels, labels, labels)
 	next.declare(starting)
 	l.Phase(6)
 	next.listen()
@@ -96,7 +96,8 @@ func withTruthfulSlices(r replacement) {
 }
 
 func withKubeVirtsSlices(r replacement) {
-	l, old, next := r.begin(tenantLabels(r.app), tenantLabels(r.app))
+	labels := tenantLabels(r.app)
+	l, old, next := r.begin(labels, labels, labels)
 	next.declare(ready)
 	l.Phase(6)
 	next.listen()
@@ -104,9 +105,10 @@ func withKubeVirtsSlices(r replacement) {
 	l.RequireOnly(old.name, next.name)
 }
 
-// toALookAlike gives the old pod 4 s between its turning unready and its end.
-func toALookAlike(r replacement) {
-	l, old, next := r.begin("app="+r.app, "app="+r.app+",version=2")
+// toAnotherBuild is no planned move, as a label changes. It gives the old pod 4 s between its turning unready and its end.
+func toAnotherBuild(r replacement) {
+	app := "app=" + r.app
+	l, old, next := r.begin(app, app+",build=1", app+",build=2")
 	next.listen()
 	next.declare(ready)
 	l.Phase(3)
@@ -151,14 +153,14 @@ func TestShipOneAnnotationLosesNoRequestInARollout(t *testing.T) {
 		{"truthful slices, to a lower name", withTruthfulSlices, replacement{ns: once, toLowerName: true}},
 		{"KubeVirt's slices, to a higher name", withKubeVirtsSlices, replacement{ns: once}},
 		{"KubeVirt's slices, to a lower name", withKubeVirtsSlices, replacement{ns: once, toLowerName: true}},
-		{"a look-alike, through the cluster IP", toALookAlike, replacement{ns: once, toLowerName: true, viaClusterIP: true}},
-		{"a look-alike, straight to the pod, fails requests only until the rescue", toALookAlike, replacement{ns: once, toLowerName: true}},
+		{"another build, through the cluster IP", toAnotherBuild, replacement{ns: once, toLowerName: true, viaClusterIP: true}},
+		{"another build, straight to the pod, fails requests only until the rescue", toAnotherBuild, replacement{ns: once, toLowerName: true}},
 		{"a sidecar accepts every probe", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: sidecar}},
 		{"every probe is rejected", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: rejecting}},
 		{"every probe is dropped", withTruthfulSlices, replacement{ns: once, toLowerName: true, network: dropping}},
 		{"two Jobs, truthful slices", withTruthfulSlices, replacement{ns: twice}},
 		{"two Jobs, KubeVirt's slices", withKubeVirtsSlices, replacement{ns: twice, toLowerName: true}},
-		{"two Jobs, a look-alike", toALookAlike, replacement{ns: twice, viaClusterIP: true}},
+		{"two Jobs, another build", toAnotherBuild, replacement{ns: twice, viaClusterIP: true}},
 	} {
 		scenarios.Go(func() {
 			t.Run(c.name, func(t *testing.T) {

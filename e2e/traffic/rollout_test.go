@@ -102,7 +102,7 @@ func testDeadTarget(t *testing.T, ns suite.Namespace) {
 	serve(ns, t, "pool-a")
 	stop := serve(ns, t, "pool-b")
 	ns.Create(suite.RoundRobin("pool"))
-	route := suite.Annotate(stack.HTTPRoute("split", "app=pool"), "strategy", "weighted", "weights", "track=stable:50, track=canary:50", "match-endpoints", "ready")
+	route := suite.Annotate(stack.HTTPRoute("split", "app=pool"), "strategy", "weighted", "weights", "track=stable:50, track=canary:50")
 	route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "traefik"}}
 	ns.CreateRoute(route)
 	suite.AwaitAnswer(t, "pool", "pool-b")

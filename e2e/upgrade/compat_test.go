@@ -24,7 +24,7 @@ func TestShipReleasedFlagsStillExist(t *testing.T) {
 	_, released := release(t, lastRelease)
 	flag := regexp.MustCompile(`(?m)^ {2,6}((?:-\w, )?--[\w-]+)(?: (\S+))?`)
 	var gone []string
-	for _, command := range []string{"", "explain", "check", "doctor", "adopt", "policy", "status", "pin", "unpin"} {
+	for _, command := range []string{"", "explain", "check", "doctor", "adopt", "policy", "status", "pin", "unpin", "undo", "pause", "resume", "history", "wait"} {
 		flags := func(binary stack.Reconciler) map[string][]string {
 			values := map[string][]string{}
 			for _, match := range flag.FindAllStringSubmatch(suite.Output(t, binary.Command(t.Context(), strings.Fields(command+" --help")...)), -1) {
@@ -42,7 +42,7 @@ func TestShipReleasedFlagsStillExist(t *testing.T) {
 			assert.Subset(t, now[name], values, "%s %s", command, name)
 		}
 	}
-	assert.Equal(t, []string{"policy --cache-namespace"}, gone)
+	assert.Empty(t, gone)
 }
 
 // keyPaths lists the keys of a JSON document at every depth.
@@ -76,24 +76,26 @@ func TestShipReleasedChartValuesStillWork(t *testing.T) {
 	assert.Contains(t, suite.Start(t, cached).Wait(1).Stderr.String(), "cacheNamespaces")
 }
 
+// traffic returns all that decides where requests go: the routes without their records, and the Services and slices whole.
+func traffic(ns suite.Namespace) string {
+	const routes = `jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.generation} {.spec}{"\n"}{end}`
+	return suite.Kubectl(ns.T, "get", "ingresses,httproutes", "-n", ns.Name, "-o", routes) +
+		suite.Kubectl(ns.T, "get", "services,endpointslices", "-n", ns.Name, "-o", "yaml")
+}
+
 func TestShipWhatTheReleaseStoredAndPrintedStillHolds(t *testing.T) {
-	for _, commit := range []string{firstRelease, lastRelease} {
+	for _, commit := range releases {
 		t.Run(commit, func(t *testing.T) { testWhatWasStoredAndPrinted(t, commit) })
 	}
 }
 
 func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
-	_, released := release(t, commit)
-	released.Kubeconfig = suite.Reconciler().Kubeconfig
 	ns, other := suite.WithBridges(t), suite.NewNamespace(t)
 	suite.Allow(t, "httproutes")
-	suite.UsePolicies(t)
-	suite.ForgetPolicies()
 	features := []string{"--bridges", "--httproutes"}
-	require.NoError(t, suite.Cluster().Apply(t.Context(), []byte(suite.Output(t, released.Command(t.Context(), append([]string{"policy"}, features...)...)))))
 	options := stack.AllPolicies()
 	options.GatewayRoutes = []route.Kind{route.HTTPRoute}
-	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), options))
+	released := useRelease(t, commit, options, features...)
 
 	other.ConsentTo(ns.Name)
 	other.AddService("far", "app=web")
@@ -112,7 +114,7 @@ func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
 	other.AddUnresolved("dead")
 
 	admin := "--kubeconfig=" + suite.Cluster().Kubeconfig
-	keys := func(binary stack.Reconciler) (paths []string) {
+	jsonKeys := func(binary stack.Reconciler) (paths []string) {
 		for _, args := range [][]string{
 			suite.PushFlags(t, features...), {"explain", ns.Name + "/stamped", admin}, {"adopt", ns.Name + "/plain", admin}, {"doctor", admin},
 			{"check", "-f", suite.InRoot("manifests", "examples")},
@@ -125,20 +127,20 @@ func testWhatWasStoredAndPrinted(t *testing.T, commit string) {
 		// What adopt proposes is data, not a key of its format.
 		return slices.DeleteFunc(paths, func(path string) bool { return strings.HasPrefix(path, "adopt.annotations.") })
 	}
-	releasedKeys, releasedSeries := keys(released), suite.Pushed(t)
-	stored := func() string {
-		return suite.Kubectl(t, "get", "ingresses,httproutes,services,endpointslices", "-n", ns.Name, "-o", "yaml")
-	}
-	before := stored()
+	releasedKeys, releasedSeries := jsonKeys(released), suite.Pushed(t)
+	before := traffic(ns)
 
 	suite.UsePolicies(t, stack.AllPolicies())
-	result := suite.Run(t, 0, append(features, "-n", ns.Name, "--strict")...)
+	flags := append([]string{"-n", ns.Name, "--strict"}, features...)
+	result := suite.Run(t, 0, flags...)
 	assert.Equal(t, 8, result.Summary["current"])
-	assert.Empty(t, result.Writes())
+	assert.ElementsMatch(t, []string{"patch ingresses", "patch httproutes"}, result.Writes(), "the two with no strategy get a home")
+	assert.Empty(t, suite.Run(t, 0, flags...).Writes())
 	suite.Kubectl(t, "patch", "-f", suite.WriteFile(t, "routes.yaml", suite.Kubectl(t, "get", "ingresses,httproutes", "-n", ns.Name, "-o", "yaml")), "--type=merge", "--patch={}")
-	assert.Equal(t, before, stored(), "the policies must admit them unchanged")
+	assert.Equal(t, before, traffic(ns), "the policies must leave them where they are")
+	assert.Empty(t, suite.Run(t, 0, flags...).Writes())
 
-	assert.Subset(t, keys(suite.Reconciler()), releasedKeys)
+	assert.Subset(t, jsonKeys(suite.Reconciler()), releasedKeys)
 	assert.Subset(t, slices.Collect(maps.Keys(suite.Pushed(t))), slices.Collect(maps.Keys(releasedSeries)))
 	assert.Equal(t, releasedSeries["total"]+1, suite.Pushed(t)["total"])
 }
@@ -189,10 +191,7 @@ func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 				return suite.Start(t, cmd).Wait(0)
 			}
 			pass(old, filepath.Join(dir, "ingress-reconciler"))
-			stored := func() string {
-				return suite.Kubectl(t, "get", "ingresses,httproutes,services,endpointslices", "-n", ns.Name, "-o", "yaml")
-			}
-			before := stored()
+			before := traffic(ns)
 
 			rendered := way.upgrade(t)
 			require.NoError(t, suite.Cluster().AggregateRoles(t.Context()))
@@ -202,8 +201,9 @@ func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 			suite.Diagnose(t, "probes", "ok: they get through")
 			result := pass(rendered, suite.Reconciler().Path)
 			assert.Equal(t, 3, result.Summary["current"])
-			assert.Empty(t, result.Writes())
-			assert.Equal(t, before, stored())
+			assert.ElementsMatch(t, []string{"patch ingresses", "patch httproutes"}, result.Writes(), "the two with no strategy get a home")
+			assert.Empty(t, pass(rendered, suite.Reconciler().Path).Writes())
+			assert.Equal(t, before, traffic(ns))
 			assert.True(t, *suite.PodOf(t, rendered).Spec.SecurityContext.RunAsNonRoot)
 		})
 	}

@@ -43,11 +43,14 @@ func (u *upgrading) upgradeChart() {
 	suite.Helm(t, "upgrade", "ingress-reconciler", suite.InRoot("manifests", "chart"), "-n", "ingress-reconciler", "--reuse-values")
 	u.rendered = suite.Helm(t, "get", "manifest", "ingress-reconciler", "-n", "ingress-reconciler")
 	require.NoError(t, errors.Join(suite.Cluster().AggregateRoles(t.Context()), suite.Cluster().AwaitPolicies(t.Context(), stack.Policies(u.flavor))))
-	// Only the new policies start a record.
+	// Only the new policies drop a home that is damaged.
 	suite.Eventually(t, "the new policies", func() bool {
 		ingresses := suite.Cluster().Client.NetworkingV1().Ingresses(stack.ProbeNamespace)
-		admitted, err := ingresses.Create(t.Context(), stack.Ingress("new", "probe=true"), suite.DryCreate)
-		return err == nil && admitted.Annotations[stack.Policies(u.flavor).StateKey()] != ""
+		const damaged = "damaged!"
+		request := stack.Ingress("new", "probe=true")
+		request.Annotations[keys.HomeKey()] = damaged
+		admitted, err := ingresses.Create(t.Context(), request, suite.DryCreate)
+		return err == nil && admitted.Annotations[keys.HomeKey()] != damaged
 	})
 }
 
@@ -60,14 +63,14 @@ func (u *upgrading) pass(binary string) *suite.Execution {
 }
 
 // tenantLabels are those that KubeVirt's provider gives a Service. The selector leaves out the cluster's.
-func tenantLabels(name string) (labels, matchLabels string) {
-	matchLabels = "cluster.x-k8s.io/tenant-service-namespace=apps,cluster.x-k8s.io/tenant-service-name=" + name
+func tenantLabels() (labels, matchLabels string) {
+	matchLabels = "cluster.x-k8s.io/tenant-service-namespace=apps,cluster.x-k8s.io/tenant-service-name=shop"
 	return matchLabels + ",cluster.x-k8s.io/cluster-name=prod", matchLabels
 }
 
 func TestShipEitherBinaryRepairsADeadRouteOnTheOthersPolicies(t *testing.T) {
 	onLastRelease(t, func(t *testing.T, u *upgrading) {
-		labels, matchLabels := tenantLabels("shop")
+		labels, matchLabels := tenantLabels()
 		u.AddService("shop-3", labels)
 		u.AddService("web-3", "app=web")
 		u.Create(stack.Ingress("shop", matchLabels))
@@ -90,32 +93,5 @@ func TestShipEitherBinaryRepairsADeadRouteOnTheOthersPolicies(t *testing.T) {
 
 		t.Log("the new binary, after the old one has moved routes that have a record")
 		requireRepair(suite.Reconciler().Path, "4", "1")
-	})
-}
-
-func TestShipAHealthyRouteStaysAndIsWrittenAtMostOnce(t *testing.T) {
-	onLastRelease(t, func(t *testing.T, u *upgrading) {
-		labels, matchLabels := tenantLabels("shop")
-		u.AddService("shop", labels)
-		u.AddService("web", "app=web")
-		u.AddService("blog", "app=blog")
-		u.AddService("blog-preview", "app=blog,preview=true")
-		u.Create(stack.Ingress("shop", matchLabels))
-		u.Create(stack.Ingress("web", "app=web"))
-		u.Create(stack.Ingress("blog", "app=blog"))
-		require.Empty(t, u.pass(u.oldBinary).Stamps())
-		plain := u.Get("web")
-
-		u.upgradeChart()
-		first := u.pass(suite.Reconciler().Path)
-		assert.Equal(t, 3, first.Summary["current"])
-		assert.Equal(t, 2, first.Stamps(), "one records a tenant cluster, and one how to tell a Service from its look-alike")
-		assert.Equal(t, plain, u.Get("web"))
-		assert.Contains(t, u.Get("shop").Annotations[stack.Policies(u.flavor).StateKey()], "prod")
-		for _, name := range []string{"shop", "web", "blog"} {
-			assert.Equal(t, name, u.Backend(name))
-			assert.EqualValues(t, 1, u.Get(name).Generation, name)
-		}
-		assert.Zero(t, u.pass(suite.Reconciler().Path).Stamps())
 	})
 }

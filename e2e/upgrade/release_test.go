@@ -10,16 +10,23 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/policy"
 )
 
 const (
 	// lastRelease is the commit that this one has to stay compatible with.
-	lastRelease = "d70f72f"
+	lastRelease = "5287e94"
+	// secondRelease had pins, and kept no record on a route.
+	secondRelease = "d70f72f"
 	// firstRelease stored routes and bridges that clusters may still hold.
 	firstRelease = "6352954"
 )
+
+var releases = []string{firstRelease, secondRelease, lastRelease}
 
 // release returns a checkout of a release, and its binary without credentials.
 func release(t *testing.T, commit string) (dir string, binary stack.Reconciler) {
@@ -32,12 +39,24 @@ func release(t *testing.T, commit string) (dir string, binary stack.Reconciler) 
 	return dir, binary
 }
 
+// useRelease puts the policies of a release in force, and returns its binary with the reconciler's rights.
+func useRelease(t *testing.T, commit string, options policy.Options, flags ...string) stack.Reconciler {
+	_, binary := release(t, commit)
+	binary.Kubeconfig = suite.Reconciler().Kubeconfig
+	suite.UsePolicies(t)
+	suite.ForgetPolicies()
+	printed := suite.Output(t, binary.Command(t.Context(), append([]string{"policy", "--flavor", string(options.Flavor)}, flags...)...))
+	require.NoError(t, suite.Cluster().Apply(t.Context(), []byte(printed)))
+	require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), options))
+	return binary
+}
+
 // downloadReleases fetches the modules that release needs to build each one.
 func downloadReleases(ctx context.Context) error {
 	const script = `dir=$(mktemp -d); trap 'rm -r "$dir"' EXIT
 		git archive "$0" go.mod go.sum | tar -C "$dir" -x
 		go -C "$dir" mod download`
-	for _, commit := range []string{firstRelease, lastRelease} {
+	for _, commit := range releases {
 		cmd := exec.CommandContext(ctx, "sh", "-ec", script, commit)
 		cmd.Dir = stack.Root()
 		if output, err := cmd.CombinedOutput(); err != nil {

@@ -127,9 +127,9 @@ func (s *Stack) SetEndpoints(ctx context.Context, namespace string, slice *disco
 	return err
 }
 
-// ContestedPaths returns an Ingress whose paths each have a selector of their own, and
+// PairedPaths returns an Ingress whose paths each have a selector of their own, and
 // the two Services that match each: a-0 and b-0 for the first path, and so on.
-func ContestedPaths(name string, count int) (*networkingv1.Ingress, []*corev1.Service) {
+func PairedPaths(name string, count int) (*networkingv1.Ingress, []*corev1.Service) {
 	ingress, labelList := ManySelectors(name, count)
 	var services []*corev1.Service
 	for i, label := range strings.Split(labelList, ",") {

@@ -12,12 +12,12 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 )
 
-const contestedPaths = 9
+const pairedPaths = 9
 
-// contested measures Kyverno's memory for an Ingress whose paths each have two
+// pairs measures Kyverno's memory for an Ingress whose paths each have two
 // candidates, in a namespace with many EndpointSlices.
-func (b *bench) contested(ctx context.Context) error {
-	ingress, services := stack.ContestedPaths("web", contestedPaths)
+func (b *bench) pairs(ctx context.Context) error {
+	ingress, services := stack.PairedPaths("web", pairedPaths)
 	err := errors.Join(b.EnsureNamespace(ctx, loud), inParallel(0, 2000, 4, func(i int) error {
 		return b.SetEndpoints(ctx, loud, stack.EndpointSlice(fmt.Sprint("other-", i), strings.Repeat("r", 20)))
 	}), inParallel(0, len(services), 4, func(i int) error { return b.CreateService(ctx, loud, services[i]) }), b.useCEL(ctx))
@@ -53,7 +53,7 @@ func (b *bench) rescueAgainAndAgain(ctx context.Context, writes string, write fu
 	}
 	idle := b.Kyverno.PeakMiB()
 	for round := range rounds {
-		err := inParallel(0, contestedPaths, 4, func(i int) error {
+		err := inParallel(0, pairedPaths, 4, func(i int) error {
 			return errors.Join(
 				b.SetEndpoints(ctx, loud, stack.EndpointSlice(fmt.Sprint(readyIn(round), "-", i), "r")),
 				b.SetEndpoints(ctx, loud, stack.EndpointSlice(fmt.Sprint(readyIn(round+1), "-", i), "n")))
@@ -64,7 +64,7 @@ func (b *bench) rescueAgainAndAgain(ctx context.Context, writes string, write fu
 	}
 	peak := b.Kyverno.PeakMiB()
 	b.print(row{
-		work:     fmt.Sprintf("%d contested paths beside 2,000 slices: Kyverno's peak RSS after %d %s", contestedPaths, rounds, writes),
+		work:     fmt.Sprintf("%d paths with two candidates beside 2,000 slices: Kyverno's peak RSS after %d %s", pairedPaths, rounds, writes),
 		measured: fmt.Sprintf("%.0f MiB", peak), baseline: fmt.Sprintf("before them: %.0f MiB", idle),
 		target: "≤ 384 MiB", met: peak <= 384,
 	})
