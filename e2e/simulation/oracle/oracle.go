@@ -5,6 +5,7 @@ package oracle
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -167,6 +168,20 @@ func (o *Oracle) findHome(writer Writer, group string) error {
 	}
 	if o.home = o.services[group]; o.home != nil && !o.isPlainest(o.home) {
 		return fmt.Errorf("a new group took a Service with labels of its own: %s", group)
+	}
+	// One run can give a group its first Service, and rescue it from that one's refusals.
+	if first := o.lowestReady(); o.home != nil && first != nil && first.Refuses {
+		o.home = first
+	}
+	return nil
+}
+
+// lowestReady returns the ready Service that a new group starts on, or nil.
+func (o *Oracle) lowestReady() *Service {
+	for _, name := range slices.Sorted(maps.Keys(o.services)) {
+		if service := o.services[name]; service.Pods > 0 && o.isPlainest(service) {
+			return service
+		}
 	}
 	return nil
 }
