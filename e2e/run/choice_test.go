@@ -229,15 +229,16 @@ func triesAFlappingServiceOnce(s scene) {
 }
 
 func findsTheReadyOneOf17(s scene) {
+	// No part of these names is generated, so the lowest is chosen however old it is.
 	for i := range 17 {
-		s.PutUnready(stack.Headless(fmt.Sprintf("s%02d", i), "app=web"))
+		s.PutUnready(stack.Headless(fmt.Sprintf("web-%c", 'a'+i), "app=web"))
 	}
-	s.SetEndpoints("s16", "r")
+	s.SetEndpoints("web-q", "r")
 	// Admission reads the EndpointSlices of 16 Services at most.
 	route := s.inGit("app=web")
-	s.apply(route, "s00")
-	s.run(report.Repaired, "s16")
-	s.apply(route, "s16")
+	s.apply(route, "web-a")
+	s.run(report.Repaired, "web-q")
+	s.apply(route, "web-q")
 }
 
 func keepsACanarysRule(s scene) {

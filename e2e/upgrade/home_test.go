@@ -26,12 +26,15 @@ type site struct {
 	old    stack.Reconciler
 }
 
-// onRelease runs a test for each flavour, with the release's policies in force.
+// newSite puts the release's policies in force.
+func newSite(t *testing.T, commit string, flavor route.Flavor) site {
+	return site{Namespace: suite.NewNamespace(t), flavor: flavor, old: useRelease(t, commit, stack.Policies(flavor))}
+}
+
+// onRelease runs a test for each flavour.
 func onRelease(t *testing.T, commit string, test func(*testing.T, site)) {
 	for _, flavor := range suite.Flavors() {
-		t.Run(commit+"/"+string(flavor), func(t *testing.T) {
-			test(t, site{Namespace: suite.NewNamespace(t), flavor: flavor, old: useRelease(t, commit, stack.Policies(flavor))})
-		})
+		t.Run(commit+"/"+string(flavor), func(t *testing.T) { test(t, newSite(t, commit, flavor)) })
 	}
 }
 
@@ -124,7 +127,9 @@ func TestShipAHealthyRouteIsWrittenOnceAndTakesItsServiceAsHome(t *testing.T) {
 
 func TestShipAPinOutlastsTheUpgrade(t *testing.T) {
 	for _, commit := range []string{secondRelease, lastRelease} {
-		onRelease(t, commit, func(t *testing.T, s site) {
+		// The classic policies have no pins.
+		t.Run(commit, func(t *testing.T) {
+			s := newSite(t, commit, route.CEL)
 			s.addApp("web")
 			s.AddService("web-preview", "app=web,preview=true")
 			s.AddService("spare", "app=spare")
@@ -224,8 +229,14 @@ func TestShipOldAndNewJobsThatOverlapStopWriting(t *testing.T) {
 			}{{s.old, "1", "2"}, {suite.Reconciler(), "2", "3"}} {
 				s.ReplaceService("shop-"+round.from, "shop-"+round.to, labels)
 				s.ReplaceService("web-"+round.from, "web-"+round.to, "app=web")
+				require.Equal(t, 2, s.run(round.rescuer).Summary["repaired"])
+
+				// The classic policies leave a choice among several to a proposal, and the first two releases send none.
+				if s.flavor == route.Classic && commit != lastRelease {
+					round.rescuer = suite.Reconciler()
+				}
 				s.ReplaceService("blog-"+round.from, "blog-"+round.to, "app=blog")
-				require.Equal(t, 3, s.run(round.rescuer).Summary["repaired"])
+				require.Equal(t, 1, s.run(round.rescuer).Summary["repaired"])
 				assert.LessOrEqual(t, s.run(suite.Reconciler()).Stamps(), 3, "home passes to the Service in use")
 				s.requireWritesToStop()
 				s.assertAtHome(map[string]string{"shop": "shop-" + round.to, "web": "web-" + round.to, "blog": "blog-" + round.to})
