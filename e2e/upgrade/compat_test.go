@@ -69,7 +69,7 @@ func TestShipReleasedChartValuesStillWork(t *testing.T) {
 	}
 	require.Contains(t, values(dir), ".properties.policy.properties.flavor")
 	assert.Subset(t, values(stack.Root()), values(dir))
-	suite.Helm(t, "template", suite.InRoot("manifests", "chart"), "-f", filepath.Join(dir, "manifests", "chart", "values.yaml"))
+	suite.Helm(t, "template", suite.InRoot("manifests", "chart"), suite.WithImage, "-f", filepath.Join(dir, "manifests", "chart", "values.yaml"))
 
 	// Only the empty default of this one is left. The refusal tells whoever used it.
 	cached := suite.HelmCommand(t, "template", suite.InRoot("manifests", "chart"), suite.WithImage, "--set=policy.cacheNamespaces={a}")
