@@ -38,12 +38,11 @@ func Groups(slots []Choice, state record.State, homes record.Homes) (groups []*G
 	return groups
 }
 
-// findService returns the recorded Service, unless the slots show that the group is on another.
+// findService returns the recorded Service, unless that is out of date. The slots then show which one the group is on.
 func (g *Group) findService() string {
 	recorded := g.Line.Service
-	witnesses, besidePin := g.witnesses()
-	// The slots that were on the recorded Service may be the pinned ones.
-	if recorded != "" && besidePin {
+	witnesses := g.witnesses()
+	if len(witnesses) == 0 || g.recordStands(witnesses[0]) {
 		return recorded
 	}
 	var named []*catalog.Service
@@ -54,32 +53,31 @@ func (g *Group) findService() string {
 		}
 		named = append(named, service)
 	}
-	if len(named) == 0 {
-		return recorded
-	}
-	// An edit may have renamed or removed all the slots but the canaries.
-	if slot := witnesses[0]; slot.mayBeCanary() && (g.stillHas(slot.Candidate(recorded)) || slot.WasGiven(recorded)) {
-		return recorded
-	}
 	// A canary's Service tends to have more labels, and to be newer.
 	return slices.MinFunc(named, func(a, b *catalog.Service) int {
 		return cmp.Or(cmp.Compare(len(a.Labels), len(b.Labels)), a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
 	}).Name
 }
 
-// stillHas is false for nil, and for a Service that has only the name of the home Service, having been made again.
-func (g *Group) stillHas(service *catalog.Service) bool {
-	return service != nil && (service.Name != g.Home.Service || g.Home.Is(service))
+// recordStands reports whether the recorded Service is the group's even if no witness names it, since all of those may be
+// canaries. It is not for a group that was wholly pinned, which goes on from the pin, or for one that has bridges.
+func (g *Group) recordStands(witness *Choice) bool {
+	recorded := g.Line.Service
+	if recorded == "" || witness.WasPinned || witness.Bridge != "" {
+		return false
+	}
+	service := witness.Candidate(recorded)
+	madeAgain := recorded == g.Home.Service && !g.Home.Is(service)
+	isCandidate := service != nil && !madeAgain && witness.Options.Strategy == ""
+	return isCandidate || witness.MayHaveBeenOn(recorded)
 }
 
 // witnesses returns the slots that can tell which Service the group is on: the stored ones that had
 // no pin, or else those that have just lost theirs, or else the new ones.
-func (g *Group) witnesses() (slots []*Choice, besidePin bool) {
+func (g *Group) witnesses() []*Choice {
 	var stored, unpinned, added []*Choice
-	hadPin := false
 	for _, slot := range g.Slots {
 		wasPinned := slot.WasPinned && slot.Bridge == ""
-		hadPin = hadPin || wasPinned
 		switch {
 		case slot.Stored != nil && !wasPinned:
 			stored = append(stored, slot)
@@ -92,11 +90,11 @@ func (g *Group) witnesses() (slots []*Choice, besidePin bool) {
 	}
 	switch {
 	case len(stored) > 0:
-		return stored, hadPin
+		return stored
 	case len(unpinned) > 0:
-		return unpinned, false
+		return unpinned
 	default:
-		return added, hadPin
+		return added
 	}
 }
 
@@ -118,9 +116,6 @@ func (g *Group) Leader() (leader *Choice) {
 // IsCanary reports whether a slot was written with the name of another candidate than its group's.
 // It keeps that Service, ready or not, while that is a candidate.
 func (g *Group) IsCanary(slot *Choice) bool {
-	return slot.mayBeCanary() && slot.Current() != g.Service && slot.Candidate(slot.Current()) != nil
-}
-
-func (c *Choice) mayBeCanary() bool {
-	return c.Options.Strategy == "" && c.Bridge == "" && !c.WasPinned && !c.Pinned()
+	mayDiffer := slot.Options.Strategy == "" && slot.Bridge == "" && !slot.WasPinned && !slot.Pinned()
+	return mayDiffer && slot.Current() != g.Service && slot.Candidate(slot.Current()) != nil
 }

@@ -41,6 +41,8 @@ type Case struct {
 	// Stored is nil for a CREATE.
 	Stored  *Route `json:"stored,omitempty"`
 	Request Route  `json:"request"`
+	// Early has the stored route created before the Services, and not after them.
+	Early bool `json:"early,omitempty"`
 
 	// Want lists every backend after admission, in document order.
 	Want []string `json:"want,omitempty"`

@@ -160,7 +160,7 @@
     - {name: web-a, labels: "app=web,cluster.x-k8s.io/cluster-name=green", endpoints: "n"}
     - {name: web-b, labels: "app=web,cluster.x-k8s.io/cluster-name=blue"}
     - {name: web-c, labels: app=web, endpoints: r}
-  request: {set: {match-labels: app=web, match-name-path-1: web-b}, paths: [{to: web-a}, {path: /b}]}
+  request: {set: {match-labels: app=web, strategy: first, match-name-path-1: web-b}, paths: [{to: web-a}, {path: /b}]}
   refusal: matches Services of several tenant clusters (blue, green)
 - name: a selector that names the clusters moves between them
   onlyCEL: true

@@ -44,7 +44,7 @@ func TestRandomCasesReachEveryFeature(t *testing.T) {
 		"[bridge-", "-taken", "has that name", "has no consent", "only headless", "and so its bridge",
 		"-other/", ":90,", ":500", "weight above 0", "not a list of weights", "not a namespace name",
 		"moves from path-", "moves from rule-", "names no path", "names no rule", "stands twice", "holds several entries", "to pin", "any or ready",
-		"references differ", "into another namespace",
+		"references differ", "differ in the labels", "into another namespace",
 	} {
 		assert.True(t, strings.Contains(all.String(), want), want)
 	}

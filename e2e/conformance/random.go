@@ -14,6 +14,7 @@ func Random(seed uint64, count int, features bool) []Case {
 	g := generator{rand.New(rand.NewPCG(seed, 0)), features}
 	cases := make([]Case, count)
 	var world Case
+	hasReleases := false
 	for i := range cases {
 		if i%casesPerNamespace == 0 {
 			world = Case{
@@ -22,16 +23,25 @@ func Random(seed uint64, count int, features bool) []Case {
 				Services:  g.services(),
 			}
 			g.widen(&world, i)
-			g.addTenants(world.Services)
+			if hasReleases = g.chance(50); hasReleases {
+				g.addReleases(world.Services)
+			}
+			if !hasReleases || g.chance(25) {
+				g.addTenants(world.Services)
+			}
 		}
 		c := world
 		c.Name = fmt.Sprintf("seed %d case %d", seed, i)
 		c.RouteName = routeName(i)
 		c.Request = g.route()
+		if hasReleases && g.chance(85) {
+			g.selectReleases(&c.Request)
+		}
 		g.addFeatures(&c)
 		g.addSafety(c.Request)
 		if g.chance(55) {
 			c.Stored = new(c.Request)
+			c.Early = g.chance(50)
 			c.Request = g.editRules(g.edit(c.Request.clone()))
 		}
 		g.addChoice(&c)
@@ -57,7 +67,7 @@ var (
 	labelKeys    = []string{"app", "in", "k8s.io/name", "Tier_1"}
 	labelValues  = []string{"web", "web", "api", "notin", "V1.2", ""}
 	serviceNames = []string{
-		"web", "web-a", "web-b", "web-10", "web-9", "api", "api-a", "a", "true", "null", "placeholder", "cm-acme-http-solver-y",
+		"web", "web-a", "web-b", "web-10", "web-9", "web-blue", "web-zhstq", "api", "api-a", "a", "true", "null", "placeholder", "cm-acme-http-solver-y",
 	}
 )
 
@@ -148,9 +158,13 @@ func (g generator) annotate(route Route) {
 func (g generator) edit(route Route) Route {
 	for range g.IntN(3) {
 		at := g.IntN(len(route.Paths) + 1)
-		switch kind := g.IntN(4); {
+		switch kind := g.IntN(6); {
 		case kind == 0:
 			g.annotate(route)
+		case kind == 4 && len(route.Set) > 1:
+			delete(route.Set, g.pick("match-pin", "match-pin-path-0", "strategy"))
+		case kind == 5 && at < len(route.Paths):
+			route.Paths[at].Host = "renamed.test"
 		case kind == 1 || at == len(route.Paths):
 			route.Paths = append(route.Paths[:at:at], append([]Path{g.path()}, route.Paths[at:]...)...)
 		case kind == 2:

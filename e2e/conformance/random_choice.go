@@ -37,7 +37,7 @@ func (g generator) addChoice(c *Case) {
 		return
 	}
 	c.Stored.Kept = map[string]string{"timestamp": earlyStamp}
-	if g.chance(45) {
+	if g.chance(60) {
 		g.addRecord(c.Stored.Kept)
 	}
 	if g.chance(60) {
@@ -57,10 +57,13 @@ func (g generator) addRecord(kept map[string]string) {
 	var lines []string
 	for len(lines) == 0 || g.chance(30) {
 		group := g.pick("GROUP", "GROUP", "GROUP", "0123456789 abcdef")
-		line := fmt.Sprintf("%s %s %s - -%s", group, g.pick("-", "blue", "green", "bl.e"), g.pick(serviceNames...), g.pick("", " left=web"))
+		line := fmt.Sprintf("%s %s %s - -%s", group, g.pick("-", "blue", "green", "bl.e"), g.pick(serviceNames...), g.pick("", " left=web", " hold=web/2030-01-01T00:00:00Z"))
 		lines = append(lines, g.damage(line))
 	}
 	kept["state"] = strings.Join(lines, "\n")
+	if g.chance(70) {
+		kept["home"] = g.home()
+	}
 	if g.chance(50) {
 		kept["history"] = g.damage(earlyStamp + " gone path-0: web -> web-a")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"path"
 	"strconv"
 	"strings"
@@ -45,6 +46,9 @@ func (c Case) Predict() Result {
 	var stored *route.Route
 	if c.Stored != nil {
 		stored = new(resolver.FromObject(c.Object(*c.Stored)))
+		if !c.Early {
+			stored.Created = math.MaxInt64
+		}
 	}
 	return Admit(resolver, c.Object(c.Request), stored, c.catalog())
 }

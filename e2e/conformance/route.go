@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -21,7 +22,8 @@ type Route struct {
 	// Set holds the annotations, with keys that leave out "myorg.io/backend-".
 	Set map[string]string `json:"set"`
 	// Kept holds those that the binary keeps, with keys that leave out "myorg.io/reconcile-". In
-	// them, GROUP stands for the hashes of the plain selector and options on port 80.
+	// them, GROUP stands for the hashes of the plain selector and options on port 80,
+	// and BORN(NAME) for the creation time of a Service.
 	Kept map[string]string `json:"kept,omitempty"`
 	// Paths of one host in a row share a rule. Without Paths and Default there
 	// is one path with every default.
@@ -69,9 +71,17 @@ func (c Case) Object(r Route) stack.Object {
 		object.GetAnnotations()[stack.Key(key)] = c.Expand(text)
 	}
 	for key, text := range r.Kept {
-		object.GetAnnotations()[route.DefaultPrefix+"/reconcile-"+key] = strings.ReplaceAll(text, "GROUP", c.group(r))
+		object.GetAnnotations()[route.DefaultPrefix+"/reconcile-"+key] = c.withTimes(strings.ReplaceAll(text, "GROUP", c.group(r)))
 	}
 	return object
+}
+
+// withTimes leaves what names no Service as it is, which damages its line.
+func (c Case) withTimes(text string) string {
+	for _, service := range c.Services {
+		text = strings.ReplaceAll(text, "BORN("+service.Name+")", c.Service(service).CreationTimestamp.UTC().Format(time.RFC3339))
+	}
+	return text
 }
 
 // group is the documented formula for the start of a line of the state.

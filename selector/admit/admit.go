@@ -48,8 +48,13 @@ func Request(request, stored *route.Route, services catalog.Catalog) Admission {
 	if !request.Annotated() {
 		return Admission{}
 	}
+	request = asDated(request, stored)
 	// A route that is created brings its own record, as one from a backup does.
-	a := admitter{stamp: record.StampOf(request, stored), classic: request.Config.Flavor == route.Classic, before: cmp.Or(stored, request).Record}
+	a := admitter{
+		stamp:   record.StampOf(request, stored),
+		classic: request.Config.Flavor == route.Classic,
+		before:  cmp.Or(stored, request).Record,
+	}
 	a.state = record.ParseState(a.before.State)
 	admission := Admission{IsStamp: a.stamp.Advanced && request.SameAs(stored)}
 	governed, invalid := request.Governed(stored)
@@ -65,7 +70,11 @@ func Request(request, stored *route.Route, services catalog.Catalog) Admission {
 
 	matches := services.Find(governed, stored, a.state)
 	a.slots = selector.NewChoices(matches)
-	a.groups = selector.Groups(a.slots, a.state, record.ParseHomes(a.before.Home))
+	var homes record.Homes
+	if !a.classic {
+		homes = record.ParseHomes(a.before.Home)
+	}
+	a.groups = selector.Groups(a.slots, a.state, homes)
 	a.findStrays(services)
 	a.choose()
 	a.explainAsValidated(stored, services)
@@ -83,6 +92,16 @@ func Request(request, stored *route.Route, services catalog.Catalog) Admission {
 		a.judge(&admission)
 	}
 	return admission
+}
+
+// asDated returns the request with the creation time that the policies see: the stored route's, or none.
+func asDated(request, stored *route.Route) *route.Route {
+	dated := *request
+	dated.Created = 0
+	if stored != nil {
+		dated.Created = stored.Created
+	}
+	return &dated
 }
 
 // judge gives the admission the first refusal of a slot, or else the first warning.

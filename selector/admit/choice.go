@@ -29,7 +29,11 @@ func (a *admitter) choose() {
 	}
 	for i := range a.slots {
 		slot := &a.slots[i]
-		switch proposed := a.proposedFor(slot); {
+		proposed := a.proposedFor(slot)
+		if slot.IsList {
+			proposed = slot.List(proposed)
+		}
+		switch {
 		case slot.Fault != "", slot.Pinned(), a.strays[slot.Slot] != "":
 			slot.Chosen = nil
 			slot.NoMatch = slot.Fault
@@ -164,11 +168,7 @@ func (a *admitter) proposedFor(slot *selector.Choice) []*catalog.Service {
 	if tooMany || slices.ContainsFunc(names, func(name string) bool { return slot.Candidate(name) == nil }) {
 		return nil
 	}
-	proposed := catalog.Filter(slot.Candidates, func(s *catalog.Service) bool { return slices.Contains(names, s.Name) })
-	if slot.IsList {
-		return slot.List(proposed)
-	}
-	return proposed
+	return catalog.Filter(slot.Candidates, func(s *catalog.Service) bool { return slices.Contains(names, s.Name) })
 }
 
 // accepted reports whether every slot ends up as the proposal says. Only then is the record that came with it true.

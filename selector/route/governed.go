@@ -179,9 +179,9 @@ func (g *Governed) NamedIn(stored *Route) (names []string) {
 	return names
 }
 
-// WasGiven reports whether the slot's selector has given the Service to a slot of the stored route, even one that the request drops.
-func (g *Governed) WasGiven(service string) bool {
-	return slices.Contains(g.NamedIn(g.storedRoute), service)
+// MayHaveBeenOn reports whether some slot of the stored route names the Service, or has a pin that could cover it.
+func (g *Governed) MayHaveBeenOn(service string) bool {
+	return g.storedRoute != nil && (g.storedRoute.Names(service) || g.storedRoute.sets(pin))
 }
 
 // Foreign lists the other namespaces that the route looks into.

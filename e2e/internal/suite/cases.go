@@ -59,6 +59,13 @@ func Stage(t *testing.T, cases []conformance.Case) {
 			require.NoError(t, Cluster().InstallGatewayAPI(ctx))
 		}
 	}
+	require.NoError(t, InParallel(len(cases), func(i int) error {
+		if !cases[i].Early {
+			return nil
+		}
+		_, _, err := Cluster().Send(ctx, http.MethodPost, cases[i].Object(*cases[i].Stored), false)
+		return err
+	}))
 	// Creation times cannot be set, so each generation of Services starts in a
 	// second of its own.
 	for born := range 3 {
@@ -82,7 +89,12 @@ func Stage(t *testing.T, cases []conformance.Case) {
 		if c.Stored == nil {
 			return nil
 		}
-		_, _, err := Cluster().Send(ctx, http.MethodPost, c.Object(*c.Stored), false)
+		method := http.MethodPost
+		if c.Early {
+			// Its record may hold the creation times, which are known only now.
+			method = http.MethodPut
+		}
+		_, _, err := Cluster().Send(ctx, method, c.Object(*c.Stored), false)
 		return err
 	}))
 }

@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}6c56185b8df0{{ end }}
-{{- define "policy.revision.classic" }}dde91d11eceb{{ end }}
+{{- define "policy.revision.cel" }}93d5fdb612e2{{ end }}
+{{- define "policy.revision.classic" }}13a241c4b7bc{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -56,6 +56,8 @@
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting[query.key], {string(query.key):
           !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
+    - name: entries
+      expression: dyn({})
 {{- end }}
 
 {{- define "policy.cel.bridges.best" }}
@@ -190,7 +192,7 @@ then its name. An ExternalName Service without any ports exposes all.
 {{- /*
 From candidates to each slot's choice. A pool is some of a query's candidates, over
 which its strategy runs. The pool of all of them has the query's key.
-selector/admit_choice.go takes the same steps.
+Package selector/admit takes the same steps.
 */ -}}
 
 {{- define "policy.cel.fullPools" }}
@@ -230,32 +232,41 @@ selector/admit_choice.go takes the same steps.
 {{- include (print "policy.cel." .Variant ".choices") . }}
 {{- end }}
 
-{{- /* A slot gets the proposal, else its stored Service if that will do, else the strategy's choice among the ready candidates. */ -}}
+{{- /*
+A slot gets the proposal. Otherwise, with no strategy, it gets its group's choice. With one, it keeps its
+stored Service if that will do, and else gets the strategy's choice among the ready candidates.
+*/ -}}
 {{- define "policy.cel.choice" }}
 {{- template "policy.cel.fullPools" . }}
     - name: proposed
       expression: variables.offers.transformMap(i, names, names.all(name, name in variables.names[variables.queries[i].key]), names)
-    # The candidates that each slot is on.
+{{- template "policy.cel.groups" . }}
+{{- template "policy.cel.shapes" . }}
+    # The candidates from which the choice for each slot starts.
     - name: current
-      expression: variables.queries.transformMap(i, query, variables.inUse[i].filter(name, name in variables.names[query.key]))
-    # With a stamp that has no proposal, an older binary or a person asks for the strategy to run again.
+      expression: >-
+        variables.queries.transformMap(i, query, (query.strategy == '' && !query.bridged ? [variables.groupServices[variables.groupKeys[i]]] : variables.inUse[i])
+          .filter(name, name in variables.names[query.key]))
+    # With a stamp that has no proposal, a person asks for the strategy to run again.
     - name: mayStay
       expression: variables.queries.transformMap(_, query, !variables.stamped || variables.proposing || query.strategy == '')
 {{- template "policy.cel.readiness" . }}
+{{- template "policy.cel.home" . }}
+    # In a list, a Service that was not read stays as it is stored. One in use that is not ready stays until another of its entry is.
     - name: pools
       expression: >-
         [dyn(variables.fullPools),
-          dyn(variables.searched.transformMapEntry(_, query, query.strategy != 'round-robin' && query.strategy != 'weighted', {'ready|' + query.key:
+          dyn(variables.searched.transformMapEntry(_, query, !(query.strategy in ['', 'round-robin', 'weighted']), {'ready|' + query.key:
             {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service,
               {{ template "policy.cel.isReady" (list "variables.read" .Variant) }}))}})),
           dyn(variables.proposed.transformMapEntry(i, names, variables.spreads[i], cel.bind(query, variables.queries[i], {'proposed|' + string(i):
             {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service, service.name in names))}}))),
-          dyn(variables.contested.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], {
-            'ready|' + string(i): {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service,
-              service.external || query.from + '/' + service.name in variables.read ?
-                ({{ template "policy.cel.isReady" (list "variables.read" .Variant) }}) : service.name in variables.current[i]))},
-            'stored|' + string(i): {'query': dyn(query), 'services':
-              dyn(variables.candidates[query.key].filter(service, service.name in variables.current[i]))}})))
+          dyn(variables.looking.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], cel.bind(entries, variables.entries[query.key],
+            cel.bind(ready, variables.candidates[query.key].map(service, service.external || query.from + '/' + service.name in variables.read ?
+                ({{ template "policy.cel.isReady" (list "variables.read" .Variant) }}) : service.name in variables.current[i], service.name),
+            cel.bind(served, ready.map(name, entries[?name].orValue(-1)), {'ready|' + string(i): {'query': dyn(query), 'services':
+              dyn(variables.candidates[query.key].filter(service,
+                service.name in ready || service.name in variables.current[i] && !(entries[?service.name].orValue(-1) in served)))}}))))))
         ].transformMapEntry(_, pools, pools)
 {{- template "policy.cel.strategies" . }}
     # Readiness never makes a match or takes one away. Under sticky, or in a tie of
@@ -265,12 +276,17 @@ selector/admit_choice.go takes the same steps.
         variables.queries.transformMap(i, query, cel.bind(best, variables.best, cel.bind(byName, variables.byName[query.search],
           size(best[query.key]) == 0 || query.bridged ? dyn(best[query.key]) :
           variables.spreads[i] ?
-            dyn(best[['proposed|' + string(i), 'ready|' + string(i), 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0]]) :
+            dyn(best[['proposed|' + string(i), 'ready|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0]]) :
+          i in variables.proposed ? dyn([{{ template "policy.cel.backend" (list "variables.proposed[i][0]" "query.from") }}]) :
+          query.strategy == '' ? cel.bind(written, variables.written[i][0], cel.bind(name,
+              i in variables.canaries ? variables.canaries[i] :
+              variables.groupChoices[variables.groupKeys[i]] != '' ? variables.groupChoices[variables.groupKeys[i]] :
+              written.namespace == query.from && written.name in variables.names[query.key] ? string(written.name) : '',
+            name == '' ? dyn([]) : dyn([{{ template "policy.cel.backend" (list "name" "query.from") }}]))) :
           cel.bind(own, string(variables.current[i][?0].orValue('')), cel.bind(ready, 'ready|' + query.key,
           cel.bind(narrowed, i in variables.searching && ready in best && size(best[ready]) > 0,
           cel.bind(first, string(best[narrowed ? ready : query.key][0].name),
           cel.bind(name,
-            i in variables.proposed ? string(variables.proposed[i][0]) :
             own == '' ? first :
             !narrowed && variables.mayStay[i] ? own :
             narrowed && !variables.pools[ready].services.exists(service, service.name == own) ? first :
@@ -408,7 +424,6 @@ selector/admit_choice.go takes the same steps.
 {{- end }}
 {{- /* The parts for Gateway routes of every kind. cel-ingress.tmpl describes each. */ -}}
 
-{{- define "policy.cel.gateway.usable" }}{{ template "policy.cel.ingress.usable" . }}{{ end }}
 {{- define "policy.cel.gateway.choices" }}{{ template "policy.cel.ingress.choices" . }}{{ end }}
 {{- define "policy.cel.gateway.unchecked" }}{{ template "policy.cel.ingress.unchecked" . }}{{ end }}
 {{- define "policy.cel.gateway.mostLookups" }}{{ template "policy.cel.mostLookups" }}{{ end }}
@@ -495,30 +510,31 @@ selector/admit_choice.go takes the same steps.
             {'value': dyn(int(entry.split(':')[1].trim())), 'term': dyn({{ template "policy.cel.term" }})})))})
 {{- end }}
 
-{{- define "policy.cel.entries" }}
-    # For each Service that takes part in a pool's spread, the first of the weights that it satisfies.
+{{- define "policy.cel.gateway.usable" }}
+    - name: usable
+      expression: variables.fitting
+    # For each Service that a query could list, the first of the weights that it satisfies.
     - name: entries
       expression: >-
-        variables.pools.transformMap(_, pool, pool.query.strategy in ['round-robin', 'weighted'],
-          cel.bind(equal, pool.query.strategy == 'round-robin', cel.bind(weights, variables.weights[pool.query.weights],
-            dyn(pool.services.transformMapEntry(_, service, cel.bind(labels, service.labels, cel.bind(n, equal ? 0 :
+        variables.distinctQueries.transformMapEntry(_, query, query.strategy in ['round-robin', 'weighted'],
+          cel.bind(equal, query.strategy == 'round-robin', cel.bind(weights, variables.weights[query.weights], {string(query.key):
+            dyn(variables.usable[query.key].transformMapEntry(_, service, cel.bind(labels, service.labels, cel.bind(n, equal ? 0 :
               weights.map(weight, cel.bind(term, weight.term, ({{ template "policy.cel.present" }}) != term.negated)).indexOf(true),
-              n < 0 ? {} : {service.name: n})))))))
+              n < 0 ? {} : {service.name: n}))))})))
 {{- end }}
 
 {{- define "policy.cel.gateway.best" }}
-{{- template "policy.cel.entries" . }}
     # The API server sorts its lists, and sorting a long one costs more than Kyverno allows.
     - name: listed
       expression: >-
-        variables.entries.transformMap(key, entries,
-          cel.bind(names, variables.pools[key].services.map(service, service.name in entries, string(service.name)),
-            (names.isSorted() ? names : names.sort()).transformList(n, name, n < 16, name)))
+        variables.pools.transformMap(_, pool, pool.query.key in variables.entries, cel.bind(entries, variables.entries[pool.query.key],
+          cel.bind(names, pool.services.map(service, service.name in entries, string(service.name)),
+            (names.isSorted() ? names : names.sort()).transformList(n, name, n < 16, name))))
     # Where a division would leave a remainder, all weights are scaled up first.
     - name: shares
       expression: >-
         variables.listed.transformMap(key, names, cel.bind(query, variables.pools[key].query, query.strategy != 'weighted' ? names.map(name, 1) :
-          cel.bind(entries, names.map(name, variables.entries[key][name]),
+          cel.bind(entries, names.map(name, variables.entries[query.key][name]),
           cel.bind(values, entries.map(n, int(variables.weights[query.weights][n].value)),
           cel.bind(counts, entries.map(n, size(entries.filter(other, other == n))),
           cel.bind(scale, values.all(k, value, value % counts[k] == 0) ? 1 : 1000,
@@ -551,10 +567,6 @@ selector/admit_choice.go takes the same steps.
 {{- end }}
 
 {{- define "policy.cel.gateway.warnings" }}
-{{- template "policy.cel.fullPools" . }}
-    - name: pools
-      expression: variables.fullPools
-{{- template "policy.cel.entries" . }}
     - name: otherWarnings
       expression: >-
         variables.entries.transformMap(_, entries, size(entries) > 16,
@@ -570,6 +582,148 @@ selector/admit_choice.go takes the same steps.
 
 {{- define "policy.cel.gateway.places" }}
           o.spec.?rules.orValue([]).map(rule, rule.?backendRefs.orValue([]).map(ref, [dyn(rule.?matches), dyn(ref.name)]))
+{{- end }}
+{{- /* Groups and their Services, as in selector/group.go. A group is known by the first two words of its lines in the record. */ -}}
+
+{{- define "policy.cel.groups" }}
+    - name: groupKeys
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i], {i: variables.selectorIDs[i] + ' ' +
+          hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)}))
+    - name: groups
+      expression: variables.takesOne.map(i, variables.groupKeys[i]).distinct()
+    - name: members
+      expression: >-
+        cel.bind(keys, variables.groupKeys, variables.groups.transformMapEntry(_, group, {group: variables.takesOne.filter(i, keys[i] == group)}))
+    # The first line of the state that each group has.
+    - name: recordedLines
+      expression: >-
+        cel.bind(keys, variables.stateLines.map(line, line.substring(0, 17)),
+          variables.groups.transformMapEntry(_, group, group in keys, {group: variables.stateLines[keys.indexOf(group)].split(' ', 7)}))
+    - name: recordedServices
+      expression: >-
+        variables.groups.transformMapEntry(_, group, cel.bind(name, variables.recordedLines[?group][?3].orValue(''),
+          {group: {{ template "policy.cel.namesService" "name" }} ? name : ''}))
+    - name: noHome
+      expression: "dyn({'service': dyn(''), 'created': dyn(''), 'name': dyn(''), 'labels': dyn([]), 'exact': dyn([])})"
+    - name: storedHomes
+      expression: >-
+        cel.bind(lines, variables.homeText.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'{{ template "policy.re.homeLine" }}'), line),
+        cel.bind(keys, lines.map(line, line.substring(0, 17)), variables.groups.transformMapEntry(_, group, {group:
+          !(group in keys) ? variables.noHome : cel.bind(words, lines[keys.indexOf(group)].split(' '), dyn({
+            'service': dyn(words[2]), 'created': dyn(words[3]), 'name': dyn(words[4]), 'labels': dyn(words[5] == '-' ? [] : words[5].split(','))
+          }))})))
+    # For each group that admission chooses for by its home, the slot whose options count.
+    - name: leaders
+      expression: >-
+        variables.members.transformMapEntry(group, slots, cel.bind(free, slots.filter(i, !(i in variables.pins)),
+          size(free) == 0 || variables.options[free[0]].strategy != '' || free[0] in variables.bridges ? {} :
+            {group: (free.filter(i, variables.options[i].ready) + free)[0]}))
+    - name: shaped
+      expression: variables.leaders.map(group, variables.queries[variables.leaders[group]])
+    # The groups whose recorded Service stands even if no slot names it, since all of those may be canaries.
+    - name: standing
+      expression: >-
+        cel.bind(hadPin, variables.oldAnnotations.exists(key, key.startsWith('match-pin')),
+        cel.bind(named, variables.oldSlots.map(slot, slot.backends.map(backend, string(backend.name))).flatten(),
+          variables.leaders.transformMap(group, leader, cel.bind(query, variables.queries[leader],
+            cel.bind(recorded, variables.recordedServices[group], cel.bind(home, variables.storedHomes[group],
+              recorded != '' && (hadPin || recorded in named || recorded in variables.names[query.key] &&
+                (home.service != recorded || home.created == variables.byName[query.search][recorded].created))))))))
+    # The recorded Service, unless that is out of date. The slots that can then tell which one the group is on
+    # are the stored ones that had no pin, or else those that have just lost theirs, or else the new ones.
+    - name: groupServices
+      expression: >-
+        variables.leaders.transformMap(group, leader, cel.bind(query, variables.queries[leader],
+          cel.bind(slots, variables.members[group], cel.bind(recorded, variables.recordedServices[group],
+          cel.bind(stored, slots.filter(i, size(variables.stored[i]) > 0 && !variables.wasPinned[i]),
+          cel.bind(unpinned, slots.filter(i, variables.wasPinned[i] && !(i in variables.pins)),
+          cel.bind(witnesses, size(stored) > 0 ? stored : size(unpinned) > 0 ? unpinned : slots.filter(i, !(i in variables.pins)),
+          cel.bind(names, witnesses.map(i, string(variables.inUse[i][?0].orValue(''))),
+            variables.standing[group] && witnesses != unpinned || names.exists(name, name == recorded || !(name in variables.names[query.key])) ? recorded :
+            names.map(name, cel.bind(service, variables.byName[query.search][name],
+              string(100000 + size(service.labels)) + string(service.created) + ' ' + name)).min().split(' ')[1]))))))))
+    # The slots that were written with the name of another candidate than their group's.
+    - name: canaries
+      expression: >-
+        variables.selected.transformMapEntry(_, i, variables.groupKeys[?i].orValue('') in variables.leaders && !variables.wasPinned[i],
+          cel.bind(name, string(variables.inUse[i][?0].orValue('')),
+            name in variables.names[variables.queries[i].key] && name != variables.groupServices[variables.groupKeys[i]] ? {i: name} : {}))
+{{- end }}
+
+{{- define "policy.cel.namesService" -}}
+{{ . }} != 'placeholder' && {{ . }}.matches(r'{{ template "policy.re.serviceName" }}')
+{{- end }}
+{{- /*
+The choice with no strategy, for each group: the steps of selector/choose.go that are no planned move. A
+home has the form of an entry of variables.shapes, and '' stands for no Service.
+*/ -}}
+
+{{- define "policy.cel.home" }}
+    - name: routeCreated
+      expression: string(variables.old.metadata.?creationTimestamp.orValue(''))
+    # The groups that have candidates, with the shapes of those.
+    - name: groupShapes
+      expression: >-
+        variables.leaders.transformMap(_, i, variables.compares && size(variables.candidates[variables.queries[i].key]) > 0,
+          variables.shapes[variables.queries[i].key])
+    # A Service that was not read counts as not ready, except that the one in use is not left.
+    - name: readyNames
+      expression: >-
+        variables.groupShapes.transformMap(group, _, cel.bind(query, variables.queries[variables.leaders[group]],
+          variables.candidates[query.key].map(service, !query.ready || (service.external || query.from + '/' + service.name in variables.read ?
+              ({{ template "policy.cel.isReady" (list "variables.read" .Variant) }}) : service.name == variables.groupServices[group]),
+            string(service.name))))
+    - name: homesAtStart
+      expression: {{ template "policy.cel.nextHomes" (list "storedHomes" "groupServices") }}
+    # A group keeps its Service while that is a candidate, and else takes the first in the order. A new
+    # group takes the lowest name of the plainest that are ready, and then the newest that is alike.
+    - name: firstChoices
+      expression: >-
+        variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtStart[group], cel.bind(ready, variables.readyNames[group],
+          variables.groupServices[group] in shapes ? string(variables.groupServices[group]) :
+          home.service != '' ? cel.bind(pool, shapes.map(name, string(name)), {{ template "policy.cel.firstInOrder" }}) :
+          cel.bind(plainest, variables.plainest[variables.queries[variables.leaders[group]].key], size(plainest) == 0 ? '' :
+            cel.bind(pool, plainest.exists(name, name in ready) ? plainest.filter(name, name in ready) : plainest, cel.bind(lowest, shapes[pool.min()],
+              pool.map(name, shapes[name].name == lowest.name && shapes[name].exact == lowest.exact, string(shapes[name].newest)).min().split(' ')[1]))))))
+    - name: homesAtFirstChoice
+      expression: {{ template "policy.cel.nextHomes" (list "homesAtStart" "firstChoices") }}
+    # A Service that is not ready is left for the first eligible one that is.
+    - name: lastChoices
+      expression: >-
+        variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtFirstChoice[group], cel.bind(ready, variables.readyNames[group],
+          cel.bind(own, variables.firstChoices[group], own == '' || own in ready ? own :
+            cel.bind(most, {{ template "policy.cel.differences" "own" }},
+            cel.bind(pool, ready.filter(name, shapes[name].labels == shapes[own].labels || {{ template "policy.cel.differences" "name" }} < most),
+              size(pool) == 0 ? own : {{ template "policy.cel.firstInOrder" }}))))))
+    - name: homes
+      expression: {{ template "policy.cel.nextHomes" (list "homesAtFirstChoice" "lastChoices") }}
+    # Where no shapes are compared, any choice among several candidates is left to the binary.
+    - name: groupChoices
+      expression: >-
+        variables.leaders.transformMap(group, i, cel.bind(found, variables.candidates[variables.queries[i].key],
+          group in variables.groupShapes ? variables.lastChoices[group] :
+          variables.groupServices[group] in variables.names[variables.queries[i].key] ? variables.groupServices[group] :
+          size(found) == 1 ? string(found[0].name) : ''))
+{{- end }}
+
+{{- /* Of the names in pool: the closest to home, then a ready one, the home Service, the newest, and the lowest name. */ -}}
+{{- define "policy.cel.firstInOrder" -}}
+pool.map(name,
+              string(100000 + {{ template "policy.cel.differences" "name" }} + (shapes[name].name == home.name ? 0 : 1)) +
+              (name in ready ? '0' : '1') + (name == home.service && shapes[name].created == home.created ? '0' : '1') +
+              string(shapes[name].newest)).min().split(' ')[1]
+{{- end }}
+
+{{- /* NextHome of selector/home.go for each group, given a list of two variables: the homes so far, and the Services in use. */ -}}
+{{- define "policy.cel.nextHomes" -}}
+>-
+        variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.{{ index . 0 }}[group],
+          cel.bind(present, shapes[?home.service].orValue(variables.noHome), cel.bind(inUse, shapes[?variables.{{ index . 1 }}[group]].orValue(variables.noHome),
+            dyn(present.service != '' && present.created == home.created ?
+              (inUse.created > present.created && inUse.created > variables.routeCreated && inUse.name == present.name && inUse.exact == present.exact ?
+                inUse : present) :
+            inUse.service != '' && (home.service == '' || inUse.name == home.name && inUse.labels == home.labels) ? inUse : home)))))
 {{- end }}
 {{- /* The parts for Ingresses without bridges. The comments here describe each part for all variants. */ -}}
 
@@ -659,10 +813,12 @@ chooses as they are written and as they are stored, and its bridge if it has one
 {{- /* How many lists of Services a valid route can need: one for each selector. */ -}}
 {{- define "policy.cel.ingress.mostLookups" }}32{{ end }}
 
-{{- /* For each query, those of the fitting Services that can be used. */ -}}
+{{- /* For each query, those of the fitting Services that can be used, and the entries of a list. */ -}}
 {{- define "policy.cel.ingress.usable" }}
     - name: usable
       expression: variables.fitting
+    - name: entries
+      expression: dyn({})
 {{- end }}
 
 {{- /* For each pool, the backends that its strategy makes of it. */ -}}
@@ -777,7 +933,7 @@ cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)),
 
 {{- /* One for each selector, and one more for each namespace annotation. */ -}}
 {{- define "policy.cel.mostLookups" }}64{{ end }}
-{{- /* The binary's proposal, which selector/stamp.go describes. */ -}}
+{{- /* The binary's proposal, which selector/record/stamp.go describes. */ -}}
 
 {{- define "policy.cel.proposal" }}
     - name: stamped
@@ -899,6 +1055,7 @@ Their keys join validated text with |, which that text cannot contain.
         {
           'key': dyn(word[0]),
           'negated': dyn(word[1].startsWith('!') || word[1].startsWith('notin')),
+          'lists': dyn(word[1].startsWith('in')),
           'values': dyn(word[1] in ['', '!'] ? [] :
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
             [word[1].replace('!', '').replace('=', '').trim()])
@@ -922,20 +1079,21 @@ by its label, so that Kyverno never holds a whole namespace's. They are known as
 */ -}}
 
 {{- define "policy.cel.readiness" }}
-    # The slots whose choice readiness can change.
-    - name: contested
+    # The slots whose choice readiness can change. With no strategy, the leader stands for its whole group.
+    - name: looking
       expression: >-
-        variables.wanted.filter(i, cel.bind(query, variables.queries[i],
-          query.ready && query.strategy != 'unique' && size(variables.candidates[query.key]) > 1 && !(i in variables.proposed)))
+        variables.wanted.filter(i, cel.bind(query, variables.queries[i], query.ready && size(variables.candidates[query.key]) > 1 &&
+          (query.strategy == '' ? variables.compares && variables.leaders[variables.groupKeys[i]] == i :
+            query.strategy != 'unique' && !(i in variables.proposed))))
     # The Services in use are read first.
     - name: readFirst
       expression: >-
-        variables.contested.map(i, variables.current[i].map(name, string(variables.queries[i].from + '/' + name))).flatten().distinct()
+        variables.looking.map(i, variables.current[i].map(name, string(variables.queries[i].from + '/' + name))).flatten().distinct()
           .transformMapEntry(n, place, n < 16, {{ template "policy.cel.readyPorts" }})
     # The slots that may have to move. A Service in use that could not be read is not left.
     - name: searching
       expression: >-
-        variables.contested.filter(i, variables.spreads[i] || size(variables.current[i]) == 0 || !variables.mayStay[i] ||
+        variables.looking.filter(i, variables.spreads[i] || size(variables.current[i]) == 0 || !variables.mayStay[i] ||
           cel.bind(query, variables.queries[i], cel.bind(service, variables.byName[query.search][variables.current[i][0]],
             (service.external || query.from + '/' + service.name in variables.readFirst) &&
             !({{ template "policy.cel.isReady" (list "variables.readFirst" .Variant) }}))))
@@ -946,7 +1104,7 @@ by its label, so that Kyverno never holds a whole namespace's. They are known as
       expression: >-
         variables.searched.transformList(q, query, q < 16, cel.bind(keys, variables.candidates[query.key].map(service,
             (query.strategy == 'oldest' ? string(service.created) :
-              query.strategy == 'newest' ? string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) : '') + ' ' + string(service.name)),
+              query.strategy == 'newest' ? {{ template "policy.cel.newestFirst" }} : '') + ' ' + string(service.name)),
           (size(keys) > 128 ? [keys.min()] : keys.sort()).transformList(n, key, n < 16, string(query.from + '/' + key.split(' ')[1]))))
     - name: read
       expression: >-
@@ -974,7 +1132,7 @@ read, and the variant. Gateways need not follow an external name, so there it is
 service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from + '/' + service.name, place in {{ index . 0 }} &&
                 service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in {{ index . 0 }}[place])
 {{- end }}
-{{- /* The record, which selector/record.go and selector/state.go describe. */ -}}
+{{- /* The record, which package selector/record describes. */ -}}
 
 {{- define "policy.cel.record" }}
     # A route that is created brings its own record, as one from a backup does.
@@ -984,6 +1142,9 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
       expression: >-
         cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-state'].orValue('')), size(bytes(text)) > 65536 ? [] :
           text.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'{{ template "policy.re.stateLine" }}'), line))
+    - name: homeText
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-home'].orValue('')), size(bytes(text)) > 65536 ? '' : text)
     - name: recordedClusters
       expression: >-
         cel.bind(lines, variables.stateLines.map(line, line.split(' ', 4)).filter(words, words[2] != '-'), cel.bind(ids, lines.map(words, words[0]),
@@ -1009,41 +1170,36 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
         variables.proposing && size(variables.faults) == 0 && variables.selected.all(i, !(i in variables.proposal) ||
           size(variables.found[i]) > 0 && !(i in variables.leftAsWritten) &&
           variables.found[i].map(backend, string(backend.name)).join(',') == variables.proposal[i].to)
-    - name: groupKeys
+    # Each group's line, with the Service that the group ends up on and its tenant cluster. The fields are the binary's.
+    - name: nextLines
       expression: >-
-        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i], {i: variables.selectorIDs[i] + ' ' +
-          hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)}))
-    # The slots that start a line: those that change, and are the first of a group that has none.
-    - name: starters
+        variables.groups.map(group, cel.bind(first, variables.members[group][0], cel.bind(recorded, variables.recordedServices[group],
+          cel.bind(followers, variables.members[group].filter(i, !(i in variables.pins) && !(i in variables.bridges) &&
+            size(variables.found[i]) > 0 && !(i in variables.leftAsWritten) && !(i in variables.canaries)),
+          cel.bind(covered, first in variables.pins && !(first in variables.bridges) && size(variables.stored[first]) > 0 && !variables.wasPinned[first] ?
+            string(variables.inUse[first][?0].orValue('')) : '',
+          cel.bind(name, size(followers) > 0 ? string(variables.found[followers[0]][0].name) :
+            recorded == '' && {{ template "policy.cel.namesService" "covered" }} ? covered : recorded,
+          cel.bind(cluster, string(variables.recordedClusters[?variables.selectorIDs[first]].orValue(
+            size(followers) > 0 && first in variables.bound ? variables.byName[variables.queries[followers[0]].search][name].cluster : '')),
+            name == '' && cluster == '' ? '' :
+            [string(group), cluster == '' ? '-' : cluster, name == '' ? 'placeholder' : string(name), '- -', string(variables.recordedLines[?group][?6].orValue(''))].join(' ').trim()
+          ))))))).filter(line, line != '')
+    # A line that takes more than its share of the limit is left out.
+    - name: nextHomeLines
       expression: >-
-        cel.bind(known, variables.stateLines.map(line, line.substring(0, 17)),
-        cel.bind(slots, variables.takesOne.filter(i, !(i in variables.bridges) && !(variables.groupKeys[i] in known) &&
-            (i in variables.pins || size(variables.found[i]) > 0 && !(i in variables.leftAsWritten)) && variables.wants[i] != variables.stored[i]),
-        cel.bind(keys, slots.map(i, variables.groupKeys[i]), slots.transformList(n, i, keys.indexOf(keys[n]) == n, i))))
-    # A line names the Service that the slot leaves, so that the binary can record the move.
-    # Otherwise it describes the chosen one, so that its successors are known once it is gone.
-    - name: startedLines
-      expression: >-
-        variables.starters.map(i, cel.bind(name, string(variables.wants[i][0].name), cel.bind(left, string(variables.stored[i][?0].?name.orValue('')),
-          cel.bind(service, i in variables.pins ? dyn(null) : variables.byName[variables.queries[i].search][name], [
-            variables.groupKeys[i],
-            service != null && i in variables.bound && service.cluster != '' ? string(service.cluster) : '-',
-            left != 'placeholder' && left.matches(r'{{ template "policy.re.serviceName" }}') ? left + ' - -' :
-            service == null || service.created == '' || size(service.labels) > 32 ? name + ' - -' :
-            cel.bind(labels, service.labels,
-            cel.bind(tenant, ['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(key, 'cluster.x-k8s.io/' + key).filter(key, key in labels),
-              name + ' ' + string(service.created) + ' ' + (size(tenant) == 3 ? 't' : service.headless ? 'h' : 'l') +
-              hash.sha256((size(tenant) == 3 ? tenant : labels.map(key, string(key)).sort()).map(key, key + '=' + string(labels[key])).join(',')).substring(0, 12)))
-          ].join(' ')))))
+        cel.bind(groups, variables.groups.filter(group, variables.options[variables.members[group][0]].strategy == ''),
+          groups.map(group, cel.bind(home, group in variables.groupShapes ? variables.homes[group] : variables.storedHomes[group], home.service == '' ? '' :
+            [group, string(home.service), string(home.created), string(home.name), size(home.labels) == 0 ? '-' : home.labels.join(',')].join(' ')))
+          .filter(line, line != '' && size(line) < 65536 / size(groups)))
     - name: history
       expression: >-
         cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
-          size(text) <= 32768 && text.matches(r'{{ template "policy.re.history" }}') ? text : '')
+          size(text) <= 32768 && text.matches(r'{{ template "policy.re.plainText" }}') ? text : '')
     # The moves that this write makes. The next run gives them a time.
     - name: undatedLines
       expression: >-
-        variables.valid.map(i, size(variables.stored[i]) > 0 && !(i in variables.bridges && i in variables.selectorIDs) &&
-            (i in variables.pins || size(variables.found[i]) > 0),
+        variables.valid.map(i, size(variables.stored[i]) > 0 && (i in variables.pins || size(variables.found[i]) > 0),
           cel.bind(j, variables.predecessors[i],
           cel.bind(before, variables.oldSettings[j][?'strategy'].orValue('').trim().lowerAscii() in ['round-robin', 'weighted'] ?
             variables.oldSlots[j].backends : variables.stored[i],
@@ -1056,8 +1212,9 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
     - name: nextRecord
       expression: >-
         variables.accepted ? dyn({}) : dyn({
-          'reconcile-state': cel.bind(ids, variables.takesOne.map(i, variables.selectorIDs[i]),
-            (variables.stateLines.filter(line, size(variables.faults) > 0 || line.substring(0, 10) in ids) + variables.startedLines).join('\n')),
+          'reconcile-state': (size(variables.faults) > 0 ? variables.stateLines : variables.nextLines).join('\n'),
+          'reconcile-home': size(variables.faults) == 0 ? variables.nextHomeLines.join('\n') :
+            variables.homeText.matches(r'{{ template "policy.re.plainText" }}') ? variables.homeText : '',
           'reconcile-history': size(variables.undatedLines) == 0 ? variables.history :
             cel.bind(text, (variables.undatedLines + variables.history.split('\n'))
                 .transformList(n, line, line != '' && (n < 80 || !line.startsWith('- ')), line).join('\n'),
@@ -1065,7 +1222,7 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
         })
     - name: recordChanges
       expression: >-
-        ['reconcile-state', 'reconcile-history'].filter(key, key in variables.nextRecord &&
+        ['reconcile-state', 'reconcile-home', 'reconcile-history'].filter(key, key in variables.nextRecord &&
           variables.nextRecord[key] != object.metadata.annotations[?variables.prefix + '/' + key].orValue(''))
 {{- end }}
 
@@ -1077,6 +1234,61 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
 {{- /* The names of the given backends, without the members of a list that have no weight. */ -}}
 {{- define "policy.cel.served" -}}
 {{ . }}.map(backend, size({{ . }}) == 1 || backend.weight > 0, string(backend.name)).join(',')
+{{- end }}
+{{- /* Shapes, which selector/catalog/shape.go describes. Each policy says in variables.shaped which queries it wants them for. */ -}}
+
+{{- define "policy.cel.shapes" }}
+    # Past these limits no shape is worked out, and any choice among several candidates is left to the binary.
+    - name: compares
+      expression: >-
+        cel.bind(sizes, variables.shaped.map(query, variables.candidates[query.key].map(service, size(service.labels))).flatten(),
+          sizes.all(n, n <= 64) && size(sizes) + sizes.sum() <= 1024)
+    - name: tenantLabels
+      expression: "['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(name, 'cluster.x-k8s.io/' + name)"
+    - name: toolLabels
+      expression: >-
+        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version',
+          'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
+    # For each query, its candidates by name. "name" and "labels" are the shape, and "exact" the labels that count as
+    # they are. "newest" sorts the newest first, and then by name.
+    - name: shapes
+      expression: >-
+        variables.shaped.transformMapEntry(_, query, cel.bind(listed, variables.terms[query.search].map(term, term.lists, term.key), {string(query.key):
+          dyn(variables.candidates[query.key].transformMapEntry(_, service, cel.bind(labels, service.labels,
+            cel.bind(tenant, variables.tenantLabels.all(key, key in labels),
+            cel.bind(lasting, tenant ? variables.tenantLabels : labels.map(key, !(key in variables.toolLabels) && !key.startsWith('velero.io/'), string(key)),
+            cel.bind(keys, lasting.filter(key, !(key in listed)), {string(service.name): {
+              'service': service.name,
+              'created': dyn(service.created == '' ? '-' : string(service.created)),
+              'newest': dyn({{ template "policy.cel.newestFirst" }} + ' ' + string(service.name)),
+              'name': dyn(tenant ? '-' : {{ template "policy.cel.mask" "service.name" }}),
+              'keys': dyn(keys),
+              'labels': dyn(keys.map(key, key + '=' + (tenant ? string(labels[key]) : {{ template "policy.cel.mask" "labels[key]" }})).sort()),
+              'exact': dyn(lasting.map(key, key + '=' + string(labels[key])).sort())
+            }}))))))}))
+    - name: commonLabels
+      expression: >-
+        variables.shapes.transformMap(key, shapes, size(shapes) == 0 ? dyn([]) :
+          dyn(shapes[variables.candidates[key][0].name].labels.filter(label, shapes.all(name, label in shapes[name].labels))))
+    # The candidates whose labels all the others have too.
+    - name: plainest
+      expression: >-
+        variables.shapes.transformMap(key, shapes, shapes.map(name, size(shapes[name].labels) == size(variables.commonLabels[key]), string(name)))
+{{- end }}
+
+{{- /* The given text with * in place of each generated part. */ -}}
+{{- define "policy.cel.mask" -}}
+string({{ . }}).split('-').map(part, part.matches('(?i)[0-9]|^([bcdfghjklmnpqrstvwxz]{5,}|blue|green)$') ? '*' : part).join('-')
+{{- end }}
+
+{{- /* A text by which the newest service sorts first. */ -}}
+{{- define "policy.cel.newestFirst" -}}
+string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join('')))
+{{- end }}
+
+{{- /* The number of labels in which the named Service's shape differs from home's. */ -}}
+{{- define "policy.cel.differences" -}}
+(size(shapes[{{ . }}].labels.filter(label, !(label in home.labels))) + size(home.labels.filter(label, !(label.split('=')[0] in shapes[{{ . }}].keys))))
 {{- end }}
 {{- /* Slots and their options, in the request ("new") and in what is stored ("old"). */ -}}
 
@@ -1136,8 +1348,7 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
           'weights': dyn(settings[?'weights'].orValue('')),
-          'ready': dyn('match-endpoints' in settings ? settings['match-endpoints'].trim().lowerAscii() == 'ready' :
-            settings[?'strategy'].orValue('').trim().lowerAscii() != 'weighted'),
+          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() != 'any'),
           'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
@@ -1186,7 +1397,8 @@ Kyverno evaluates a variable when it is first read, so a policy pays only for
 what it uses. Each policy says which slots it wants looked up.
 
 The variables come in this order: slots, faults, record, queries, proposal, lists,
-candidates, readiness, choice. What differs between plain Ingresses, bridges and Gateway routes is in
+candidates, groups, shape, readiness, home, choice. What differs
+between plain Ingresses, bridges and Gateway routes is in
 cel-ingress, cel-bridges and cel-gateway, which .Variant chooses from. Each defines
 the same parts, and cel-ingress.tmpl says what a part has to provide.
 */ -}}
@@ -1281,6 +1493,19 @@ spec:
           variables.options[i].wait && i in variables.newAndNamed ? i in variables.strays : size(variables.choices[i]) == 0 || (
           query.bridged ? variables.written[i] != variables.choices[i] :
           !variables.written[i].all(backend, backend.namespace == query.from && backend.name in variables.names[query.key]))))
+    # Only the message needs shapes.
+    - name: shaped
+      expression: "[variables.queries[variables.refused[0]]]"
+{{- template "policy.cel.shapes" . }}
+    - name: undecided
+      expression: >-
+        cel.bind(query, variables.shaped[0], cel.bind(found, variables.candidates[query.key], cel.bind(cure, ': write the name of one in the backend, or narrow the selector',
+          query.strategy != '' || query.bridged || size(found) < 2 ? '' :
+          !variables.compares ? ' matches %d Services, and none was chosen'.format([size(found)]) + cure :
+          size(variables.plainest[query.key]) > 0 ? '' :
+          cel.bind(keys, found.map(service, variables.shapes[query.key][service.name].labels.map(label,
+              !(label in variables.commonLabels[query.key]), string(label.split('=')[0]))).flatten().transformList(n, key, n < 256, string(key)),
+            ' matches Services that differ in the labels ' + keys.distinct().sort().transformList(n, key, n < 8, key).join(', ') + cure))))
     - name: unpinned
       expression: variables.valid.filter(i, i in variables.pins && variables.written[i] != variables.pins[i])
 {{- include (print "policy.cel." .Variant ".causes") . }}
@@ -1303,6 +1528,7 @@ spec:
           i in variables.strays ?
             (' does not match Service %s, which the backend names: write placeholder to have a Service chosen, or set ' +
               variables.prefix + '/backend-match-labels-%s to "-" to keep this one').format([variables.strays[i], variables.newSlots[i].id]) :
+          size(variables.choices[i]) > 0 && variables.undecided != '' ? variables.undecided :
           size(variables.choices[i]) > 0 ?
             ' does not match the Service that the backend names' + variables.notMutated :
           variables.causes[i] != '' ? variables.causes[i] :
@@ -1410,7 +1636,7 @@ has a value, so the long expressions from here on list their inputs there.
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
-        # "facts" holds each one's creation time and likeness, as the record has them.
+        # "ranks" holds each one's number of labels and creation time.
 {{- range $n := until 32 }}
         - name: list{{ $n }}
           apiCall:
@@ -1421,16 +1647,14 @@ has a value, so the long expressions from here on list their inputs there.
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]),
                 entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
                 regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
                 oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
                 clusters: object_from_lists([?cluster].name, [?cluster].cluster),
-                facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
-                  join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
-                    truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
+                ranks: object_from_lists([].name, [].join(' ', [to_string(add(`100000`, length(labels))), created || '-'])),
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
                 newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
@@ -1472,6 +1696,7 @@ has a value, so the long expressions from here on list their inputs there.
                 among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
               })[].merge(@, {
                 cluster: lookup(`{{ "{{" }} tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                recorded: lookup(`{{ "{{" }} recordedServices }}`, slot.group) || '',
                 head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
                 tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
               })[].merge(@, {
@@ -1479,34 +1704,24 @@ has a value, so the long expressions from here on list their inputs there.
                   join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
               })[].merge(slot, {
                 labelled: order != '', found: length(candidates), first: candidates[0] || '',
-                firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                matched: length(candidates) == `1` || length(candidates) > `1` && slot.strategy != 'unique',
+                firstRank: lookup(list.ranks, candidates[0] || '') || ' ', ownRank: lookup(list.ranks, slot.inUse) || ' ',
                 firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
                 named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
                 offered: slot.offer && contains(candidates, slot.offer),
-                offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                offerCluster: lookup(list.clusters, slot.offer || '') || '', namedCluster: lookup(list.clusters, slot.name) || '',
+                recorded: {name: recorded, fits: contains(candidates, recorded), cluster: lookup(list.clusters, recorded) || ''},
                 cluster: cluster, oneTenantService: list.oneTenantService,
                 inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
                 rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
               })
-        # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
-        # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
-        - name: resolved
-          variable:
-            value: {found: "{{ "{{" }} found }}"}
-            jmesPath: >-
-              found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
-                offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
-                current && (!rerun || strategy == 'sticky' ||
-                    contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
-                  {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
-                {choice: first, choiceCluster: firstCluster, facts: firstFacts})
 {{- end }}
 
 {{- /* New slots that name a Service of their own, as a canary tool's do. Rewriting one in silence would take its traffic away. */ -}}
 {{- define "policy.classic.strays" }}
         - name: suspects
           variable:
-            jmesPath: resolved[?newAndNamed && choice && !named].name | sort(keys(object_from_lists(@, @)))
+            jmesPath: found[?newAndNamed && matched && !named].name | sort(keys(object_from_lists(@, @)))
 {{- range $n := until 16 }}
         - name: named{{ $n }}
           apiCall:
@@ -1522,7 +1737,46 @@ has a value, so the long expressions from here on list their inputs there.
             jmesPath: "[{{ "{{" }} namedNames }}, suspects[16:]][]"
         - name: judged
           variable:
-            jmesPath: "resolved[].merge(@, {stray: newAndNamed && choice != '' && !named && contains(`{{ "{{" }} strays }}`, name)})"
+            jmesPath: "found[].merge(@, {stray: newAndNamed && matched && !named && contains(`{{ "{{" }} strays }}`, name)})"
+{{- end }}
+
+{{- /* No readiness is read, and no shapes are compared. */ -}}
+{{- define "policy.classic.choice" }}
+        - name: hadPin
+          variable:
+            jmesPath: length(oldGiven[?starts_with(key, 'match-pin')]) > `0`
+        # The slots that can tell which Service a group is on: its stored ones, or else its new ones.
+        # The recorded Service stands while it is a candidate, or the stored route may still be on it.
+        - name: witnesses
+          variable:
+            value: {found: "{{ "{{" }} found }}"}
+            jmesPath: >-
+              found[?stored || !contains(`{{ "{{" }} found[?stored].group }}`, group)].{group: group, name: inUse, cluster: ownCluster, fits: current,
+                rank: join(' ', [ownRank, inUse]), onRecord: !current || recorded.fits ||
+                  recorded.name && (contains(`{{ "{{" }} oldSlots[?rewritable].name }}`, recorded.name) || `{{ "{{" }} hadPin }}`)}
+        # The groups that are on another Service than the recorded one.
+        - name: groupServices
+          variable:
+            value: {witnesses: "{{ "{{" }} witnesses }}"}
+            jmesPath: >-
+              reverse(sort_by(witnesses[?!contains(`{{ "{{" }} witnesses[?onRecord].group }}`, group)], &rank)) | object_from_lists([].group, @)
+        # A slot gets the proposal, else its stored Service, else its group's Service or the strategy's choice. With no
+        # strategy, only a new group gets the lowest of several names: any other choice is left to the binary.
+        # Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
+        - name: resolved
+          variable:
+            value: {judged: "{{ "{{" }} judged }}"}
+            jmesPath: >-
+              judged[].merge(@, {ofGroup: lookup(`{{ "{{" }} groupServices }}`, group) || recorded})[].merge(@,
+                {canary: !strategy && current && inUse != ofGroup.name},
+                (!matched || stray) && {choice: ''} ||
+                offered && {choice: offer, choiceCluster: offerCluster} ||
+                current && (!rerun || strategy == 'sticky' ||
+                    contains(['newest', 'oldest'], strategy) && split(ownRank, ' ')[1] == split(firstRank, ' ')[1]) &&
+                  {choice: inUse, choiceCluster: ownCluster} ||
+                !strategy && ofGroup.fits && {choice: ofGroup.name, choiceCluster: ofGroup.cluster} ||
+                (strategy || found == `1` || !(ofGroup.name) && !kept) && {choice: first, choiceCluster: firstCluster} ||
+                {choice: named && name || '', choiceCluster: namedCluster})
 {{- end }}
 {{- /*
 The context of the classic flavour, in the words of the cel one.
@@ -1690,6 +1944,7 @@ replaced by "?", which no valid value contains.
                 id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
                 pattern: pattern, strategy: strategy, wait: wait,
                 selectorID: lookup(`{{ "{{" }} selectors.id }}`, settings[0]), bound: lookup(`{{ "{{" }} selectors.bound }}`, settings[0]) == 'yes',
+                group: join(' ', [lookup(`{{ "{{" }} selectors.id }}`, settings[0]), truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
                 stored: before.name || '', inUse: before.name || name,
                 newAndNamed: !(before.name) && name != 'placeholder' && regex_match('{{ template "policy.re.serviceName" }}', name) &&
                   !contains(`{{ "{{" }} newGiven[].key }}`, join('-', ['match-labels', id])),
@@ -1707,6 +1962,15 @@ replaced by "?", which no valid value contains.
         - name: recordedClusters
           variable:
             jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
+        - name: recordedServices
+          variable:
+            jmesPath: >-
+              reverse(stateLines)[].{group: truncate(@, `17`), name: split(@, ' ')[3]} |
+              object_from_lists([].group, [].not_null({{ template "policy.classic.namesService" "name" }} && name || ''))
+{{- end }}
+
+{{- define "policy.classic.namesService" -}}
+{{ . }} != 'placeholder' && regex_match('{{ template "policy.re.serviceName" }}', {{ . }})
 {{- end }}
 
 {{- /* An annotation of the record, given a list of the prefix and its name. A route that is created brings its own. */ -}}
@@ -1734,20 +1998,20 @@ replaced by "?", which no valid value contains.
 {{- define "policy.classic.nextRecord" }}
         - name: accepted
           variable:
-            jmesPath: stamp.proposing && fault == '' && !(judged[?entry && (stray || entry.to != choice)])
+            jmesPath: stamp.proposing && fault == '' && !(resolved[?entry && entry.to != choice])
         - name: knownGroups
           variable:
             jmesPath: stateLines[].truncate(@, `17`)
+        # Only the missing lines are written. One names the Service that its slot leaves, so that the binary sees the move.
         - name: startedLines
           variable:
-            value: {judged: "{{ "{{" }} judged }}"}
+            value: {resolved: "{{ "{{" }} resolved }}"}
             jmesPath: >-
-              judged[?choice && !stray && choice != stored].{
-                key: join(' ', [selectorID, truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
-                rest: join(' ', [bound && choiceCluster || '-',
-                  stored != 'placeholder' && regex_match('{{ template "policy.re.serviceName" }}', stored) && join('', [stored, ' - -']) ||
-                  contains(facts, ' -') && join('', [choice, ' - -']) || join(' ', [choice, facts])])
-              } | [?!contains(`{{ "{{" }} knownGroups }}`, key)]
+              resolved[?choice && !canary && !contains(`{{ "{{" }} knownGroups }}`, group)].{
+                key: group,
+                rest: join(' ', [lookup(`{{ "{{" }} recordedClusters }}`, selectorID) || bound && choiceCluster || '-',
+                  {{ template "policy.classic.namesService" "stored" }} && stored || choice, '- -'])
+              }
         - name: firstOfGroup
           variable:
             jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
@@ -1764,10 +2028,16 @@ replaced by "?", which no valid value contains.
                   ][])
                 },
                 {
+                  key: 'reconcile-home',
+                  sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-home" || '',
+                  text: ([{{ template "policy.classic.recorded" (list .Prefix "reconcile-home") }}] |
+                    [?length(@) <= `65536` && regex_match('{{ template "policy.re.plainText" }}', @)] | @[0] || '')
+                },
+                {
                   key: 'reconcile-history',
                   sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-history" || '',
                   text: ([{{ template "policy.classic.recorded" (list .Prefix "reconcile-history") }}] |
-                    [?length(@) <= `32768` && regex_match('{{ template "policy.re.history" }}', @)] | @[0] || '')
+                    [?length(@) <= `32768` && regex_match('{{ template "policy.re.plainText" }}', @)] | @[0] || '')
                 }
               ] | [?text != sent].{path: join('', ['/metadata/annotations/{{ .Prefix }}~1', key]), text: text}
 {{- end }}
@@ -1839,7 +2109,7 @@ metadata:
           variable:
             value: {unchanged: "{{ "{{" }} unchanged }}", fault: "{{ "{{" }} fault }}", judged: "{{ "{{" }} judged }}"}
             jmesPath: >-
-              !unchanged && fault || join('', judged[?stray || (!named || !choice) && !(wait && newAndNamed)] | [:1].join('', [
+              !unchanged && fault || join('', judged[?stray || (!named || !matched) && !(wait && newAndNamed)] | [:1].join('', [
                 {{ template "policy.classic.subject" }},
                 stray && join('', [' does not match Service ', name, ', which the backend names: write placeholder to have a Service chosen, ',
                   'or set {{ .Prefix }}/backend-match-labels-', id, ' to "-" to keep this one']) ||
@@ -1847,8 +2117,10 @@ metadata:
                   join('', [' matches Services of several tenant clusters (', rivals, '): add cluster.x-k8s.io/cluster-name to the selector']) ||
                 inOtherCluster && join('', [' matches only Services of other tenant clusters than ', cluster, ', which it belongs to: ',
                   'to move between clusters, name them in the selector, as in cluster.x-k8s.io/cluster-name in (blue, green)']) ||
-                found > `0` && !choice && join('', [' matches ', to_string(found),
+                found > `0` && !matched && join('', [' matches ', to_string(found),
                   ' Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services']) ||
+                found > `1` && !strategy && join('', [' matches ', to_string(found),
+                  ' Services, and none was chosen: write the name of one in the backend, or narrow the selector']) ||
                 found > `0` &&
                   ' does not match the Service that the backend names: try again. If this lasts, policy {{ .Name }}-classic-resolve did not see the annotation: it is missing, a later policy adds the annotation, or a generate rule of Kyverno makes the route. For the last two, set {{ .Prefix }}/backend-on-no-match: wait' ||
                 !labelled &&
@@ -1885,9 +2157,9 @@ metadata:
 {{- template "policy.classic.candidates" . }}
         - name: warning
           variable:
-            value: {resolved: "{{ "{{" }} resolved }}"}
+            value: {found: "{{ "{{" }} found }}"}
             jmesPath: >-
-              join('', resolved[?found > `1` && !oneTenantService] | [:1].join('', [
+              join('', found[?found > `1` && !oneTenantService] | [:1].join('', [
                 {{ template "policy.classic.subject" }}, ' matches ', to_string(found),
                 ' Services: unless one replaces the others, narrow the selector, or set {{ .Prefix }}/backend-strategy to choose'
               ]))
@@ -1908,12 +2180,13 @@ metadata:
                 .merge(@, {offer: strategy != 'unique' && entry && entry.from == stored && entry.to || ''})
 {{- template "policy.classic.candidates" . }}
 {{- template "policy.classic.strays" . }}
+{{- template "policy.classic.choice" . }}
 {{- template "policy.classic.nextRecord" . }}
         - name: patches
           variable:
             jmesPath: >-
               [
-                judged[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
+                resolved[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
                 (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
               ][]
 {{- end }}
@@ -2058,10 +2331,11 @@ real write still is. These are the field managers of Flux and Argo CD.
 {{- define "policy.re.label" }}^\s*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\s*${{ end }}
 {{- define "policy.re.serviceName" }}^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?${{ end }}
 {{- define "policy.re.mentionsCluster" }}(^|[\s,!])cluster\.x-k8s\.io/cluster-name($|[^\w./-]){{ end }}
-{{- /* The formats of the proposal and the record, which package selector describes. */ -}}
+{{- /* The formats of the proposal and the record, which package selector/record describes. */ -}}
 {{- define "policy.re.proposalEntry" }}^[a-z0-9-]+:[a-z0-9,-]+:[a-z0-9][a-z0-9,-]*${{ end }}
 {{- define "policy.re.stateLine" }}^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?${{ end }}
-{{- define "policy.re.history" }}^[\w ,:/>.\n-]*${{ end }}
+{{- define "policy.re.homeLine" }}^[0-9a-f]{10} [0-9a-f]{6} [a-z0-9-]+ [0-9TZ:-]+ [a-z*-]+ [\w./*=,-]+${{ end }}
+{{- define "policy.re.plainText" }}^[\w ,:/>.*=\n-]*${{ end }}
 {{- define "policy.re.suffix" }}(-default|-(path|rule)-(0|[1-9][0-9]*))?${{ end }}
 {{- /*
 A native policy for the time when Kyverno restarts or is gone, and an apply from

@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "6c56185b8df0"
+    ingress-reconciler/revision: "93d5fdb612e2"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -177,8 +177,7 @@ spec:
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
           'weights': dyn(settings[?'weights'].orValue('')),
-          'ready': dyn('match-endpoints' in settings ? settings['match-endpoints'].trim().lowerAscii() == 'ready' :
-            settings[?'strategy'].orValue('').trim().lowerAscii() != 'weighted'),
+          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() != 'any'),
           'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
@@ -378,6 +377,9 @@ spec:
       expression: >-
         cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-state'].orValue('')), size(bytes(text)) > 65536 ? [] :
           text.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$'), line))
+    - name: homeText
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-home'].orValue('')), size(bytes(text)) > 65536 ? '' : text)
     - name: recordedClusters
       expression: >-
         cel.bind(lines, variables.stateLines.map(line, line.split(' ', 4)).filter(words, words[2] != '-'), cel.bind(ids, lines.map(words, words[0]),
@@ -433,6 +435,7 @@ spec:
         variables.words.transformMap(_, words, words.map(word, {
           'key': dyn(word[0]),
           'negated': dyn(word[1].startsWith('!') || word[1].startsWith('notin')),
+          'lists': dyn(word[1].startsWith('in')),
           'values': dyn(word[1] in ['', '!'] ? [] :
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
             [word[1].replace('!', '').replace('=', '').trim()])
@@ -700,6 +703,8 @@ spec:
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting[query.key], {string(query.key):
           !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
+    - name: entries
+      expression: dyn({})
     # The tenant cluster of each match that has one.
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
@@ -739,21 +744,123 @@ spec:
         variables.candidates.transformMap(_, found, dyn(found.transformMapEntry(_, service, {string(service.name): true})))
     - name: proposed
       expression: variables.offers.transformMap(i, names, names.all(name, name in variables.names[variables.queries[i].key]), names)
-    # The candidates that each slot is on.
+    - name: groupKeys
+      expression: >-
+        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i], {i: variables.selectorIDs[i] + ' ' +
+          hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)}))
+    - name: groups
+      expression: variables.takesOne.map(i, variables.groupKeys[i]).distinct()
+    - name: members
+      expression: >-
+        cel.bind(keys, variables.groupKeys, variables.groups.transformMapEntry(_, group, {group: variables.takesOne.filter(i, keys[i] == group)}))
+    # The first line of the state that each group has.
+    - name: recordedLines
+      expression: >-
+        cel.bind(keys, variables.stateLines.map(line, line.substring(0, 17)),
+          variables.groups.transformMapEntry(_, group, group in keys, {group: variables.stateLines[keys.indexOf(group)].split(' ', 7)}))
+    - name: recordedServices
+      expression: >-
+        variables.groups.transformMapEntry(_, group, cel.bind(name, variables.recordedLines[?group][?3].orValue(''),
+          {group: name != 'placeholder' && name.matches(r'^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$') ? name : ''}))
+    - name: noHome
+      expression: "dyn({'service': dyn(''), 'created': dyn(''), 'name': dyn(''), 'labels': dyn([]), 'exact': dyn([])})"
+    - name: storedHomes
+      expression: >-
+        cel.bind(lines, variables.homeText.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'^[0-9a-f]{10} [0-9a-f]{6} [a-z0-9-]+ [0-9TZ:-]+ [a-z*-]+ [\w./*=,-]+$'), line),
+        cel.bind(keys, lines.map(line, line.substring(0, 17)), variables.groups.transformMapEntry(_, group, {group:
+          !(group in keys) ? variables.noHome : cel.bind(words, lines[keys.indexOf(group)].split(' '), dyn({
+            'service': dyn(words[2]), 'created': dyn(words[3]), 'name': dyn(words[4]), 'labels': dyn(words[5] == '-' ? [] : words[5].split(','))
+          }))})))
+    # For each group that admission chooses for by its home, the slot whose options count.
+    - name: leaders
+      expression: >-
+        variables.members.transformMapEntry(group, slots, cel.bind(free, slots.filter(i, !(i in variables.pins)),
+          size(free) == 0 || variables.options[free[0]].strategy != '' || free[0] in variables.bridges ? {} :
+            {group: (free.filter(i, variables.options[i].ready) + free)[0]}))
+    - name: shaped
+      expression: variables.leaders.map(group, variables.queries[variables.leaders[group]])
+    # The groups whose recorded Service stands even if no slot names it, since all of those may be canaries.
+    - name: standing
+      expression: >-
+        cel.bind(hadPin, variables.oldAnnotations.exists(key, key.startsWith('match-pin')),
+        cel.bind(named, variables.oldSlots.map(slot, slot.backends.map(backend, string(backend.name))).flatten(),
+          variables.leaders.transformMap(group, leader, cel.bind(query, variables.queries[leader],
+            cel.bind(recorded, variables.recordedServices[group], cel.bind(home, variables.storedHomes[group],
+              recorded != '' && (hadPin || recorded in named || recorded in variables.names[query.key] &&
+                (home.service != recorded || home.created == variables.byName[query.search][recorded].created))))))))
+    # The recorded Service, unless that is out of date. The slots that can then tell which one the group is on
+    # are the stored ones that had no pin, or else those that have just lost theirs, or else the new ones.
+    - name: groupServices
+      expression: >-
+        variables.leaders.transformMap(group, leader, cel.bind(query, variables.queries[leader],
+          cel.bind(slots, variables.members[group], cel.bind(recorded, variables.recordedServices[group],
+          cel.bind(stored, slots.filter(i, size(variables.stored[i]) > 0 && !variables.wasPinned[i]),
+          cel.bind(unpinned, slots.filter(i, variables.wasPinned[i] && !(i in variables.pins)),
+          cel.bind(witnesses, size(stored) > 0 ? stored : size(unpinned) > 0 ? unpinned : slots.filter(i, !(i in variables.pins)),
+          cel.bind(names, witnesses.map(i, string(variables.inUse[i][?0].orValue(''))),
+            variables.standing[group] && witnesses != unpinned || names.exists(name, name == recorded || !(name in variables.names[query.key])) ? recorded :
+            names.map(name, cel.bind(service, variables.byName[query.search][name],
+              string(100000 + size(service.labels)) + string(service.created) + ' ' + name)).min().split(' ')[1]))))))))
+    # The slots that were written with the name of another candidate than their group's.
+    - name: canaries
+      expression: >-
+        variables.selected.transformMapEntry(_, i, variables.groupKeys[?i].orValue('') in variables.leaders && !variables.wasPinned[i],
+          cel.bind(name, string(variables.inUse[i][?0].orValue('')),
+            name in variables.names[variables.queries[i].key] && name != variables.groupServices[variables.groupKeys[i]] ? {i: name} : {}))
+    # Past these limits no shape is worked out, and any choice among several candidates is left to the binary.
+    - name: compares
+      expression: >-
+        cel.bind(sizes, variables.shaped.map(query, variables.candidates[query.key].map(service, size(service.labels))).flatten(),
+          sizes.all(n, n <= 64) && size(sizes) + sizes.sum() <= 1024)
+    - name: tenantLabels
+      expression: "['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(name, 'cluster.x-k8s.io/' + name)"
+    - name: toolLabels
+      expression: >-
+        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version',
+          'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
+    # For each query, its candidates by name. "name" and "labels" are the shape, and "exact" the labels that count as
+    # they are. "newest" sorts the newest first, and then by name.
+    - name: shapes
+      expression: >-
+        variables.shaped.transformMapEntry(_, query, cel.bind(listed, variables.terms[query.search].map(term, term.lists, term.key), {string(query.key):
+          dyn(variables.candidates[query.key].transformMapEntry(_, service, cel.bind(labels, service.labels,
+            cel.bind(tenant, variables.tenantLabels.all(key, key in labels),
+            cel.bind(lasting, tenant ? variables.tenantLabels : labels.map(key, !(key in variables.toolLabels) && !key.startsWith('velero.io/'), string(key)),
+            cel.bind(keys, lasting.filter(key, !(key in listed)), {string(service.name): {
+              'service': service.name,
+              'created': dyn(service.created == '' ? '-' : string(service.created)),
+              'newest': dyn(string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) + ' ' + string(service.name)),
+              'name': dyn(tenant ? '-' : string(service.name).split('-').map(part, part.matches('(?i)[0-9]|^([bcdfghjklmnpqrstvwxz]{5,}|blue|green)$') ? '*' : part).join('-')),
+              'keys': dyn(keys),
+              'labels': dyn(keys.map(key, key + '=' + (tenant ? string(labels[key]) : string(labels[key]).split('-').map(part, part.matches('(?i)[0-9]|^([bcdfghjklmnpqrstvwxz]{5,}|blue|green)$') ? '*' : part).join('-'))).sort()),
+              'exact': dyn(lasting.map(key, key + '=' + string(labels[key])).sort())
+            }}))))))}))
+    - name: commonLabels
+      expression: >-
+        variables.shapes.transformMap(key, shapes, size(shapes) == 0 ? dyn([]) :
+          dyn(shapes[variables.candidates[key][0].name].labels.filter(label, shapes.all(name, label in shapes[name].labels))))
+    # The candidates whose labels all the others have too.
+    - name: plainest
+      expression: >-
+        variables.shapes.transformMap(key, shapes, shapes.map(name, size(shapes[name].labels) == size(variables.commonLabels[key]), string(name)))
+    # The candidates from which the choice for each slot starts.
     - name: current
-      expression: variables.queries.transformMap(i, query, variables.inUse[i].filter(name, name in variables.names[query.key]))
-    # With a stamp that has no proposal, an older binary or a person asks for the strategy to run again.
+      expression: >-
+        variables.queries.transformMap(i, query, (query.strategy == '' && !query.bridged ? [variables.groupServices[variables.groupKeys[i]]] : variables.inUse[i])
+          .filter(name, name in variables.names[query.key]))
+    # With a stamp that has no proposal, a person asks for the strategy to run again.
     - name: mayStay
       expression: variables.queries.transformMap(_, query, !variables.stamped || variables.proposing || query.strategy == '')
-    # The slots whose choice readiness can change.
-    - name: contested
+    # The slots whose choice readiness can change. With no strategy, the leader stands for its whole group.
+    - name: looking
       expression: >-
-        variables.wanted.filter(i, cel.bind(query, variables.queries[i],
-          query.ready && query.strategy != 'unique' && size(variables.candidates[query.key]) > 1 && !(i in variables.proposed)))
+        variables.wanted.filter(i, cel.bind(query, variables.queries[i], query.ready && size(variables.candidates[query.key]) > 1 &&
+          (query.strategy == '' ? variables.compares && variables.leaders[variables.groupKeys[i]] == i :
+            query.strategy != 'unique' && !(i in variables.proposed))))
     # The Services in use are read first.
     - name: readFirst
       expression: >-
-        variables.contested.map(i, variables.current[i].map(name, string(variables.queries[i].from + '/' + name))).flatten().distinct()
+        variables.looking.map(i, variables.current[i].map(name, string(variables.queries[i].from + '/' + name))).flatten().distinct()
           .transformMapEntry(n, place, n < 16, {place:
             cel.bind(list, dyn(resource.List('discovery.k8s.io/v1', 'endpointslices', place.split('/')[0], {'kubernetes.io/service-name': string(place.split('/')[1])})),
               size(list) == 0 ? dyn([]) : dyn(list.items.map(slice,
@@ -764,7 +871,7 @@ spec:
     # The slots that may have to move. A Service in use that could not be read is not left.
     - name: searching
       expression: >-
-        variables.contested.filter(i, variables.spreads[i] || size(variables.current[i]) == 0 || !variables.mayStay[i] ||
+        variables.looking.filter(i, variables.spreads[i] || size(variables.current[i]) == 0 || !variables.mayStay[i] ||
           cel.bind(query, variables.queries[i], cel.bind(service, variables.byName[query.search][variables.current[i][0]],
             (service.external || query.from + '/' + service.name in variables.readFirst) &&
             !(service.external ? true : cel.bind(place, query.from + '/' + service.name, place in variables.readFirst &&
@@ -789,22 +896,93 @@ spec:
                 slice.endpoints.exists(endpoint, endpoint.?conditions.?ready.orValue(true) && endpoint.?conditions.?serving.orValue(true)),
                 slice.ports.map(port, ':' + port.?name.orValue(''))).flatten()))}))
         ].transformMapEntry(_, read, read)
+    - name: routeCreated
+      expression: string(variables.old.metadata.?creationTimestamp.orValue(''))
+    # The groups that have candidates, with the shapes of those.
+    - name: groupShapes
+      expression: >-
+        variables.leaders.transformMap(_, i, variables.compares && size(variables.candidates[variables.queries[i].key]) > 0,
+          variables.shapes[variables.queries[i].key])
+    # A Service that was not read counts as not ready, except that the one in use is not left.
+    - name: readyNames
+      expression: >-
+        variables.groupShapes.transformMap(group, _, cel.bind(query, variables.queries[variables.leaders[group]],
+          variables.candidates[query.key].map(service, !query.ready || (service.external || query.from + '/' + service.name in variables.read ?
+              (service.external ? true : cel.bind(place, query.from + '/' + service.name, place in variables.read &&
+                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])) : service.name == variables.groupServices[group]),
+            string(service.name))))
+    - name: homesAtStart
+      expression: >-
+        variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.storedHomes[group],
+          cel.bind(present, shapes[?home.service].orValue(variables.noHome), cel.bind(inUse, shapes[?variables.groupServices[group]].orValue(variables.noHome),
+            dyn(present.service != '' && present.created == home.created ?
+              (inUse.created > present.created && inUse.created > variables.routeCreated && inUse.name == present.name && inUse.exact == present.exact ?
+                inUse : present) :
+            inUse.service != '' && (home.service == '' || inUse.name == home.name && inUse.labels == home.labels) ? inUse : home)))))
+    # A group keeps its Service while that is a candidate, and else takes the first in the order. A new
+    # group takes the lowest name of the plainest that are ready, and then the newest that is alike.
+    - name: firstChoices
+      expression: >-
+        variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtStart[group], cel.bind(ready, variables.readyNames[group],
+          variables.groupServices[group] in shapes ? string(variables.groupServices[group]) :
+          home.service != '' ? cel.bind(pool, shapes.map(name, string(name)), pool.map(name,
+              string(100000 + (size(shapes[name].labels.filter(label, !(label in home.labels))) + size(home.labels.filter(label, !(label.split('=')[0] in shapes[name].keys)))) + (shapes[name].name == home.name ? 0 : 1)) +
+              (name in ready ? '0' : '1') + (name == home.service && shapes[name].created == home.created ? '0' : '1') +
+              string(shapes[name].newest)).min().split(' ')[1]) :
+          cel.bind(plainest, variables.plainest[variables.queries[variables.leaders[group]].key], size(plainest) == 0 ? '' :
+            cel.bind(pool, plainest.exists(name, name in ready) ? plainest.filter(name, name in ready) : plainest, cel.bind(lowest, shapes[pool.min()],
+              pool.map(name, shapes[name].name == lowest.name && shapes[name].exact == lowest.exact, string(shapes[name].newest)).min().split(' ')[1]))))))
+    - name: homesAtFirstChoice
+      expression: >-
+        variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtStart[group],
+          cel.bind(present, shapes[?home.service].orValue(variables.noHome), cel.bind(inUse, shapes[?variables.firstChoices[group]].orValue(variables.noHome),
+            dyn(present.service != '' && present.created == home.created ?
+              (inUse.created > present.created && inUse.created > variables.routeCreated && inUse.name == present.name && inUse.exact == present.exact ?
+                inUse : present) :
+            inUse.service != '' && (home.service == '' || inUse.name == home.name && inUse.labels == home.labels) ? inUse : home)))))
+    # A Service that is not ready is left for the first eligible one that is.
+    - name: lastChoices
+      expression: >-
+        variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtFirstChoice[group], cel.bind(ready, variables.readyNames[group],
+          cel.bind(own, variables.firstChoices[group], own == '' || own in ready ? own :
+            cel.bind(most, (size(shapes[own].labels.filter(label, !(label in home.labels))) + size(home.labels.filter(label, !(label.split('=')[0] in shapes[own].keys)))),
+            cel.bind(pool, ready.filter(name, shapes[name].labels == shapes[own].labels || (size(shapes[name].labels.filter(label, !(label in home.labels))) + size(home.labels.filter(label, !(label.split('=')[0] in shapes[name].keys)))) < most),
+              size(pool) == 0 ? own : pool.map(name,
+              string(100000 + (size(shapes[name].labels.filter(label, !(label in home.labels))) + size(home.labels.filter(label, !(label.split('=')[0] in shapes[name].keys)))) + (shapes[name].name == home.name ? 0 : 1)) +
+              (name in ready ? '0' : '1') + (name == home.service && shapes[name].created == home.created ? '0' : '1') +
+              string(shapes[name].newest)).min().split(' ')[1]))))))
+    - name: homes
+      expression: >-
+        variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtFirstChoice[group],
+          cel.bind(present, shapes[?home.service].orValue(variables.noHome), cel.bind(inUse, shapes[?variables.lastChoices[group]].orValue(variables.noHome),
+            dyn(present.service != '' && present.created == home.created ?
+              (inUse.created > present.created && inUse.created > variables.routeCreated && inUse.name == present.name && inUse.exact == present.exact ?
+                inUse : present) :
+            inUse.service != '' && (home.service == '' || inUse.name == home.name && inUse.labels == home.labels) ? inUse : home)))))
+    # Where no shapes are compared, any choice among several candidates is left to the binary.
+    - name: groupChoices
+      expression: >-
+        variables.leaders.transformMap(group, i, cel.bind(found, variables.candidates[variables.queries[i].key],
+          group in variables.groupShapes ? variables.lastChoices[group] :
+          variables.groupServices[group] in variables.names[variables.queries[i].key] ? variables.groupServices[group] :
+          size(found) == 1 ? string(found[0].name) : ''))
+    # In a list, a Service that was not read stays as it is stored. One in use that is not ready stays until another of its entry is.
     - name: pools
       expression: >-
         [dyn(variables.fullPools),
-          dyn(variables.searched.transformMapEntry(_, query, query.strategy != 'round-robin' && query.strategy != 'weighted', {'ready|' + query.key:
+          dyn(variables.searched.transformMapEntry(_, query, !(query.strategy in ['', 'round-robin', 'weighted']), {'ready|' + query.key:
             {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service,
               service.external ? true : cel.bind(place, query.from + '/' + service.name, place in variables.read &&
                 service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])))}})),
           dyn(variables.proposed.transformMapEntry(i, names, variables.spreads[i], cel.bind(query, variables.queries[i], {'proposed|' + string(i):
             {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service, service.name in names))}}))),
-          dyn(variables.contested.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], {
-            'ready|' + string(i): {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service,
-              service.external || query.from + '/' + service.name in variables.read ?
+          dyn(variables.looking.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], cel.bind(entries, variables.entries[query.key],
+            cel.bind(ready, variables.candidates[query.key].map(service, service.external || query.from + '/' + service.name in variables.read ?
                 (service.external ? true : cel.bind(place, query.from + '/' + service.name, place in variables.read &&
-                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])) : service.name in variables.current[i]))},
-            'stored|' + string(i): {'query': dyn(query), 'services':
-              dyn(variables.candidates[query.key].filter(service, service.name in variables.current[i]))}})))
+                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])) : service.name in variables.current[i], service.name),
+            cel.bind(served, ready.map(name, entries[?name].orValue(-1)), {'ready|' + string(i): {'query': dyn(query), 'services':
+              dyn(variables.candidates[query.key].filter(service,
+                service.name in ready || service.name in variables.current[i] && !(entries[?service.name].orValue(-1) in served)))}}))))))
         ].transformMapEntry(_, pools, pools)
     # What a strategy that chooses one Service makes of each pool. It takes min and
     # max, because sorting a long list costs more than Kyverno allows.
@@ -831,12 +1009,17 @@ spec:
         variables.queries.transformMap(i, query, cel.bind(best, variables.best, cel.bind(byName, variables.byName[query.search],
           size(best[query.key]) == 0 || query.bridged ? dyn(best[query.key]) :
           variables.spreads[i] ?
-            dyn(best[['proposed|' + string(i), 'ready|' + string(i), 'stored|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0]]) :
+            dyn(best[['proposed|' + string(i), 'ready|' + string(i), string(query.key)].filter(key, key in best && size(best[key]) > 0)[0]]) :
+          i in variables.proposed ? dyn([{'name': dyn(variables.proposed[i][0]), 'namespace': dyn(query.from), 'weight': dyn(0)}]) :
+          query.strategy == '' ? cel.bind(written, variables.written[i][0], cel.bind(name,
+              i in variables.canaries ? variables.canaries[i] :
+              variables.groupChoices[variables.groupKeys[i]] != '' ? variables.groupChoices[variables.groupKeys[i]] :
+              written.namespace == query.from && written.name in variables.names[query.key] ? string(written.name) : '',
+            name == '' ? dyn([]) : dyn([{'name': dyn(name), 'namespace': dyn(query.from), 'weight': dyn(0)}]))) :
           cel.bind(own, string(variables.current[i][?0].orValue('')), cel.bind(ready, 'ready|' + query.key,
           cel.bind(narrowed, i in variables.searching && ready in best && size(best[ready]) > 0,
           cel.bind(first, string(best[narrowed ? ready : query.key][0].name),
           cel.bind(name,
-            i in variables.proposed ? string(variables.proposed[i][0]) :
             own == '' ? first :
             !narrowed && variables.mayStay[i] ? own :
             narrowed && !variables.pools[ready].services.exists(service, service.name == own) ? first :
@@ -881,41 +1064,36 @@ spec:
         variables.proposing && size(variables.faults) == 0 && variables.selected.all(i, !(i in variables.proposal) ||
           size(variables.found[i]) > 0 && !(i in variables.leftAsWritten) &&
           variables.found[i].map(backend, string(backend.name)).join(',') == variables.proposal[i].to)
-    - name: groupKeys
+    # Each group's line, with the Service that the group ends up on and its tenant cluster. The fields are the binary's.
+    - name: nextLines
       expression: >-
-        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i], {i: variables.selectorIDs[i] + ' ' +
-          hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)}))
-    # The slots that start a line: those that change, and are the first of a group that has none.
-    - name: starters
+        variables.groups.map(group, cel.bind(first, variables.members[group][0], cel.bind(recorded, variables.recordedServices[group],
+          cel.bind(followers, variables.members[group].filter(i, !(i in variables.pins) && !(i in variables.bridges) &&
+            size(variables.found[i]) > 0 && !(i in variables.leftAsWritten) && !(i in variables.canaries)),
+          cel.bind(covered, first in variables.pins && !(first in variables.bridges) && size(variables.stored[first]) > 0 && !variables.wasPinned[first] ?
+            string(variables.inUse[first][?0].orValue('')) : '',
+          cel.bind(name, size(followers) > 0 ? string(variables.found[followers[0]][0].name) :
+            recorded == '' && covered != 'placeholder' && covered.matches(r'^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$') ? covered : recorded,
+          cel.bind(cluster, string(variables.recordedClusters[?variables.selectorIDs[first]].orValue(
+            size(followers) > 0 && first in variables.bound ? variables.byName[variables.queries[followers[0]].search][name].cluster : '')),
+            name == '' && cluster == '' ? '' :
+            [string(group), cluster == '' ? '-' : cluster, name == '' ? 'placeholder' : string(name), '- -', string(variables.recordedLines[?group][?6].orValue(''))].join(' ').trim()
+          ))))))).filter(line, line != '')
+    # A line that takes more than its share of the limit is left out.
+    - name: nextHomeLines
       expression: >-
-        cel.bind(known, variables.stateLines.map(line, line.substring(0, 17)),
-        cel.bind(slots, variables.takesOne.filter(i, !(i in variables.bridges) && !(variables.groupKeys[i] in known) &&
-            (i in variables.pins || size(variables.found[i]) > 0 && !(i in variables.leftAsWritten)) && variables.wants[i] != variables.stored[i]),
-        cel.bind(keys, slots.map(i, variables.groupKeys[i]), slots.transformList(n, i, keys.indexOf(keys[n]) == n, i))))
-    # A line names the Service that the slot leaves, so that the binary can record the move.
-    # Otherwise it describes the chosen one, so that its successors are known once it is gone.
-    - name: startedLines
-      expression: >-
-        variables.starters.map(i, cel.bind(name, string(variables.wants[i][0].name), cel.bind(left, string(variables.stored[i][?0].?name.orValue('')),
-          cel.bind(service, i in variables.pins ? dyn(null) : variables.byName[variables.queries[i].search][name], [
-            variables.groupKeys[i],
-            service != null && i in variables.bound && service.cluster != '' ? string(service.cluster) : '-',
-            left != 'placeholder' && left.matches(r'^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$') ? left + ' - -' :
-            service == null || service.created == '' || size(service.labels) > 32 ? name + ' - -' :
-            cel.bind(labels, service.labels,
-            cel.bind(tenant, ['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(key, 'cluster.x-k8s.io/' + key).filter(key, key in labels),
-              name + ' ' + string(service.created) + ' ' + (size(tenant) == 3 ? 't' : service.headless ? 'h' : 'l') +
-              hash.sha256((size(tenant) == 3 ? tenant : labels.map(key, string(key)).sort()).map(key, key + '=' + string(labels[key])).join(',')).substring(0, 12)))
-          ].join(' ')))))
+        cel.bind(groups, variables.groups.filter(group, variables.options[variables.members[group][0]].strategy == ''),
+          groups.map(group, cel.bind(home, group in variables.groupShapes ? variables.homes[group] : variables.storedHomes[group], home.service == '' ? '' :
+            [group, string(home.service), string(home.created), string(home.name), size(home.labels) == 0 ? '-' : home.labels.join(',')].join(' ')))
+          .filter(line, line != '' && size(line) < 65536 / size(groups)))
     - name: history
       expression: >-
         cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-history'].orValue('')),
-          size(text) <= 32768 && text.matches(r'^[\w ,:/>.\n-]*$') ? text : '')
+          size(text) <= 32768 && text.matches(r'^[\w ,:/>.*=\n-]*$') ? text : '')
     # The moves that this write makes. The next run gives them a time.
     - name: undatedLines
       expression: >-
-        variables.valid.map(i, size(variables.stored[i]) > 0 && !(i in variables.bridges && i in variables.selectorIDs) &&
-            (i in variables.pins || size(variables.found[i]) > 0),
+        variables.valid.map(i, size(variables.stored[i]) > 0 && (i in variables.pins || size(variables.found[i]) > 0),
           cel.bind(j, variables.predecessors[i],
           cel.bind(before, variables.oldSettings[j][?'strategy'].orValue('').trim().lowerAscii() in ['round-robin', 'weighted'] ?
             variables.oldSlots[j].backends : variables.stored[i],
@@ -928,8 +1106,9 @@ spec:
     - name: nextRecord
       expression: >-
         variables.accepted ? dyn({}) : dyn({
-          'reconcile-state': cel.bind(ids, variables.takesOne.map(i, variables.selectorIDs[i]),
-            (variables.stateLines.filter(line, size(variables.faults) > 0 || line.substring(0, 10) in ids) + variables.startedLines).join('\n')),
+          'reconcile-state': (size(variables.faults) > 0 ? variables.stateLines : variables.nextLines).join('\n'),
+          'reconcile-home': size(variables.faults) == 0 ? variables.nextHomeLines.join('\n') :
+            variables.homeText.matches(r'^[\w ,:/>.*=\n-]*$') ? variables.homeText : '',
           'reconcile-history': size(variables.undatedLines) == 0 ? variables.history :
             cel.bind(text, (variables.undatedLines + variables.history.split('\n'))
                 .transformList(n, line, line != '' && (n < 80 || !line.startsWith('- ')), line).join('\n'),
@@ -937,7 +1116,7 @@ spec:
         })
     - name: recordChanges
       expression: >-
-        ['reconcile-state', 'reconcile-history'].filter(key, key in variables.nextRecord &&
+        ['reconcile-state', 'reconcile-home', 'reconcile-history'].filter(key, key in variables.nextRecord &&
           variables.nextRecord[key] != object.metadata.annotations[?variables.prefix + '/' + key].orValue(''))
   mutations:
     - patchType: JSONPatch
@@ -960,7 +1139,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "6c56185b8df0"
+    ingress-reconciler/revision: "93d5fdb612e2"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1144,8 +1323,7 @@ spec:
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
           'weights': dyn(settings[?'weights'].orValue('')),
-          'ready': dyn('match-endpoints' in settings ? settings['match-endpoints'].trim().lowerAscii() == 'ready' :
-            settings[?'strategy'].orValue('').trim().lowerAscii() != 'weighted'),
+          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() != 'any'),
           'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
@@ -1359,6 +1537,9 @@ spec:
       expression: >-
         cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-state'].orValue('')), size(bytes(text)) > 65536 ? [] :
           text.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$'), line))
+    - name: homeText
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-home'].orValue('')), size(bytes(text)) > 65536 ? '' : text)
     - name: recordedClusters
       expression: >-
         cel.bind(lines, variables.stateLines.map(line, line.split(' ', 4)).filter(words, words[2] != '-'), cel.bind(ids, lines.map(words, words[0]),
@@ -1412,6 +1593,7 @@ spec:
         variables.words.transformMap(_, words, words.map(word, {
           'key': dyn(word[0]),
           'negated': dyn(word[1].startsWith('!') || word[1].startsWith('notin')),
+          'lists': dyn(word[1].startsWith('in')),
           'values': dyn(word[1] in ['', '!'] ? [] :
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
             [word[1].replace('!', '').replace('=', '').trim()])
@@ -1491,6 +1673,8 @@ spec:
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting[query.key], {string(query.key):
           !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
+    - name: entries
+      expression: dyn({})
     # The tenant cluster of each match that has one.
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
@@ -1578,6 +1762,54 @@ spec:
           variables.options[i].wait && i in variables.newAndNamed ? i in variables.strays : size(variables.choices[i]) == 0 || (
           query.bridged ? variables.written[i] != variables.choices[i] :
           !variables.written[i].all(backend, backend.namespace == query.from && backend.name in variables.names[query.key]))))
+    # Only the message needs shapes.
+    - name: shaped
+      expression: "[variables.queries[variables.refused[0]]]"
+    # Past these limits no shape is worked out, and any choice among several candidates is left to the binary.
+    - name: compares
+      expression: >-
+        cel.bind(sizes, variables.shaped.map(query, variables.candidates[query.key].map(service, size(service.labels))).flatten(),
+          sizes.all(n, n <= 64) && size(sizes) + sizes.sum() <= 1024)
+    - name: tenantLabels
+      expression: "['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(name, 'cluster.x-k8s.io/' + name)"
+    - name: toolLabels
+      expression: >-
+        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version',
+          'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
+    # For each query, its candidates by name. "name" and "labels" are the shape, and "exact" the labels that count as
+    # they are. "newest" sorts the newest first, and then by name.
+    - name: shapes
+      expression: >-
+        variables.shaped.transformMapEntry(_, query, cel.bind(listed, variables.terms[query.search].map(term, term.lists, term.key), {string(query.key):
+          dyn(variables.candidates[query.key].transformMapEntry(_, service, cel.bind(labels, service.labels,
+            cel.bind(tenant, variables.tenantLabels.all(key, key in labels),
+            cel.bind(lasting, tenant ? variables.tenantLabels : labels.map(key, !(key in variables.toolLabels) && !key.startsWith('velero.io/'), string(key)),
+            cel.bind(keys, lasting.filter(key, !(key in listed)), {string(service.name): {
+              'service': service.name,
+              'created': dyn(service.created == '' ? '-' : string(service.created)),
+              'newest': dyn(string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) + ' ' + string(service.name)),
+              'name': dyn(tenant ? '-' : string(service.name).split('-').map(part, part.matches('(?i)[0-9]|^([bcdfghjklmnpqrstvwxz]{5,}|blue|green)$') ? '*' : part).join('-')),
+              'keys': dyn(keys),
+              'labels': dyn(keys.map(key, key + '=' + (tenant ? string(labels[key]) : string(labels[key]).split('-').map(part, part.matches('(?i)[0-9]|^([bcdfghjklmnpqrstvwxz]{5,}|blue|green)$') ? '*' : part).join('-'))).sort()),
+              'exact': dyn(lasting.map(key, key + '=' + string(labels[key])).sort())
+            }}))))))}))
+    - name: commonLabels
+      expression: >-
+        variables.shapes.transformMap(key, shapes, size(shapes) == 0 ? dyn([]) :
+          dyn(shapes[variables.candidates[key][0].name].labels.filter(label, shapes.all(name, label in shapes[name].labels))))
+    # The candidates whose labels all the others have too.
+    - name: plainest
+      expression: >-
+        variables.shapes.transformMap(key, shapes, shapes.map(name, size(shapes[name].labels) == size(variables.commonLabels[key]), string(name)))
+    - name: undecided
+      expression: >-
+        cel.bind(query, variables.shaped[0], cel.bind(found, variables.candidates[query.key], cel.bind(cure, ': write the name of one in the backend, or narrow the selector',
+          query.strategy != '' || query.bridged || size(found) < 2 ? '' :
+          !variables.compares ? ' matches %d Services, and none was chosen'.format([size(found)]) + cure :
+          size(variables.plainest[query.key]) > 0 ? '' :
+          cel.bind(keys, found.map(service, variables.shapes[query.key][service.name].labels.map(label,
+              !(label in variables.commonLabels[query.key]), string(label.split('=')[0]))).flatten().transformList(n, key, n < 256, string(key)),
+            ' matches Services that differ in the labels ' + keys.distinct().sort().transformList(n, key, n < 8, key).join(', ') + cure))))
     - name: unpinned
       expression: variables.valid.filter(i, i in variables.pins && variables.written[i] != variables.pins[i])
     - name: causes
@@ -1610,6 +1842,7 @@ spec:
           i in variables.strays ?
             (' does not match Service %s, which the backend names: write placeholder to have a Service chosen, or set ' +
               variables.prefix + '/backend-match-labels-%s to "-" to keep this one').format([variables.strays[i], variables.newSlots[i].id]) :
+          size(variables.choices[i]) > 0 && variables.undecided != '' ? variables.undecided :
           size(variables.choices[i]) > 0 ?
             ' does not match the Service that the backend names' + variables.notMutated :
           variables.causes[i] != '' ? variables.causes[i] :
@@ -1640,7 +1873,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "6c56185b8df0"
+    ingress-reconciler/revision: "93d5fdb612e2"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1824,8 +2057,7 @@ spec:
           'wait': dyn(settings[?'on-no-match'].orValue('').trim().lowerAscii() == 'wait'),
           'from': dyn(settings[?'namespace'].orValue(request.namespace).trim()),
           'weights': dyn(settings[?'weights'].orValue('')),
-          'ready': dyn('match-endpoints' in settings ? settings['match-endpoints'].trim().lowerAscii() == 'ready' :
-            settings[?'strategy'].orValue('').trim().lowerAscii() != 'weighted'),
+          'ready': dyn(settings[?'match-endpoints'].orValue('').trim().lowerAscii() != 'any'),
           'pin': dyn(settings[?'match-pin'].orValue('').trim())
         })
     # From here on a slot is known by its position.
@@ -2027,6 +2259,9 @@ spec:
       expression: >-
         cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-state'].orValue('')), size(bytes(text)) > 65536 ? [] :
           text.split('\n', 513).transformList(n, line, n < 512 && line.matches(r'^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$'), line))
+    - name: homeText
+      expression: >-
+        cel.bind(text, string(variables.recorded[?variables.prefix + '/reconcile-home'].orValue('')), size(bytes(text)) > 65536 ? '' : text)
     - name: recordedClusters
       expression: >-
         cel.bind(lines, variables.stateLines.map(line, line.split(' ', 4)).filter(words, words[2] != '-'), cel.bind(ids, lines.map(words, words[0]),
@@ -2080,6 +2315,7 @@ spec:
         variables.words.transformMap(_, words, words.map(word, {
           'key': dyn(word[0]),
           'negated': dyn(word[1].startsWith('!') || word[1].startsWith('notin')),
+          'lists': dyn(word[1].startsWith('in')),
           'values': dyn(word[1] in ['', '!'] ? [] :
             word[1].endsWith(')') ? word[1].replace(')', '').split('(')[1].split(',').map(value, value.trim()) :
             [word[1].replace('!', '').replace('=', '').trim()])
@@ -2159,6 +2395,8 @@ spec:
       expression: >-
         variables.distinctQueries.transformMapEntry(_, query, cel.bind(found, variables.fitting[query.key], {string(query.key):
           !query.bridged ? found : found.filter(service, !service.headless && !(service.anyPort && query.port.startsWith(':')))}))
+    - name: entries
+      expression: dyn({})
     # The tenant cluster of each match that has one.
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "dde91d11eceb"
+    ingress-reconciler/revision: "13a241c4b7bc"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -242,6 +242,7 @@ spec:
                       id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
                       pattern: pattern, strategy: strategy, wait: wait,
                       selectorID: lookup(`{{ selectors.id }}`, settings[0]), bound: lookup(`{{ selectors.bound }}`, settings[0]) == 'yes',
+                      group: join(' ', [lookup(`{{ selectors.id }}`, settings[0]), truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
                       stored: before.name || '', inUse: before.name || name,
                       newAndNamed: !(before.name) && name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) &&
                         !contains(`{{ newGiven[].key }}`, join('-', ['match-labels', id])),
@@ -255,6 +256,11 @@ spec:
               - name: recordedClusters
                 variable:
                   jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
+              - name: recordedServices
+                variable:
+                  jmesPath: >-
+                    reverse(stateLines)[].{group: truncate(@, `17`), name: split(@, ' ')[3]} |
+                    object_from_lists([].group, [].not_null(name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) && name || ''))
               - name: stamp
                 variable:
                   jmesPath: >-
@@ -286,23 +292,21 @@ spec:
               # foreach counts the whole context against Kyverno's limit on every turn.
               # Each order of the Services is one string, of a ";name,@cluster,port,port," for
               # each, with its TCP ports. An ExternalName Service without ports has the port *.
-              # "facts" holds each one's creation time and likeness, as the record has them.
+              # "ranks" holds each one's number of labels and creation time.
               - name: list0
                 apiCall:
                   urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || '$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge' }},!$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge
                   jmesPath: &orders >-
                     sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                       name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                      labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                      labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]),
                       entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                         join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
                     }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
                       regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
                       oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
                       clusters: object_from_lists([?cluster].name, [?cluster].cluster),
-                      facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
-                        join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
-                          truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
+                      ranks: object_from_lists([].name, [].join(' ', [to_string(add(`100000`, length(labels))), created || '-'])),
                       first: join('', [].entry),
                       oldest: join('', sort_by([*], &created)[].entry),
                       newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
@@ -466,6 +470,7 @@ spec:
                       among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
                     })[].merge(@, {
                       cluster: lookup(`{{ tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                      recorded: lookup(`{{ recordedServices }}`, slot.group) || '',
                       head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
                       tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
                     })[].merge(@, {
@@ -473,30 +478,20 @@ spec:
                         join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
                     })[].merge(slot, {
                       labelled: order != '', found: length(candidates), first: candidates[0] || '',
-                      firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                      matched: length(candidates) == `1` || length(candidates) > `1` && slot.strategy != 'unique',
+                      firstRank: lookup(list.ranks, candidates[0] || '') || ' ', ownRank: lookup(list.ranks, slot.inUse) || ' ',
                       firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
                       named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
                       offered: slot.offer && contains(candidates, slot.offer),
-                      offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                      offerCluster: lookup(list.clusters, slot.offer || '') || '', namedCluster: lookup(list.clusters, slot.name) || '',
+                      recorded: {name: recorded, fits: contains(candidates, recorded), cluster: lookup(list.clusters, recorded) || ''},
                       cluster: cluster, oneTenantService: list.oneTenantService,
                       inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
                       rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
                     })
-              # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
-              # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
-              - name: resolved
-                variable:
-                  value: {found: "{{ found }}"}
-                  jmesPath: >-
-                    found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
-                      offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
-                      current && (!rerun || strategy == 'sticky' ||
-                          contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
-                        {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
-                      {choice: first, choiceCluster: firstCluster, facts: firstFacts})
               - name: suspects
                 variable:
-                  jmesPath: resolved[?newAndNamed && choice && !named].name | sort(keys(object_from_lists(@, @)))
+                  jmesPath: found[?newAndNamed && matched && !named].name | sort(keys(object_from_lists(@, @)))
               - name: named0
                 apiCall:
                   urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[0] || 'placeholder' }}
@@ -570,23 +565,58 @@ spec:
                   jmesPath: "[{{ namedNames }}, suspects[16:]][]"
               - name: judged
                 variable:
-                  jmesPath: "resolved[].merge(@, {stray: newAndNamed && choice != '' && !named && contains(`{{ strays }}`, name)})"
-              - name: accepted
+                  jmesPath: "found[].merge(@, {stray: newAndNamed && matched && !named && contains(`{{ strays }}`, name)})"
+              - name: hadPin
                 variable:
-                  jmesPath: stamp.proposing && fault == '' && !(judged[?entry && (stray || entry.to != choice)])
-              - name: knownGroups
+                  jmesPath: length(oldGiven[?starts_with(key, 'match-pin')]) > `0`
+              # The slots that can tell which Service a group is on: its stored ones, or else its new ones.
+              # The recorded Service stands while it is a candidate, or the stored route may still be on it.
+              - name: witnesses
                 variable:
-                  jmesPath: stateLines[].truncate(@, `17`)
-              - name: startedLines
+                  value: {found: "{{ found }}"}
+                  jmesPath: >-
+                    found[?stored || !contains(`{{ found[?stored].group }}`, group)].{group: group, name: inUse, cluster: ownCluster, fits: current,
+                      rank: join(' ', [ownRank, inUse]), onRecord: !current || recorded.fits ||
+                        recorded.name && (contains(`{{ oldSlots[?rewritable].name }}`, recorded.name) || `{{ hadPin }}`)}
+              # The groups that are on another Service than the recorded one.
+              - name: groupServices
+                variable:
+                  value: {witnesses: "{{ witnesses }}"}
+                  jmesPath: >-
+                    reverse(sort_by(witnesses[?!contains(`{{ witnesses[?onRecord].group }}`, group)], &rank)) | object_from_lists([].group, @)
+              # A slot gets the proposal, else its stored Service, else its group's Service or the strategy's choice. With no
+              # strategy, only a new group gets the lowest of several names: any other choice is left to the binary.
+              # Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
+              - name: resolved
                 variable:
                   value: {judged: "{{ judged }}"}
                   jmesPath: >-
-                    judged[?choice && !stray && choice != stored].{
-                      key: join(' ', [selectorID, truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
-                      rest: join(' ', [bound && choiceCluster || '-',
-                        stored != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', stored) && join('', [stored, ' - -']) ||
-                        contains(facts, ' -') && join('', [choice, ' - -']) || join(' ', [choice, facts])])
-                    } | [?!contains(`{{ knownGroups }}`, key)]
+                    judged[].merge(@, {ofGroup: lookup(`{{ groupServices }}`, group) || recorded})[].merge(@,
+                      {canary: !strategy && current && inUse != ofGroup.name},
+                      (!matched || stray) && {choice: ''} ||
+                      offered && {choice: offer, choiceCluster: offerCluster} ||
+                      current && (!rerun || strategy == 'sticky' ||
+                          contains(['newest', 'oldest'], strategy) && split(ownRank, ' ')[1] == split(firstRank, ' ')[1]) &&
+                        {choice: inUse, choiceCluster: ownCluster} ||
+                      !strategy && ofGroup.fits && {choice: ofGroup.name, choiceCluster: ofGroup.cluster} ||
+                      (strategy || found == `1` || !(ofGroup.name) && !kept) && {choice: first, choiceCluster: firstCluster} ||
+                      {choice: named && name || '', choiceCluster: namedCluster})
+              - name: accepted
+                variable:
+                  jmesPath: stamp.proposing && fault == '' && !(resolved[?entry && entry.to != choice])
+              - name: knownGroups
+                variable:
+                  jmesPath: stateLines[].truncate(@, `17`)
+              # Only the missing lines are written. One names the Service that its slot leaves, so that the binary sees the move.
+              - name: startedLines
+                variable:
+                  value: {resolved: "{{ resolved }}"}
+                  jmesPath: >-
+                    resolved[?choice && !canary && !contains(`{{ knownGroups }}`, group)].{
+                      key: group,
+                      rest: join(' ', [lookup(`{{ recordedClusters }}`, selectorID) || bound && choiceCluster || '-',
+                        stored != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', stored) && stored || choice, '- -'])
+                    }
               - name: firstOfGroup
                 variable:
                   jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
@@ -603,17 +633,23 @@ spec:
                         ][])
                       },
                       {
+                        key: 'reconcile-home',
+                        sent: request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-home" || '',
+                        text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-home" || ''] |
+                          [?length(@) <= `65536` && regex_match('^[\w ,:/>.*=\n-]*$', @)] | @[0] || '')
+                      },
+                      {
                         key: 'reconcile-history',
                         sent: request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-history" || '',
                         text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-history" || ''] |
-                          [?length(@) <= `32768` && regex_match('^[\w ,:/>.\n-]*$', @)] | @[0] || '')
+                          [?length(@) <= `32768` && regex_match('^[\w ,:/>.*=\n-]*$', @)] | @[0] || '')
                       }
                     ] | [?text != sent].{path: join('', ['/metadata/annotations/$(INGRESS_RECONCILER_ANNOTATION_PREFIX)~1', key]), text: text}
               - name: patches
                 variable:
                   jmesPath: >-
                     [
-                      judged[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
+                      resolved[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
                       (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
                     ][]
             preconditions:
@@ -632,7 +668,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "dde91d11eceb"
+    ingress-reconciler/revision: "13a241c4b7bc"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -878,6 +914,7 @@ spec:
                 id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
                 pattern: pattern, strategy: strategy, wait: wait,
                 selectorID: lookup(`{{ selectors.id }}`, settings[0]), bound: lookup(`{{ selectors.bound }}`, settings[0]) == 'yes',
+                group: join(' ', [lookup(`{{ selectors.id }}`, settings[0]), truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
                 stored: before.name || '', inUse: before.name || name,
                 newAndNamed: !(before.name) && name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) &&
                   !contains(`{{ newGiven[].key }}`, join('-', ['match-labels', id])),
@@ -891,6 +928,11 @@ spec:
         - name: recordedClusters
           variable:
             jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
+        - name: recordedServices
+          variable:
+            jmesPath: >-
+              reverse(stateLines)[].{group: truncate(@, `17`), name: split(@, ' ')[3]} |
+              object_from_lists([].group, [].not_null(name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) && name || ''))
         - name: gitOpsDryRun
           variable:
             jmesPath: >-
@@ -909,23 +951,21 @@ spec:
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
-        # "facts" holds each one's creation time and likeness, as the record has them.
+        # "ranks" holds each one's number of labels and creation time.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || '$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge' }},!$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]),
                 entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
                 regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
                 oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
                 clusters: object_from_lists([?cluster].name, [?cluster].cluster),
-                facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
-                  join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
-                    truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
+                ranks: object_from_lists([].name, [].join(' ', [to_string(add(`100000`, length(labels))), created || '-'])),
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
                 newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
@@ -1089,6 +1129,7 @@ spec:
                 among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
               })[].merge(@, {
                 cluster: lookup(`{{ tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                recorded: lookup(`{{ recordedServices }}`, slot.group) || '',
                 head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
                 tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
               })[].merge(@, {
@@ -1096,30 +1137,20 @@ spec:
                   join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
               })[].merge(slot, {
                 labelled: order != '', found: length(candidates), first: candidates[0] || '',
-                firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                matched: length(candidates) == `1` || length(candidates) > `1` && slot.strategy != 'unique',
+                firstRank: lookup(list.ranks, candidates[0] || '') || ' ', ownRank: lookup(list.ranks, slot.inUse) || ' ',
                 firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
                 named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
                 offered: slot.offer && contains(candidates, slot.offer),
-                offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                offerCluster: lookup(list.clusters, slot.offer || '') || '', namedCluster: lookup(list.clusters, slot.name) || '',
+                recorded: {name: recorded, fits: contains(candidates, recorded), cluster: lookup(list.clusters, recorded) || ''},
                 cluster: cluster, oneTenantService: list.oneTenantService,
                 inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
                 rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
               })
-        # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
-        # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
-        - name: resolved
-          variable:
-            value: {found: "{{ found }}"}
-            jmesPath: >-
-              found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
-                offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
-                current && (!rerun || strategy == 'sticky' ||
-                    contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
-                  {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
-                {choice: first, choiceCluster: firstCluster, facts: firstFacts})
         - name: suspects
           variable:
-            jmesPath: resolved[?newAndNamed && choice && !named].name | sort(keys(object_from_lists(@, @)))
+            jmesPath: found[?newAndNamed && matched && !named].name | sort(keys(object_from_lists(@, @)))
         - name: named0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?fieldSelector=metadata.name={{ suspects[0] || 'placeholder' }}
@@ -1193,7 +1224,7 @@ spec:
             jmesPath: "[{{ namedNames }}, suspects[16:]][]"
         - name: judged
           variable:
-            jmesPath: "resolved[].merge(@, {stray: newAndNamed && choice != '' && !named && contains(`{{ strays }}`, name)})"
+            jmesPath: "found[].merge(@, {stray: newAndNamed && matched && !named && contains(`{{ strays }}`, name)})"
         - name: unchanged
           variable:
             jmesPath: >-
@@ -1205,7 +1236,7 @@ spec:
           variable:
             value: {unchanged: "{{ unchanged }}", fault: "{{ fault }}", judged: "{{ judged }}"}
             jmesPath: >-
-              !unchanged && fault || join('', judged[?stray || (!named || !choice) && !(wait && newAndNamed)] | [:1].join('', [
+              !unchanged && fault || join('', judged[?stray || (!named || !matched) && !(wait && newAndNamed)] | [:1].join('', [
                 id, ': selector "', lookup(`{{ selectors.text }}`, selector), '" in namespace {{ request.namespace }}',
                 stray && join('', [' does not match Service ', name, ', which the backend names: write placeholder to have a Service chosen, ',
                   'or set $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-match-labels-', id, ' to "-" to keep this one']) ||
@@ -1213,8 +1244,10 @@ spec:
                   join('', [' matches Services of several tenant clusters (', rivals, '): add cluster.x-k8s.io/cluster-name to the selector']) ||
                 inOtherCluster && join('', [' matches only Services of other tenant clusters than ', cluster, ', which it belongs to: ',
                   'to move between clusters, name them in the selector, as in cluster.x-k8s.io/cluster-name in (blue, green)']) ||
-                found > `0` && !choice && join('', [' matches ', to_string(found),
+                found > `0` && !matched && join('', [' matches ', to_string(found),
                   ' Services, and strategy unique needs exactly one: narrow the selector, or remove the other Services']) ||
+                found > `1` && !strategy && join('', [' matches ', to_string(found),
+                  ' Services, and none was chosen: write the name of one in the backend, or narrow the selector']) ||
                 found > `0` &&
                   ' does not match the Service that the backend names: try again. If this lasts, policy ingress-reconciler-classic-resolve did not see the annotation: it is missing, a later policy adds the annotation, or a generate rule of Kyverno makes the route. For the last two, set $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-on-no-match: wait' ||
                 !labelled &&
@@ -1242,7 +1275,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "dde91d11eceb"
+    ingress-reconciler/revision: "13a241c4b7bc"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -1492,6 +1525,7 @@ spec:
                 id: id, pointer: pointer, name: name, port: port, selector: settings[0], search: search,
                 pattern: pattern, strategy: strategy, wait: wait,
                 selectorID: lookup(`{{ selectors.id }}`, settings[0]), bound: lookup(`{{ selectors.bound }}`, settings[0]) == 'yes',
+                group: join(' ', [lookup(`{{ selectors.id }}`, settings[0]), truncate(sha256(join('|', [port, pattern, strategy])), `6`)]),
                 stored: before.name || '', inUse: before.name || name,
                 newAndNamed: !(before.name) && name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) &&
                   !contains(`{{ newGiven[].key }}`, join('-', ['match-labels', id])),
@@ -1505,6 +1539,11 @@ spec:
         - name: recordedClusters
           variable:
             jmesPath: reverse(stateLines)[*].split(@, ' ') | [?@[2] != '-'] | object_from_lists([*][0], [*][2])
+        - name: recordedServices
+          variable:
+            jmesPath: >-
+              reverse(stateLines)[].{group: truncate(@, `17`), name: split(@, ' ')[3]} |
+              object_from_lists([].group, [].not_null(name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) && name || ''))
         - name: wanted
           variable:
             jmesPath: "fault == '' && governed[?!strategy] || `[]`"
@@ -1518,23 +1557,21 @@ spec:
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
-        # "facts" holds each one's creation time and likeness, as the record has them.
+        # "ranks" holds each one's number of labels and creation time.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || '$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge' }},!$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]), headless: spec.clusterIP == 'None',
+                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]),
                 entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
                 regex_match('^[^/]*/(cluster-name|tenant-service-name|tenant-service-namespace)=', @)]}) | {
                 oneTenantService: !([?length(tenant) != `3`]) && length(object_from_lists([].join(',', tenant), [].name)) == `1`,
                 clusters: object_from_lists([?cluster].name, [?cluster].cluster),
-                facts: object_from_lists([].name, [].join(' ', [created || '-', length(labels) > `32` && '-' ||
-                  join('', [length(tenant) == `3` && 't' || headless && 'h' || 'l',
-                    truncate(sha256(join(',', length(tenant) == `3` && tenant || labels)), `12`)])])),
+                ranks: object_from_lists([].name, [].join(' ', [to_string(add(`100000`, length(labels))), created || '-'])),
                 first: join('', [].entry),
                 oldest: join('', sort_by([*], &created)[].entry),
                 newest: join('', reverse(sort_by(reverse(@), &created))[].entry)
@@ -1698,6 +1735,7 @@ spec:
                 among: sort(keys(object_from_lists(values(list.clusters), values(list.clusters))))
               })[].merge(@, {
                 cluster: lookup(`{{ tenancies }}`, slot.selectorID) || length(among) == `1` && among[0] || '',
+                recorded: lookup(`{{ recordedServices }}`, slot.group) || '',
                 head: join('', [';(', replace_all(slot.pattern || '*', '*', '[^,;]*'), '),@']),
                 tail: join('', [',([^;]*,)?(', slot.port, '|\*),[^;]*|;[^;]*'])
               })[].merge(@, {
@@ -1705,32 +1743,22 @@ spec:
                   join('', [head, slot.bound && join('', ['(?:', replace_all(cluster, '.', '[.]'), ')?']) || '[^,;]*', tail]), order, '$1 '), ' ')[?@]
               })[].merge(slot, {
                 labelled: order != '', found: length(candidates), first: candidates[0] || '',
-                firstFacts: lookup(list.facts, candidates[0] || '') || '', ownFacts: lookup(list.facts, slot.inUse) || '',
+                matched: length(candidates) == `1` || length(candidates) > `1` && slot.strategy != 'unique',
+                firstRank: lookup(list.ranks, candidates[0] || '') || ' ', ownRank: lookup(list.ranks, slot.inUse) || ' ',
                 firstCluster: lookup(list.clusters, candidates[0] || '') || '', ownCluster: lookup(list.clusters, slot.inUse) || '',
                 named: contains(candidates, slot.name), current: contains(candidates, slot.inUse),
                 offered: slot.offer && contains(candidates, slot.offer),
-                offerCluster: lookup(list.clusters, slot.offer || '') || '', offerFacts: lookup(list.facts, slot.offer || '') || '',
+                offerCluster: lookup(list.clusters, slot.offer || '') || '', namedCluster: lookup(list.clusters, slot.name) || '',
+                recorded: {name: recorded, fits: contains(candidates, recorded), cluster: lookup(list.clusters, recorded) || ''},
                 cluster: cluster, oneTenantService: list.oneTenantService,
                 inOtherCluster: !candidates && among && regex_match('[a-z0-9]', regex_replace_all(join('[^,;]*', [head, tail]), order, '$1')),
                 rivals: !candidates && join(', ', length(list.clusters) > `256` && [among[0], among[-1]] || among[:8])
               })
-        # A slot gets the proposal, else its stored Service, else the strategy's choice. No readiness is
-        # read. Under sticky, or in a tie of creation times, the strategy itself keeps the Service in use.
-        - name: resolved
+        - name: warning
           variable:
             value: {found: "{{ found }}"}
             jmesPath: >-
-              found[].merge(@, strategy == 'unique' && found > `1` && {choice: ''} ||
-                offered && {choice: offer, choiceCluster: offerCluster, facts: offerFacts} ||
-                current && (!rerun || strategy == 'sticky' ||
-                    contains(['newest', 'oldest'], strategy) && truncate(ownFacts, `20`) == truncate(firstFacts, `20`)) &&
-                  {choice: inUse, choiceCluster: ownCluster, facts: ownFacts} ||
-                {choice: first, choiceCluster: firstCluster, facts: firstFacts})
-        - name: warning
-          variable:
-            value: {resolved: "{{ resolved }}"}
-            jmesPath: >-
-              join('', resolved[?found > `1` && !oneTenantService] | [:1].join('', [
+              join('', found[?found > `1` && !oneTenantService] | [:1].join('', [
                 id, ': selector "', lookup(`{{ selectors.text }}`, selector), '" in namespace {{ request.namespace }}', ' matches ', to_string(found),
                 ' Services: unless one replaces the others, narrow the selector, or set $(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-strategy to choose'
               ]))
