@@ -66,10 +66,13 @@ func (g *Group) recordStands(witness *Choice) bool {
 	if recorded == "" || witness.WasPinned || witness.Bridge != "" {
 		return false
 	}
-	service := witness.Candidate(recorded)
-	madeAgain := recorded == g.Home.Service && !g.Home.Is(service)
-	isCandidate := service != nil && !madeAgain && witness.Options.Strategy == ""
+	isCandidate := witness.Options.Strategy == "" && g.stillHas(witness.Candidate(recorded))
 	return isCandidate || witness.MayHaveBeenOn(recorded)
+}
+
+// stillHas is false for nil, and for a Service that has only the name of the home Service, having been made again.
+func (g *Group) stillHas(service *catalog.Service) bool {
+	return service != nil && (service.Name != g.Home.Service || g.Home.Is(service))
 }
 
 // witnesses returns the slots that can tell which Service the group is on: the stored ones that had
