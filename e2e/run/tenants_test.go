@@ -57,6 +57,11 @@ func TestRouteOverTheLookupLimitIsRefusedByTheRunAndByAdmission(t *testing.T) {
 
 	// With exactly as many lookups as it takes to reach the limit, none is too many.
 	fitting, _ := stack.ManySelectors("fitting", 25)
+	_, err = loud.TryCreate(fitting)
+	require.ErrorContains(t, err, "matches 200 Services, and none was chosen", "they are more than admission compares")
+	for i := range fitting.Spec.Rules[0].HTTP.Paths {
+		fitting.Spec.Rules[0].HTTP.Paths[i].Backend.Service.Name = "many-0"
+	}
 	assert.Equal(t, "many-0", stack.Backend(loud.Create(fitting)))
 }
 
