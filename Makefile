@@ -13,7 +13,7 @@ E2E := go test -tags e2e -count=1 -timeout 60m -p $(JOBS)
 # The packages of SUITE, or else of the given suites.
 suites = $(addprefix ./e2e/,$(or $(SUITE),$(1)))
 
-.PHONY: help build generate demo test test-unit test-e2e test-policy test-compat test-ship fuzz bench lint image dist
+.PHONY: help build generate demo test test-unit test-e2e test-policy test-compat test-ship simulate fuzz bench lint image dist
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -48,6 +48,9 @@ test-compat: ## Run the conformance table on Kyverno 1.13 and 1.18. Linux only.
 	go mod download
 	scripts/in-netns.sh $(E2E) ./e2e/admission -run Conformance -kyverno 1.13
 	$(E2E) ./e2e/admission -run 'Conformance|FailedLookup' -kyverno 1.18
+
+simulate: ## Check the invariants of the choice over 100,000 random stories.
+	go test -count=1 -timeout 30m ./e2e/simulation -stories 100000 $(ARGS)
 
 fuzz: ## Fuzz the selector parser against labels.Parse for a minute.
 	go test ./selector/route -run '^$$' -fuzz FuzzParseSelector -fuzztime 1m

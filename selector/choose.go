@@ -55,7 +55,7 @@ func newChooser(in Input) *chooser {
 	return c
 }
 
-// Choose applies the rules of docs/choice.md until none moves the slots. The input has at least one candidate.
+// Choose applies the rules of docs/rules.md until none moves the slots. The input has at least one candidate.
 func Choose(in Input) Result { return newChooser(in).choose() }
 
 func (c *chooser) choose() Result {

@@ -48,7 +48,7 @@ groups:
         for: 1h
         labels: {severity: warning, namespace: "{{ $labels.ingress_namespace }}"}
         annotations:
-          summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} matches a look-alike of its Service, and has no strategy."
+          summary: "{{ $labels.kind }} {{ $labels.ingress_namespace }}/{{ $labels.ingress }} also matches a Service that is no successor, and has no strategy."
           runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerambiguousbackend
       - alert: IngressReconcilerPinnedTooLong
         expr: >-

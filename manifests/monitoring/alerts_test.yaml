@@ -142,7 +142,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: ingress-reconciler, ingress_namespace: a, ingress: web, kind: Ingress, namespace: a, severity: warning}
             exp_annotations:
-              summary: Ingress a/web matches a look-alike of its Service, and has no strategy.
+              summary: Ingress a/web also matches a Service that is no successor, and has no strategy.
               runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerambiguousbackend
   - name: AmbiguousBackend stays quiet in a rollout
     interval: 1m
