@@ -85,7 +85,7 @@ func TestFleetIsAdoptedWithOneCommandAndOneApply(t *testing.T) {
 			case 1:
 				rule.HTTP.Paths = append(rule.HTTP.Paths, stack.Path("/api", name+"-api-5d8f"))
 			case 2:
-				ns.PutService(stack.Headless(name+"-headless", labels+"web"))
+				ns.PutService(stack.Headless(name+"-headless", labels+"web,variant=headless"))
 			case 3:
 				ingress.Spec.Rules = append(ingress.Spec.Rules, suite.PlainIngress(name+"-api", name+"-api-5d8f").Spec.Rules[0])
 				ingress.Spec.DefaultBackend = new(stack.Path("", "a3f9").Backend)
