@@ -74,7 +74,8 @@ func TestFleetIsAdoptedWithOneCommandAndOneApply(t *testing.T) {
 		namespaces = append(namespaces, ns)
 		ns.AddService("a3f9", "cluster.x-k8s.io/cluster-name=prod,cluster.x-k8s.io/tenant-service-name=relay,cluster.x-k8s.io/tenant-service-namespace=web")
 		for i := range 10 {
-			name := fmt.Sprint("app", i)
+			// A digit would make the name a generated one, on which adopt does not select.
+			name := fmt.Sprintf("app-%c", 'a'+i)
 			labels := "helm.sh/chart=app-1.2.3,app.kubernetes.io/managed-by=Helm,app.kubernetes.io/instance=" + name + ",app.kubernetes.io/name="
 			ns.AddService(name, labels+"web")
 			ns.AddService(name+"-api-5d8f", labels+"api")
@@ -103,11 +104,11 @@ func TestFleetIsAdoptedWithOneCommandAndOneApply(t *testing.T) {
 	assert.Equal(t, before, specs())
 	result := suite.Run(t, 0, "--annotation-prefix=acme.com")
 	assert.Equal(t, 30, result.Summary["current"])
-	assert.Equal(t, "letsencrypt", namespaces[0].Get("app1").Annotations["cert-manager.io/cluster-issuer"])
-	assert.Contains(t, namespaces[0].Get("app1").Annotations["acme.com/backend-match-by-path"], "/api: ")
+	assert.Equal(t, "letsencrypt", namespaces[0].Get("app-b").Annotations["cert-manager.io/cluster-issuer"])
+	assert.Contains(t, namespaces[0].Get("app-b").Annotations["acme.com/backend-match-by-path"], "/api: ")
 
-	namespaces[0].ReplaceService("app1-api-5d8f", "app1-api-91c3", "app.kubernetes.io/instance=app1,app.kubernetes.io/name=api")
-	assert.Contains(t, suite.AsAdmin(t, 3, "adopt", "-A", "--reverse"), "app1: path-1: Service app1-api-5d8f does not exist")
+	namespaces[0].ReplaceService("app-b-api-5d8f", "app-b-api-91c3", "app.kubernetes.io/instance=app-b,app.kubernetes.io/name=api")
+	assert.Contains(t, suite.AsAdmin(t, 3, "adopt", "-A", "--reverse"), "app-b: path-1: Service app-b-api-5d8f does not exist")
 	assert.Equal(t, 1, suite.Run(t, 0, "--annotation-prefix=acme.com").Summary["repaired"])
 	before = specs()
 	suite.Paste(t, t.TempDir(), "ingress-reconciler adopt -A --reverse | kubectl apply -f -")
