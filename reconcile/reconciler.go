@@ -1,6 +1,7 @@
 // Package reconcile lists annotated routes, decides which have gone stale,
 // stamps those so that Kyverno runs again, verifies the replies, and reports.
-// It never writes a route's spec. docs/architecture.md follows a route through it.
+// It writes a route's spec only while Kyverno is down.
+// docs/architecture.md follows a route through it.
 package reconcile
 
 import (

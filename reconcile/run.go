@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/events"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/probe"
@@ -37,6 +38,7 @@ type run struct {
 	ledger    *ledger
 	firstPass *firstPass
 	events    *events.Writer
+	kyverno   *direct.Kyverno
 
 	// listed is closed once every list has been made and, in a watch, asked for its changes.
 	listed chan struct{}
@@ -71,11 +73,13 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 	pass := newFirstPass(options.Progress)
 	results := newLedger(pass, announcer{log: options.Log, events: eventWriter, dryRun: options.DryRun})
 
+	kyverno := direct.NewKyverno(ctx, client, scope)
 	repairer := &repair.Repairer{
 		Scope:       scope,
 		DryRun:      options.DryRun,
 		Client:      client,
 		Refresher:   source.NewRefresher(scope, client, inputs),
+		Kyverno:     kyverno,
 		Recorder:    results,
 		Observe:     observe,
 		TurnTimeout: turnTimeout,
@@ -100,6 +104,7 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 		ledger:      results,
 		firstPass:   pass,
 		events:      eventWriter,
+		kyverno:     kyverno,
 		listed:      make(chan struct{}),
 		syncer: &syncer{
 			scope:     scope,
@@ -174,7 +179,9 @@ func (r *run) report(repairsSince time.Time, cutShort error) report.Report {
 	if cutShort != nil && result.Summary()[report.Deferred] > 0 {
 		errs = append(errs, fmt.Errorf("stopped before every repair was made: %w", cutShort))
 	}
-	result.Err = errors.Join(errs...)
+	down := r.kyverno.DownSince(repairsSince)
+	result.KyvernoDown = down != nil
+	result.Err = errors.Join(append(errs, down)...)
 	result.Partial = partial
 	result.Ended = time.Now()
 	result.Duration = r.firstPass.duration()

@@ -97,6 +97,9 @@ func (s *syncer) sync(ctx context.Context, namespace string, current snapshot.Sn
 		s.cache.Release(namespace)
 	}
 	current.Seen = s.observe(namespace)
+	if at := slices.IndexFunc(routes, func(r *snapshot.Route) bool { return !r.Retired() }); at >= 0 && !s.scope.Skips(namespace) {
+		s.repairer.Kyverno.Witness(&routes[at].Route)
+	}
 	var needs followUp
 	for _, route := range routes {
 		p, planned := s.plan(ctx, route, current)

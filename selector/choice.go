@@ -29,6 +29,8 @@ type Choice struct {
 	Next *catalog.Service
 	// Home is that of the slot's group. It is zero for a canary, and under a strategy.
 	Home record.Home
+	// Canary is whether the slot is on another candidate than its group, as it was written.
+	Canary bool
 	// NoMatch gives the slot, selector, namespace, cause and cure if nothing was chosen, or the pinned Service is of no use.
 	NoMatch string
 	// Unready says which backend has no ready endpoint, unless the slot takes any.

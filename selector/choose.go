@@ -92,12 +92,11 @@ func (c *chooser) step(current *catalog.Service) Result {
 }
 
 // firstHome chooses for a new group, among the candidates whose labels all the others have too. It takes
-// the lowest name of those that are ready, and then the newest that is alike. It is nil if there is none.
+// the lowest name of those that are ready and not drained, and then the newest that is alike. It is nil if there is none.
 func (c *chooser) firstHome() *catalog.Service {
 	pool := Plainest(c.Match)
-	if ready := catalog.Filter(pool, c.Ready); len(ready) > 0 {
-		pool = ready
-	}
+	pool = catalog.Prefer(catalog.Filter(pool, c.Ready), pool)
+	pool = catalog.Prefer(catalog.Undrained(pool), pool)
 	if len(pool) == 0 {
 		return nil
 	}
@@ -115,12 +114,14 @@ func (c *chooser) plannedMove(current *catalog.Service) Result {
 	unheld := catalog.Filter(preferred, func(s *catalog.Service) bool { return !c.probeHold(current, s).byProbe })
 	target := cmp.Or(c.firstThatAnswers(unheld), c.firstThatAnswers(preferred))
 	if target == nil {
-		return Result{}
+		return Result{Hold: drainHold(c.Match, current)}
 	}
 	if hold := c.hold(current, target); hold.Reason != "" {
 		return Result{Hold: hold, Expires: hold.Until}
 	}
 	switch {
+	case current.Drained:
+		return Result{Service: target, Why: record.ByDrain}
 	case c.Options.Strategy != "":
 		return Result{Service: target, Why: record.ByStrategy}
 	case c.Succeeds(target, current):
@@ -132,7 +133,12 @@ func (c *chooser) plannedMove(current *catalog.Service) Result {
 
 // preferred returns the Services of a pool that a planned move would leave the current one for, the best
 // first. With no strategy, those are the home Service and the eligible ones that are closer, and then successors.
+// A drained Service is never preferred, and is left as if it did not answer.
 func (c *chooser) preferred(current *catalog.Service, pool []*catalog.Service) []*catalog.Service {
+	pool = catalog.Undrained(pool)
+	if current.Drained {
+		return c.inOrder(c.eligible(current, pool))
+	}
 	if c.Options.Strategy != "" {
 		return c.inOrder(catalog.Filter(pool, func(s *catalog.Service) bool { return c.Outranks(s, current) }))
 	}
@@ -160,8 +166,9 @@ func (c *chooser) eligible(current *catalog.Service, pool []*catalog.Service) []
 //
 //  1. the closest to home, ready or not
 //  2. one that answers
-//  3. the home Service, then the newest; or else the strategy's choice
-//  4. the lowest name
+//  3. one that is not drained
+//  4. the home Service, then the newest; or else the strategy's choice
+//  5. the lowest name
 func (c *chooser) inOrder(pool []*catalog.Service) []*catalog.Service {
 	if len(pool) < 2 {
 		return pool
@@ -179,7 +186,13 @@ func (c *chooser) inOrder(pool []*catalog.Service) []*catalog.Service {
 		}
 	}
 	return slices.SortedFunc(slices.Values(pool), func(a, b *catalog.Service) int {
-		return cmp.Or(cmp.Compare(distance[a], distance[b]), trueFirst(answers[a], answers[b]), preference(a, b), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(distance[a], distance[b]),
+			trueFirst(answers[a], answers[b]),
+			trueFirst(!a.Drained, !b.Drained),
+			preference(a, b),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 }
 

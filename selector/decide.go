@@ -54,6 +54,7 @@ func Decide(stored *route.Route, services catalog.Catalog, seen Observation) Dec
 	for i := range decision.Slots {
 		if slot := &decision.Slots[i]; slot.Options.Strategy.Spreads() && slot.NoMatch == "" {
 			slot.Chosen = slot.ReadyList(slot.IsReady)
+			slot.Hold = drainHold(slot.Match, slot.Chosen...)
 		}
 	}
 	for _, g := range memory.groups {
@@ -103,10 +104,11 @@ func (d *Decision) chooseFor(g *Group, seen Observation) {
 	// Slots that start from the same Service end alike, however many there are.
 	outcomes := map[string]Choice{}
 	for _, slot := range g.Slots {
+		slot.Canary = g.IsCanary(slot)
 		switch {
 		case slot.NoMatch != "":
 			continue
-		case g.IsCanary(slot):
+		case slot.Canary && !slot.Candidate(slot.Current()).Drained:
 			slot.Chosen = []*catalog.Service{slot.Candidate(slot.Current())}
 			continue
 		}
@@ -119,7 +121,7 @@ func (d *Decision) chooseFor(g *Group, seen Observation) {
 		slot.take(outcome, in.Service)
 	}
 	for _, slot := range g.Slots {
-		if len(slot.Chosen) > 0 && !slot.FollowsPin() && !g.IsCanary(slot) {
+		if len(slot.Chosen) > 0 && !slot.FollowsPin() && !slot.Canary {
 			g.Line.Service = slot.Chosen[0].Name
 			g.Home = slot.Home
 			break
@@ -128,9 +130,9 @@ func (d *Decision) chooseFor(g *Group, seen Observation) {
 }
 
 // startOf names the Service from which the choice for a slot starts. That is its group's, unless the
-// whole group is pinned, or a strategy takes each slot from where it is.
+// whole group is pinned, it is a canary on a drained Service, or a strategy takes each slot from where it is.
 func (g *Group) startOf(slot *Choice) string {
-	if g.Leader() == nil || slot.Options.Strategy != "" {
+	if g.Leader() == nil || slot.Canary || slot.Options.Strategy != "" {
 		return cmp.Or(slot.Current(), g.Service)
 	}
 	return g.Service

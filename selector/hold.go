@@ -23,7 +23,7 @@ const (
 
 // Hold is what keeps a slot from a planned move. The zero value holds nothing.
 type Hold struct {
-	// Service is the one that the slot is to move to.
+	// Service is the one that the slot is to move to. It is nil if there is none to leave a drained one for.
 	Service *catalog.Service
 	// Reason says what is missing, and until when if time alone ends it.
 	Reason string
@@ -52,6 +52,16 @@ func (c *chooser) hold(current, target *catalog.Service) Hold {
 	hold.probeAlone = sooner.Reason == "" && failure.Reason == ""
 	hold.Reason = fmt.Sprintf("%s: the move from %s to %s is held: %s", c.Slot.ID, current.Name, target.Name, hold.Reason)
 	return hold
+}
+
+// drainHold is for a slot that stays on these Services for want of others.
+func drainHold(m *catalog.Match, inUse ...*catalog.Service) Hold {
+	for _, service := range inUse {
+		if service.Drained {
+			return Hold{Reason: fmt.Sprintf("%s: Service %s is drained, and no other that the slot may use is ready", m.Slot.ID, service.Name)}
+		}
+	}
+	return Hold{}
 }
 
 func (c *chooser) pauseHold() Hold {

@@ -41,6 +41,8 @@ type Case struct {
 	// Stored is nil for a CREATE.
 	Stored  *Route `json:"stored,omitempty"`
 	Request Route  `json:"request"`
+	// Writer is the field manager of the request.
+	Writer string `json:"writer,omitempty"`
 	// Early has the stored route created before the Services, and not after them.
 	Early bool `json:"early,omitempty"`
 

@@ -45,6 +45,7 @@ func Random(seed uint64, count int, features bool) []Case {
 			c.Request = g.editRules(g.edit(c.Request.clone()))
 		}
 		g.addChoice(&c)
+		g.addCommands(&c)
 		cases[i] = c
 	}
 	return cases
@@ -82,6 +83,9 @@ func (g generator) services() []Service {
 			if g.chance(65) {
 				labels = append(labels, key+"="+g.pick(labelValues...))
 			}
+		}
+		if g.chance(12) {
+			labels = append(labels, "myorg.io/drain=true")
 		}
 		if g.chance(5) {
 			labels = append(labels, "myorg.io/bridge=true")

@@ -8,7 +8,7 @@ import (
 // addReleases gives a world's Services the labels of one app's releases, twins and previews.
 func (g generator) addReleases(services []Service) {
 	lasting := []string{"", "", "", "", "build=1", "build=2", "color=blue", "color=Green", "color=red", "preview=true", "id=a-zhstq", "id=a-crypt", "id="}
-	ofTools := []string{"", "", "", "helm.sh/chart=web-1", "chart=x", "app.kubernetes.io/version=a", "velero.io/backup-name=b", "myorg.io/drain=false"}
+	ofTools := []string{"", "", "", "helm.sh/chart=web-1", "chart=x", "app.kubernetes.io/version=a", "velero.io/backup-name=b", "myorg.io/drain=false", "myorg.io/drain=true", "myorg.io/drain=true"}
 	// In some worlds every Service has an instance, so that none need be the plainest.
 	instances := strings.Fields(g.pick("", "", "", "prod prod pr-7", "a b"))
 	for i := range services {

@@ -46,11 +46,12 @@ func (c Case) Predict() Result {
 	var stored *route.Route
 	if c.Stored != nil {
 		stored = new(resolver.FromObject(c.Object(*c.Stored)))
+		stored.Generation = 1
 		if !c.Early {
 			stored.Created = math.MaxInt64
 		}
 	}
-	return Admit(resolver, c.Object(c.Request), stored, c.catalog())
+	return AdmitAs(c.Writer, resolver, c.Object(c.Request), stored, c.catalog())
 }
 
 func (c Case) catalog() catalog.Catalog {
@@ -78,7 +79,13 @@ func (c Case) catalog() catalog.Catalog {
 
 // Admit stands in for the policies. It rewrites the request, unless it refuses it.
 func Admit(resolver route.Config, request stack.Object, stored *route.Route, catalog catalog.Catalog) Result {
+	return AdmitAs("", resolver, request, stored, catalog)
+}
+
+// AdmitAs is Admit for a request with a field manager.
+func AdmitAs(writer string, resolver route.Config, request stack.Object, stored *route.Route, catalog catalog.Catalog) Result {
 	route := resolver.FromObject(request)
+	route.Writer = writer
 	admission := admit.Request(&route, stored, catalog)
 	result := Result{Refusal: admission.Refusal, Warning: admission.Warning, IsStamp: admission.IsStamp}
 	if admission.Refusal != "" {
@@ -92,20 +99,13 @@ func Admit(resolver route.Config, request stack.Object, stored *route.Route, cat
 			rewrite(request, d.Slot.ID, d.Owned(d.Want), len(d.Want))
 		}
 	}
-	annotations := request.GetAnnotations()
-	for key, text := range map[string]string{resolver.StateKey(): admission.Kept.State, resolver.HomeKey(): admission.Kept.Home, resolver.HistoryKey(): admission.Kept.History} {
-		switch {
-		case !route.Annotated(), text == annotations[key]:
-		case text == "":
-			delete(annotations, key)
-		default:
-			annotations[key] = text
-		}
-	}
+	admission.Annotate(request.GetAnnotations())
 	// The validating policies see the request as the mutating one has left it. That can
 	// change which tenant cluster a selector seems to belong to, if none is recorded.
 	if admission.Stale() && !admission.IsStamp {
-		validated := admit.Request(new(resolver.FromObject(request)), stored, catalog)
+		mutated := resolver.FromObject(request)
+		mutated.Writer = writer
+		validated := admit.Request(&mutated, stored, catalog)
 		result = Result{Refusal: validated.Refusal, Warning: validated.Warning}
 	}
 	if result.Refusal == "" {

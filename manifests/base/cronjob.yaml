@@ -22,8 +22,8 @@ spec:
       activeDeadlineSeconds: 180
       # The next Job is the retry. A second pod would overlap two Jobs.
       backoffLimit: 0
-      # kube-prometheus-stack alerts for as long as a failed Job exists.
-      ttlSecondsAfterFinished: 3600
+      # kube-prometheus-stack alerts once a failed Job has existed for 15 minutes.
+      ttlSecondsAfterFinished: 600
       # Wrong usage does not get better with a retry.
       podFailurePolicy:
         rules:

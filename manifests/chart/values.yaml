@@ -21,8 +21,8 @@ timeoutSeconds: 120
 # A Job starts 15 s before the last one ends, but at most one a minute: below 75 the
 # overlap shrinks, and then leaves gaps. A dead node stops repairs for up to this long.
 watchForSeconds: 75
-# How long a finished Job is kept.
-ttlSecondsAfterFinished: 3600
+# How long a finished Job is kept. From 900 on, one failed Job fires kube-prometheus's KubeJobFailed.
+ttlSecondsAfterFinished: 600
 # Connects to a Service's cluster IP before a route moves there. Only that shows
 # whether one of KubeVirt's Services can serve.
 probe: true

@@ -96,6 +96,16 @@ groups:
         annotations:
           summary: Kyverno accepts stamps without rewriting the backend.
           runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerpolicynotinforce
+      # A Job knows this only once it has had a route to write, so the next one may not.
+      - alert: IngressReconcilerKyvernoDown
+        expr: >-
+          max without (scope, instance, pod) (max_over_time(reconciliation_kyverno_down[10m]) > 0
+          and changes(reconciliation_last_run_timestamp_seconds[15m]) > 0)
+        for: 0m
+        labels: {severity: warning}
+        annotations:
+          summary: Kyverno was down, and routes were repaired without it.
+          runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerkyvernodown
       # The route has been repaired by then, and in mode schedule this is usual, so it pages nobody.
       - alert: IngressReconcilerSlowRepair
         expr: >-

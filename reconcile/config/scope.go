@@ -15,6 +15,8 @@ type Scope struct {
 	// Labels is a label selector for routes.
 	Labels       string
 	IngressClass string
+	// DirectWrites lets routes be written without Kyverno while that is down.
+	DirectWrites bool
 }
 
 // Lists returns the namespaces that are each listed by themselves, where "" stands for all.

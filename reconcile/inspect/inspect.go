@@ -1,4 +1,4 @@
-// Package inspect is what the commands ask of a cluster: the state of routes, and the writes of pins and pauses.
+// Package inspect is what the commands ask of a cluster: the state of routes, and the writes of pins, pauses and drains.
 package inspect
 
 import (
@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
@@ -28,9 +29,10 @@ import (
 
 // Inspector looks at the routes of one cluster on a person's behalf.
 type Inspector struct {
-	scope  config.Scope
-	client *kube.Client
-	dryRun bool
+	scope   config.Scope
+	client  *kube.Client
+	dryRun  bool
+	kyverno *direct.Kyverno
 }
 
 // New returns an Inspector. It makes no request. With a dry run, it stores nothing.
@@ -39,7 +41,11 @@ func New(cluster *rest.Config, scope config.Scope, dryRun config.DryRun) (*Inspe
 	if err != nil {
 		return nil, fmt.Errorf("make an API client: %w", err)
 	}
-	return &Inspector{scope: scope, client: client, dryRun: dryRun != config.DryRunNone}, nil
+	// A command is soon over, so it never tries Kyverno again.
+	over, end := context.WithCancel(context.Background())
+	end()
+	kyverno := direct.NewKyverno(over, client, &scope)
+	return &Inspector{scope: scope, client: client, dryRun: dryRun != config.DryRunNone, kyverno: kyverno}, nil
 }
 
 // Inspection is one route and the Services that it may use.

@@ -5,12 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
-
-// pauseManager owns pauses, so that an apply from Git leaves them as it does pins.
-const pauseManager = config.Program + "-pause"
 
 // SetPause holds the planned moves of an inspected route, or for nil lets them go on.
 // It believes only the reply.
@@ -19,7 +16,9 @@ func (i *Inspector) SetPause(ctx context.Context, found Inspection, pause *recor
 	if pause != nil {
 		text = new(pause.String())
 	}
-	reply, err := i.annotate(ctx, found.Route, "", pauseManager, map[string]*string{i.scope.PauseKey(): text})
+	_, reply, err := i.annotateLatest(ctx, found, route.PauseManager, func(Inspection) (map[string]*string, error) {
+		return map[string]*string{i.scope.PauseKey(): text}, nil
+	})
 	if err != nil {
 		return err
 	}

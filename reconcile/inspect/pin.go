@@ -8,18 +8,10 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/myorg/ingress-reconciler/reconcile/config"
-	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/selector"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
-
-// pinManager owns pins. No apply from Git removes a field of another manager,
-// and Flux spares all but kubectl's.
-const pinManager = config.Program + "-pin"
 
 // PinChange is what pinning or unpinning did to one slot.
 type PinChange struct {
@@ -35,19 +27,75 @@ type PinChange struct {
 	Warning string `json:"warning,omitempty"`
 }
 
+var errNoPolicy = errors.New("no Kyverno policy that knows these pins is in force here, so nothing was pinned: run ingress-reconciler doctor")
+
 // Pin pins a slot of an inspected route, or for "" all that have a selector, to a
 // Service, or for "" to the one that each names.
 func (i *Inspector) Pin(ctx context.Context, found Inspection, slotID, service string) ([]PinChange, error) {
-	pins, err := pinsFor(found, slotID, service)
-	if err != nil {
-		return nil, err
-	}
-	return i.setPins(ctx, found, pins)
+	return i.addPins(ctx, found, func(latest Inspection) (route.Pins, error) {
+		if !sameSlot(found.Route, latest.Route, slotID) {
+			return nil, errChanged
+		}
+		return pinsFor(latest, slotID, service)
+	})
 }
 
-// pinsFor returns the annotations of a pin. Their keys carry the slots' numbers, so a path
-// that is added later is not pinned, and one that moves is refused.
-func pinsFor(found Inspection, slotID, service string) (map[string]string, error) {
+// Undo pins each slot of an inspected route's last move to the Service that it left. It
+// says why any of them cannot go back, and fails if none can.
+func (i *Inspector) Undo(ctx context.Context, found Inspection) (changes []PinChange, obstacles []string, err error) {
+	pins, obstacles, err := undoPins(found)
+	if err != nil {
+		return nil, nil, err
+	}
+	changes, err = i.addPins(ctx, found, func(latest Inspection) (route.Pins, error) {
+		// A later move is not the one that the user has seen.
+		if !sameSpec(found.Object, latest.Object) {
+			return nil, errChanged
+		}
+		return pins, nil
+	})
+	return changes, obstacles, err
+}
+
+// Unpin removes the pin of a slot of an inspected route, or for "" all its pins, whether a command or a user wrote them.
+func (i *Inspector) Unpin(ctx context.Context, found Inspection, slotID string) ([]PinChange, error) {
+	isNamed := func(pin route.Pin) bool { return slotID == "" || pin.Slot == slotID }
+	hasPin := slices.ContainsFunc(found.Route.Pins, isNamed) || len(found.Route.PinKeys(slotID)) > 0
+	exists := slices.ContainsFunc(found.Route.Slots, func(s route.Slot) bool { return s.ID == slotID })
+	switch plain := i.scope.PinKey(""); {
+	case slotID != "" && found.Object.GetAnnotations()[plain] != "":
+		return nil, fmt.Errorf("%s pins every slot: leave out --slot", plain)
+	case slotID != "" && !exists && !hasPin:
+		return nil, fmt.Errorf("%q is not one of its slots: status -o wide shows them", slotID)
+	case !hasPin:
+		return []PinChange{}, nil
+	}
+	i.kyverno.Check(ctx, found.Route)
+	return i.changePins(ctx, found, func(latest Inspection) (map[string]*string, error) {
+		if !sameSlot(found.Route, latest.Route, slotID) {
+			return nil, errChanged
+		}
+		annotations := i.pinAnnotation(slices.DeleteFunc(slices.Clone(latest.Route.Pins), isNamed))
+		for _, key := range latest.Route.PinKeys(slotID) {
+			annotations[key] = nil
+		}
+		return annotations, nil
+	})
+}
+
+// sameSlot reports whether a slot's number, unless that is "", stands for the same host and path in both versions of a route.
+func sameSlot(a, b *route.Route, slotID string) bool {
+	where := func(r *route.Route) string {
+		if at := slices.IndexFunc(r.Slots, func(s route.Slot) bool { return s.ID == slotID }); at >= 0 {
+			return r.Where(&r.Slots[at])
+		}
+		return ""
+	}
+	return where(a) == where(b)
+}
+
+// pinsFor returns the pins of Pin. Without a slot they belong to the groups, except that of a canary which stays where it is.
+func pinsFor(found Inspection, slotID, service string) (route.Pins, error) {
 	r := found.Route
 	if !r.Annotated() {
 		return nil, fmt.Errorf("it has no %s annotation, so its backends stay as they are written", r.Config.Key("match-labels"))
@@ -56,7 +104,7 @@ func pinsFor(found Inspection, slotID, service string) (map[string]string, error
 	if invalid != nil {
 		return nil, invalid
 	}
-	pins := map[string]string{}
+	var pins route.Pins
 	ids := []string{}
 	for _, g := range slots {
 		name := service
@@ -76,7 +124,8 @@ func pinsFor(found Inspection, slotID, service string) (map[string]string, error
 		if fault := selector.PinFault(found.Catalog.Service(r.Namespace, name), g.Slot.Port); fault != "" {
 			return nil, fmt.Errorf("%s: Service %s %s: name another with --to", g.Slot.ID, name, fault)
 		}
-		pins[r.Config.PinKey(g.Slot.ID)] = name
+		staysApart := service == "" && isApart(found, &g)
+		pins = append(pins, g.NewPin(name, slotID == "" && !staysApart))
 	}
 	switch {
 	case len(ids) == 0:
@@ -87,96 +136,62 @@ func pinsFor(found Inspection, slotID, service string) (map[string]string, error
 	return pins, nil
 }
 
-// Undo pins each slot of an inspected route's last move to the Service that it left. It
-// says why any of them cannot go back, and fails if none can.
-func (i *Inspector) Undo(ctx context.Context, found Inspection) (changes []PinChange, obstacles []string, err error) {
-	pins, obstacles, err := undoPins(found)
-	if err != nil {
-		return nil, nil, err
-	}
-	changes, err = i.setPins(ctx, found, pins)
-	return changes, obstacles, err
+// isApart reports whether a slot is on a Service of its own: as a canary, or by a pin of that slot alone.
+func isApart(found Inspection, g *route.Governed) bool {
+	choice := found.Decision.For(g.Slot.ID)
+	return (choice != nil && choice.Canary) || (g.CommandPin.Service != "" && g.CommandPin.Group == "")
 }
 
-var errNoPolicy = errors.New("the Kyverno policy is not in force here, so nothing was pinned: run ingress-reconciler doctor")
+func (i *Inspector) pinAnnotation(pins route.Pins) map[string]*string {
+	if len(pins) == 0 {
+		return map[string]*string{i.scope.PinsKey(): nil}
+	}
+	return map[string]*string{i.scope.PinsKey(): new(pins.String())}
+}
 
-// setPins leaves no pin that no policy has carried out, since that would move the route by surprise later.
-func (i *Inspector) setPins(ctx context.Context, found Inspection, pins map[string]string) ([]PinChange, error) {
-	first := slices.IndexFunc(found.Route.Slots, func(slot route.Slot) bool { return pins[i.scope.PinKey(slot.ID)] != "" })
-	trial, err := kube.PolicyTrial(found.Route, &found.Route.Slots[first], pins)
-	if err != nil {
+// addPins leaves no pin that nothing has carried out, since that would move the route by surprise later.
+func (i *Inspector) addPins(ctx context.Context, found Inspection, added func(Inspection) (route.Pins, error)) ([]PinChange, error) {
+	if _, err := added(found); err != nil {
 		return nil, err
 	}
-	reply, err := i.write(ctx, found.Route.Kind, trial)
-	if err != nil {
-		return nil, err
+	if i.scope.Flavor == route.Classic {
+		return nil, errors.New("the classic policies have no pins: use drain, or move to the cel policies")
 	}
-	if tried := i.scope.FromObject(reply); tried.Names(kube.MadeUpName) {
+	if !i.kyverno.Check(ctx, found.Route) && errors.Is(direct.Try(ctx, i.client, found.Route).Down, direct.ErrUntouched) {
 		return nil, errNoPolicy
 	}
-
-	wanted := map[string]*string{}
-	earlier := map[string]*string{}
-	for key, name := range pins {
-		wanted[key] = &name
-		earlier[key] = nil
-		if value, had := found.Object.GetAnnotations()[key]; had {
-			earlier[key] = &value
-		}
-	}
-	changes, err := i.changePins(ctx, found, wanted)
-	if !errors.Is(err, errNoPolicy) {
+	earlier := found.Route.Pins
+	changes, err := i.changePins(ctx, found, func(latest Inspection) (map[string]*string, error) {
+		pins, err := added(latest)
+		earlier = latest.Route.Pins
+		kept := slices.DeleteFunc(slices.Clone(earlier), func(pin route.Pin) bool { return pins.Of(pin.Slot).Service != "" })
+		return i.pinAnnotation(append(kept, pins...)), err
+	})
+	if !errors.Is(err, errNoPolicy) || i.dryRun {
 		return changes, err
 	}
-	// Kyverno has gone away since the trial.
-	if _, err := i.annotate(ctx, found.Route, "", pinManager, earlier); err != nil {
+	takeBack := func(Inspection) (map[string]*string, error) { return i.pinAnnotation(earlier), nil }
+	if _, _, err := i.annotateLatest(ctx, found, route.PinManager, takeBack); err != nil {
 		return nil, fmt.Errorf("no policy carried out the pin, and it could not be removed, so run unpin: %w", err)
 	}
 	return nil, errNoPolicy
 }
 
-// Unpin removes the pin of a slot of an inspected route, or for "" all its pins.
-func (i *Inspector) Unpin(ctx context.Context, found Inspection, slotID string) ([]PinChange, error) {
-	keys := found.Route.PinKeys(slotID)
-	if slotID != "" {
-		plain := i.scope.PinKey("")
-		if found.Object.GetAnnotations()[plain] != "" {
-			return nil, fmt.Errorf("%s pins every slot: leave out --slot", plain)
-		}
-		exists := slices.ContainsFunc(found.Route.Slots, func(s route.Slot) bool { return s.ID == slotID })
-		if !exists && len(keys) == 0 {
-			return nil, fmt.Errorf("%q is not one of its slots: status -o wide shows them", slotID)
-		}
-	}
-	if len(keys) == 0 {
-		return []PinChange{}, nil
-	}
-	annotations := map[string]*string{}
-	for _, key := range keys {
-		annotations[key] = nil
-	}
-	return i.changePins(ctx, found, annotations)
-}
-
 // changePins believes only the reply.
-func (i *Inspector) changePins(ctx context.Context, found Inspection, annotations map[string]*string) ([]PinChange, error) {
-	// A move that is not yet in the record would be hidden by this one.
-	i.recordNoticed(ctx, found.Object, found.Catalog)
-	reply, err := i.annotateSameSpec(ctx, found, annotations)
+func (i *Inspector) changePins(ctx context.Context, found Inspection, edit func(Inspection) (map[string]*string, error)) ([]PinChange, error) {
+	found, reply, err := i.annotateLatest(ctx, found, route.PinManager, edit)
 	if err != nil {
 		return nil, err
 	}
-	after := new(i.scope.FromObject(reply))
-	changes, err := i.comparePins(found, after, annotations)
-	if err != nil {
-		return nil, err
+	changes, err := comparePins(found, new(i.scope.FromObject(reply)))
+	if err == nil && !i.kyverno.IsDown(found.Route) {
+		i.recordNoticed(ctx, reply, found.Catalog)
 	}
-	i.recordNoticed(ctx, reply, found.Catalog)
-	return changes, nil
+	return changes, err
 }
 
-// comparePins fails if a pin among the written annotations was not carried out.
-func (i *Inspector) comparePins(found Inspection, after *route.Route, written map[string]*string) ([]PinChange, error) {
+// comparePins fails if a new pin was not carried out.
+func comparePins(found Inspection, after *route.Route) ([]PinChange, error) {
 	seen := selector.Observation{Now: time.Now()}
 	decisionBefore := selector.Decide(found.Route, found.Catalog, seen)
 	decisionAfter := selector.Decide(after, found.Catalog, seen)
@@ -193,39 +208,15 @@ func (i *Inspector) comparePins(found Inspection, after *route.Route, written ma
 			change.Warning = selector.HealthOf(found.Catalog, after, slot, nil).Reason
 			change.Next = destinationOf(decisionAfter, slot.ID)
 		}
-		wasSet := written[i.scope.PinKey(slot.ID)] != nil
-		if wasSet && slot.Backends[0].Name != change.Pin {
+		pinChanged := change.Pin != pinOf(decisionBefore, slot.ID)
+		if pinChanged && change.Pin != "" && slot.Backends[0].Name != change.Pin {
 			return nil, errNoPolicy
 		}
-		if change.From != change.To || change.Pin != pinOf(decisionBefore, slot.ID) {
+		if change.From != change.To || pinChanged {
 			changes = append(changes, change)
 		}
 	}
 	return changes, nil
-}
-
-// maxPinAttempts bounds the writes of a pin that meet a conflict.
-const maxPinAttempts = 3
-
-// annotateSameSpec applies only to the spec that was inspected, in which the slots have the
-// numbers that the annotations carry. A write that left the spec alone, such as a run's, is no obstacle.
-func (i *Inspector) annotateSameSpec(ctx context.Context, found Inspection, annotations map[string]*string) (metav1.Object, error) {
-	route := found.Route
-	latest := found.Object
-	for range maxPinAttempts {
-		reply, err := i.annotate(ctx, route, latest.GetResourceVersion(), pinManager, annotations)
-		if !apierrors.IsConflict(err) {
-			return reply, err
-		}
-		latest, err = i.Get(ctx, route.Kind, route.Namespace, route.Name)
-		if err != nil {
-			return nil, err
-		}
-		if !sameSpec(latest, found.Object) {
-			break
-		}
-	}
-	return nil, errChanged
 }
 
 func pinOf(decision selector.Decision, slotID string) string {

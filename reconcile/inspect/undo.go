@@ -8,11 +8,12 @@ import (
 
 	"github.com/myorg/ingress-reconciler/selector"
 	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-// undoPins returns the annotations that pin each slot of the route's last move to the Service
+// undoPins returns the pins that take each slot of the route's last move to the Service
 // that it left, and says why any slot cannot go back. It fails if none can.
-func undoPins(found Inspection) (pins map[string]string, obstacles []string, err error) {
+func undoPins(found Inspection) (pins route.Pins, obstacles []string, err error) {
 	if found.Decision.Invalid != nil {
 		return nil, nil, found.Decision.Invalid
 	}
@@ -20,7 +21,6 @@ func undoPins(found Inspection) (pins map[string]string, obstacles []string, err
 	if len(moves) == 0 {
 		return nil, nil, errors.New("it has no recorded move")
 	}
-	pins = map[string]string{}
 	for _, change := range moves[0].Changes {
 		var stuck []string
 		cause := ""
@@ -29,7 +29,8 @@ func undoPins(found Inspection) (pins map[string]string, obstacles []string, err
 				stuck = append(stuck, slotID)
 				cause = obstacle
 			} else {
-				pins[found.Route.Config.PinKey(slotID)] = change.From
+				choice := found.Decision.For(slotID)
+				pins = append(pins, choice.NewPin(change.From, movedWithGroup(found, choice, change)))
 			}
 		}
 		if len(stuck) > 0 {
@@ -40,6 +41,13 @@ func undoPins(found Inspection) (pins map[string]string, obstacles []string, err
 		return nil, nil, errors.New(strings.Join(obstacles, "; "))
 	}
 	return pins, obstacles, nil
+}
+
+// movedWithGroup reports whether a change took along every slot of a slot's group, canaries aside.
+func movedWithGroup(found Inspection, slot *selector.Choice, change record.Change) bool {
+	return !slices.ContainsFunc(found.Decision.Slots, func(other selector.Choice) bool {
+		return other.Group == slot.Group && !other.Canary && !slices.Contains(change.Slots, other.Slot.ID)
+	})
 }
 
 // undoObstacle is empty if a pin takes the slot back.

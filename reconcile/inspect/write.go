@@ -2,31 +2,67 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-// annotate sets annotations under a field manager, and removes those that are nil. It applies
-// only to the given version of the route, unless that is empty.
-func (i *Inspector) annotate(
-	ctx context.Context, route *route.Route, version, manager string, annotations map[string]*string,
-) (metav1.Object, error) {
-	change, err := kube.Annotate(route, version, annotations)
+// maxAttempts bounds the writes of a command that meet a conflict, as they do beside a busy Job.
+const maxAttempts = 10
+
+// annotate sets annotations of an inspected route under a field manager, and removes those that are nil. It applies only to the version
+// that was inspected, and returns the route as admission left it. While Kyverno is down, it stores what that would have.
+func (i *Inspector) annotate(ctx context.Context, found Inspection, manager string, annotations map[string]*string) (metav1.Object, error) {
+	if !i.kyverno.IsDown(found.Route) {
+		change, err := kube.Annotate(found.Route, found.Object.GetResourceVersion(), annotations)
+		if err != nil {
+			return nil, err
+		}
+		change.FieldManager = manager
+		reply := found.Route.Kind.New()
+		err = i.client.Write(ctx, change, reply)
+		if !kube.OwnWebhookFailed(err) || !i.kyverno.Check(ctx, found.Route) {
+			return reply, err
+		}
+	}
+	if found.Unknown != nil {
+		return nil, fmt.Errorf("a direct write, which is needed as Kyverno is down, has to read the Services: %w", found.Unknown)
+	}
+	// A listed route has been stripped of its managed fields.
+	stored, err := i.Get(ctx, found.Route.Kind, found.Route.Namespace, found.Route.Name)
 	if err != nil {
 		return nil, err
 	}
-	change.FieldManager = manager
-	return i.write(ctx, route.Kind, change)
+	stored.SetResourceVersion(found.Object.GetResourceVersion())
+	request := direct.Request{Config: i.scope.Config, Annotations: annotations, Writer: manager, Services: found.Catalog}
+	return request.Write(ctx, i.client, stored.(direct.Object))
 }
 
-// write returns the route as admission left it.
-func (i *Inspector) write(ctx context.Context, kind route.Kind, change kube.Change) (metav1.Object, error) {
-	reply := kind.New()
-	if err := i.client.Write(ctx, change, reply); err != nil {
-		return nil, err
+// annotateLatest is annotate for annotations that edit works out from the route. After a conflict it inspects
+// the route again, and starts over. It also returns the inspection that the write was made from.
+func (i *Inspector) annotateLatest(
+	ctx context.Context, found Inspection, manager string, edit func(Inspection) (map[string]*string, error),
+) (before Inspection, reply metav1.Object, err error) {
+	uid := found.Object.GetUID()
+	for range maxAttempts {
+		annotations, err := edit(found)
+		if err != nil {
+			return found, nil, err
+		}
+		reply, err = i.annotate(ctx, found, manager, annotations)
+		if !kube.Conflict(err) {
+			return found, reply, err
+		}
+		found, err = i.Inspect(ctx, found.Route.Kind, found.Route.Namespace, found.Route.Name)
+		if err != nil {
+			return found, nil, err
+		}
+		if found.Object.GetUID() != uid {
+			break
+		}
 	}
-	return reply, nil
+	return found, nil, errChanged
 }

@@ -57,6 +57,7 @@ func passGauges(results report.Report, since time.Time) []prometheus.Collector {
 		gauge(durationName, "How long the last pass took.", results.Duration.Seconds()),
 		gauge(lastRunName, "When the last pass ended.", unixSeconds(results.Ended)),
 		gauge("reconciliation_last_run_success", "1 if the last pass had no error, else 0.", success),
+		gauge("reconciliation_kyverno_down", "1 if the last pass found Kyverno down, else 0.", float64(oneIf(results.KyvernoDown))),
 		gauge("reconciliation_repair_latency_seconds", "The worst time from a route going wrong to its repair.", latency.Seconds()),
 	}
 }

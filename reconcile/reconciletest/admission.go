@@ -26,12 +26,12 @@ func (s *Server) UsePolicy(inForce bool) {
 }
 
 // admit changes an object as the policy would, or returns its denial.
-func (s *Server) admit(object, stored Object) error {
-	if s.policy == nil {
+func (s *Server) admit(writer string, object, stored Object) error {
+	if s.policy == nil || writer == route.DirectManager {
 		return nil
 	}
 	before := s.policy.FromObject(stored)
-	admitted := conformance.Admit(*s.policy, object, &before, s.catalog())
+	admitted := conformance.AdmitAs(writer, *s.policy, object, &before, s.catalog())
 	if admitted.Refusal != "" {
 		return Denial(admitted.Refusal)
 	}

@@ -59,7 +59,7 @@ func (s *Server) update(r Request, stored Object) (Object, error) {
 	if object.GetResourceVersion() != stored.GetResourceVersion() {
 		return nil, r.conflict()
 	}
-	if err := s.admit(object, stored); err != nil {
+	if err := s.admit(r.URL.Query().Get("fieldManager"), object, stored); err != nil {
 		return nil, err
 	}
 	if r.Verb != "dry-run" {

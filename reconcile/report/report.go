@@ -14,8 +14,10 @@ type Report struct {
 	Ended time.Time
 	// Duration is how long the pass took.
 	Duration time.Duration
-	// Err is set if the pass could not list something, or was cut short.
+	// Err is set if the pass could not list something, was cut short, or found Kyverno down.
 	Err error
+	// KyvernoDown is whether it did the last, and so wrote routes directly.
+	KyvernoDown bool
 	// Partial is whether Results may lack routes, because a list failed.
 	Partial bool
 }

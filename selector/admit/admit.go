@@ -24,6 +24,22 @@ type Admission struct {
 	IsStamp bool
 	// Kept is the record that the route has afterwards.
 	Kept route.Record
+
+	// annotations holds, by key, the texts that the route has afterwards. An empty one is removed.
+	annotations map[string]string
+}
+
+// Annotate changes the annotations of the request as the policies do.
+func (a Admission) Annotate(annotations map[string]string) {
+	for key, text := range a.annotations {
+		switch {
+		case text == annotations[key]:
+		case text == "":
+			delete(annotations, key)
+		default:
+			annotations[key] = text
+		}
+	}
 }
 
 // admitter holds what is known of one request. Each step has a variable of the same name in policy/source.
@@ -61,6 +77,7 @@ func Request(request, stored *route.Route, services catalog.Catalog) Admission {
 	if invalid != nil {
 		admission.Invalid = invalid
 		admission.Kept = a.storedRecord()
+		admission.annotations = a.annotations(request, stored, admission)
 		if !request.SameAs(stored) {
 			admission.Refusal = invalid.Error()
 			admission.Key = invalid.Key
@@ -86,6 +103,7 @@ func Request(request, stored *route.Route, services catalog.Catalog) Admission {
 	if !a.accepted() {
 		admission.Kept = a.nextRecord()
 	}
+	admission.annotations = a.annotations(request, stored, admission)
 	admission.OverLimit = catalog.OverLimit(matches)
 	admission.Refusal = admission.OverLimit
 	if admission.Refusal == "" && !admission.IsStamp {

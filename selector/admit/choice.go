@@ -144,8 +144,12 @@ func (a *admitter) chooseByStrategy(slot *selector.Choice) *catalog.Service {
 	default:
 		pool = slot.Candidates
 	}
-	best := slices.MinFunc(pool, slot.ByStrategy)
-	if slices.Contains(pool, own) && !slot.Outranks(best, own) {
+	preferred := pool
+	if !a.classic {
+		preferred = catalog.Prefer(catalog.Undrained(pool), pool)
+	}
+	best := slices.MinFunc(preferred, slot.ByStrategy)
+	if slices.Contains(pool, own) && (slot.Options.Strategy == route.Sticky || slot.ByStrategy(best, own) == 0) {
 		return own
 	}
 	return best

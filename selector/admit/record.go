@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/myorg/ingress-reconciler/selector"
@@ -116,4 +117,55 @@ func (a *admitter) changes() (changes []record.Change) {
 		changes = append(changes, change)
 	}
 	return changes
+}
+
+// annotations returns those that the policies keep, as the route has them after the write.
+func (a *admitter) annotations(request, stored *route.Route, admission Admission) map[string]string {
+	config := request.Config
+	kept := admission.Kept
+	texts := map[string]string{config.StateKey(): kept.State, config.HomeKey(): kept.Home, config.HistoryKey(): kept.History}
+	if !a.classic {
+		texts[config.PinsKey()] = a.pins(request, stored, admission.Invalid == nil).String()
+	}
+	if stored == nil {
+		return texts
+	}
+	if request.Pause == "" && stored.Pause != "" && request.Writer != route.PauseManager {
+		texts[config.PauseKey()] = a.keptPause(stored.Pause)
+	}
+	// The guard would refuse this, though the slot may wait. A write that is refused gets the mark too, but is not stored.
+	gainsPlaceholder := slices.ContainsFunc(a.slots, func(slot selector.Choice) bool {
+		return slot.Want[0].Name == route.Placeholder && (slot.Stored == nil || slot.Stored[0].Name != route.Placeholder)
+	})
+	if gainsPlaceholder {
+		texts[config.CheckedKey()] = strconv.FormatInt(stored.Generation, 10)
+	}
+	return texts
+}
+
+// pins returns the pins of the commands under the numbers that their slots have now.
+func (a *admitter) pins(request, stored *route.Route, valid bool) (pins route.Pins) {
+	switch {
+	case valid:
+	case request.SetsPins(stored):
+		return request.Pins
+	default:
+		return stored.Pins
+	}
+	for _, slot := range a.slots {
+		if slot.CommandPin.Service != "" {
+			pins = append(pins, slot.CommandPin)
+		}
+	}
+	return pins
+}
+
+var pauseEnd = regexp.MustCompile(`^[0-9TZ:+.-]*`)
+
+// keptPause leaves out a reason that is too long, or that the classic policies cannot carry.
+func (a *admitter) keptPause(text string) string {
+	if len(text) >= route.MaxPauseBytes || (a.classic && !plainText.MatchString(text)) {
+		return pauseEnd.FindString(text)
+	}
+	return text
 }

@@ -28,6 +28,8 @@ type Service struct {
 	// the repair of a bridge reads or writes.
 	Bridge   *corev1.Service
 	Deleting bool
+	// Drained is whether it is to leave every route.
+	Drained bool
 	// NodeLocal is whether only pods on the client's node get its connections.
 	NodeLocal bool
 	// HasOtherPorts is whether some were left out of Ports.
@@ -45,6 +47,7 @@ func FromService(config route.Config, service *corev1.Service) *Service {
 		Ports:     make([]route.Port, 0, len(service.Spec.Ports)),
 		ClusterIP: service.Spec.ClusterIP,
 		Deleting:  service.DeletionTimestamp != nil,
+		Drained:   service.Labels[config.DrainLabel()] == "true",
 		NodeLocal: ptr.Deref(service.Spec.InternalTrafficPolicy, "") == corev1.ServiceInternalTrafficPolicyLocal,
 	}
 	for key, value := range service.Labels {
@@ -89,6 +92,19 @@ func (s *Service) Selectable() bool {
 func (s *Service) Exposes(port route.Port) bool {
 	_, found := s.Port(port)
 	return found
+}
+
+// Undrained returns those of a pool that are not drained.
+func Undrained(pool []*Service) []*Service {
+	return Filter(pool, func(s *Service) bool { return !s.Drained })
+}
+
+// Prefer returns the part of a pool, or the whole if that is empty.
+func Prefer(part, whole []*Service) []*Service {
+	if len(part) > 0 {
+		return part
+	}
+	return whole
 }
 
 // Filter returns the Services that pass, in a slice of their own.

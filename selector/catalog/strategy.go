@@ -61,16 +61,17 @@ func (m *Match) List(pool []*Service) []*Service {
 	return list
 }
 
-// ReadyList is the List of the ready candidates. A Service in use that is not ready stays until
-// another of its entry is, so that no entry inherits the share of one that has failed.
+// ReadyList is the List of the candidates that are ready and not drained. Any other in use stays until
+// its entry has one of those, so that no entry inherits the share of one that has failed.
 func (m *Match) ReadyList(isReady func(*Service) bool) []*Service {
+	serves := func(s *Service) bool { return !s.Drained && isReady(s) }
 	hasReady := map[int]bool{}
-	for _, service := range Filter(m.Candidates, isReady) {
+	for _, service := range Filter(m.Candidates, serves) {
 		hasReady[m.Options.EntryOf(service.Labels)] = true
 	}
 	pool := Filter(m.Candidates, func(s *Service) bool {
 		keepsShare := m.Uses(s) && !hasReady[m.Options.EntryOf(s.Labels)]
-		return keepsShare || isReady(s)
+		return keepsShare || serves(s)
 	})
 	if list := m.List(pool); list != nil {
 		return list

@@ -108,7 +108,7 @@ func (f *finder) namedBy(m *Match) []string {
 	for i := range f.slots {
 		other := &f.slots[i]
 		switch {
-		case other.Group.Selector != m.Group.Selector:
+		case other.Group.Selector != m.Group.Selector, !other.TakesOne():
 			continue
 		case other.WasPinned:
 			pinned = append(pinned, other.InUse...)

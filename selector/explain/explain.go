@@ -166,6 +166,8 @@ func standing(d *selector.Choice, service *catalog.Service) string {
 	switch {
 	case service == chosen:
 		return whyChosen(d)
+	case service.Drained:
+		return "is drained"
 	case d.Uses(service) && d.Why == record.Refusing:
 		return "has stopped accepting connections"
 	case service == d.Hold.Service:
@@ -208,6 +210,8 @@ func againstHome(d *selector.Choice, service *catalog.Service) string {
 func whyChosen(d *selector.Choice) string {
 	outranksChosen := func(s *catalog.Service) bool { return d.Outranks(s, d.Chosen[0]) }
 	switch {
+	case d.Why == record.ByDrain:
+		return "takes over from the drained " + d.Current()
 	case d.Why == record.ToSuccessor:
 		return "is the successor of " + d.Current()
 	case d.Why == record.Return && d.Home.Is(d.Chosen[0]):
@@ -268,6 +272,8 @@ func reason(d *selector.Choice, service *catalog.Service) string {
 		return Exclusion(d.Match, service)
 	case entry < 0:
 		return "satisfies no entry of the weights"
+	case service.Drained && chosen < 0:
+		return "is drained"
 	case strategy == route.Weighted && chosen >= 0:
 		return fmt.Sprintf("gets weight %d by %s", d.Shares(d.Chosen)[chosen], route.OneLine(d.Options.Weights[entry].Text))
 	case strategy == route.Weighted && len(d.Chosen) == 0:

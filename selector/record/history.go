@@ -28,6 +28,7 @@ const (
 const (
 	ToSuccessor Why = "successor"
 	Return      Why = "return"
+	ByDrain     Why = "drain"
 	ByStrategy  Why = "strategy"
 )
 
@@ -44,7 +45,9 @@ const (
 )
 
 // Planned reports whether the move leaves a Service that answers, at a time of the binary's choosing.
-func (w Why) Planned() bool { return w == ToSuccessor || w == Return || w == ByStrategy }
+func (w Why) Planned() bool {
+	return w == ToSuccessor || w == Return || w == ByStrategy || w == ByDrain
+}
 
 func (w Why) byAdmission() bool { return w == ByApply || w == ByPin || w == ByUnpin }
 

@@ -52,9 +52,15 @@ func (c Config) HistoryKey() string { return c.Prefix + "/reconcile-history" }
 // PauseKey is the key of the annotation that holds a route's planned moves.
 func (c Config) PauseKey() string { return c.Prefix + "/reconcile-pause" }
 
+// PinsKey is the key of the annotation that holds the pins of the commands.
+func (c Config) PinsKey() string { return c.Prefix + "/reconcile-pins" }
+
+// CheckedKey is the key of the annotation by which the policies tell the guard that they have seen a write.
+func (c Config) CheckedKey() string { return c.Prefix + "/reconcile-checked" }
+
 // KeptKeys lists the annotations that the binary and the policies keep on a route.
 func (c Config) KeptKeys() []string {
-	return []string{c.TimestampKey(), c.ProposalKey(), c.StateKey(), c.HomeKey(), c.HistoryKey(), c.PauseKey()}
+	return []string{c.TimestampKey(), c.ProposalKey(), c.StateKey(), c.HomeKey(), c.HistoryKey(), c.PauseKey(), c.PinsKey(), c.CheckedKey()}
 }
 
 // BridgeLabel is the key of the label that marks a Service as a bridge.

@@ -18,8 +18,10 @@ type Governed struct {
 	From string
 	// Bridge is the name of the Service through which the slot reaches the chosen ones, if it cannot name them itself.
 	Bridge string
-	// Group is set if the slot takes one Service.
+	// Group is set if the slot has a selector.
 	Group GroupKey
+	// CommandPin is zero unless a command has pinned the slot. Options.Pin then has its Service.
+	CommandPin Pin
 	// Stored is what the slot names in the stored route. It is nil for a new slot.
 	Stored Backends
 	// InUse names the Services of From that get the slot's traffic now. For a new slot, those that the request names count.
@@ -56,15 +58,17 @@ func (r *Route) Governed(stored *Route) ([]Governed, *InvalidError) {
 			continue
 		}
 		g := Governed{Route: r, Slot: slot, Options: options, From: cmp.Or(options.Namespace, r.Namespace), storedRoute: stored}
-		g.recall(stored, stored.predecessor(r, i))
-		g.setForm()
 		switch last := len(slots) - 1; {
-		case !g.TakesOne():
+		case options.Selector == nil:
 		case last >= 0 && slots[last].Slot.Port == slot.Port && slots[last].Options == options:
 			g.Group = slots[last].Group
 		default:
 			g.Group = g.groupKey()
 		}
+		before := stored.predecessor(r, i)
+		g.recall(stored, before)
+		g.takePin(stored, before)
+		g.setForm()
 		slots = append(slots, g)
 	}
 	if invalid := r.Config.validateSlots(r, slots, r.generated && stored == nil); invalid != nil {
@@ -87,13 +91,15 @@ func (g *Governed) recall(stored *Route, before *Slot) {
 	}
 	g.Stored = before.Backends
 	g.Keeps = g.Options.Wait || g.Options.settings.sameText(was)
-	g.WasPinned = stored.pins(was)
+	g.WasPinned = stored.pins(before, was)
 	g.WasList = Strategy(strings.ToLower(trim(was[strategy].text))).Spreads()
 	g.listAsStored = g.WasList && before.refs == g.Slot.refs
 }
 
 // pins is false under the classic policies, which read no pin of a stored route.
-func (r *Route) pins(s settings) bool { return s[pin].key != "" && r.Config.Flavor != Classic }
+func (r *Route) pins(slot *Slot, s settings) bool {
+	return r.Config.Flavor != Classic && (s[pin].key != "" || r.Pins.Of(slot.ID).Service != "")
+}
 
 // setForm works out whether the slot names one Service, a list or a bridge, and which Services it is on.
 func (g *Governed) setForm() {
@@ -172,7 +178,7 @@ func (g *Governed) NamedIn(stored *Route) (names []string) {
 		slot := &stored.Slots[i]
 		was := stored.settings(slot)
 		sameSearch := was[matchLabels].sameText(now[matchLabels]) && was[otherNamespace].sameText(now[otherNamespace])
-		if sameSearch && slot.Fixed == "" && !stored.pins(was) && cmp.Or(slot.Backends[0].Namespace, stored.Namespace) == g.From {
+		if sameSearch && slot.Fixed == "" && !stored.pins(slot, was) && cmp.Or(slot.Backends[0].Namespace, stored.Namespace) == g.From {
 			names = append(names, slot.Backends[0].Name)
 		}
 	}
@@ -181,7 +187,7 @@ func (g *Governed) NamedIn(stored *Route) (names []string) {
 
 // MayHaveBeenOn reports whether some slot of the stored route names the Service, or has a pin that could cover it.
 func (g *Governed) MayHaveBeenOn(service string) bool {
-	return g.storedRoute != nil && (g.storedRoute.Names(service) || g.storedRoute.sets(pin))
+	return g.storedRoute != nil && (g.storedRoute.Names(service) || g.storedRoute.sets(pin) || len(g.storedRoute.Pins) > 0)
 }
 
 // Foreign lists the other namespaces that the route looks into.

@@ -28,6 +28,9 @@ type Route struct {
 	// These are the texts of the annotations that the binary and the policies keep. Package record reads them.
 	Stamp, Proposal, Pause string
 	Record                 Record
+	Pins                   Pins
+	// Writer is the field manager of a request, where that is known.
+	Writer string
 
 	annotations []annotation
 	parsedLines []line
@@ -48,8 +51,8 @@ const (
 	MaxHistoryBytes = 32 << 10
 )
 
-// maxPauseBytes has room for a time and a reason. The rest is not read.
-const maxPauseBytes = 256
+// MaxPauseBytes has room for a time and a reason. The rest is not read.
+const MaxPauseBytes = 256
 
 func within(limit int, text string) string {
 	if len(text) > limit {
@@ -77,7 +80,7 @@ func (c Config) FromObject(object metav1.Object) Route {
 			Generation: object.GetGeneration(),
 			Stamp:      annotations[c.TimestampKey()],
 			Proposal:   annotations[c.ProposalKey()],
-			Pause:      strings.Clone(pause[:min(len(pause), maxPauseBytes)]),
+			Pause:      strings.Clone(pause[:min(len(pause), MaxPauseBytes)]),
 			Record: Record{
 				State:   within(MaxStateBytes, annotations[c.StateKey()]),
 				Home:    within(MaxHomeBytes, annotations[c.HomeKey()]),
@@ -86,6 +89,9 @@ func (c Config) FromObject(object metav1.Object) Route {
 			generated: object.GetGenerateName() != "",
 		}
 		route.setAnnotations(c.ownAnnotations(annotations))
+		if text := annotations[c.PinsKey()]; text != "" && route.Annotated() && c.Flavor != Classic {
+			route.Pins = parsePins(text)
+		}
 		return route
 	}
 	return Route{}

@@ -20,6 +20,11 @@ type Object interface {
 // Send makes a GET, a POST or an unconditional PUT of a route, and returns the
 // reply and its warnings.
 func (s *Stack) Send(ctx context.Context, method string, r Object, dryRun bool) (reply Object, warnings string, err error) {
+	return s.SendAs(ctx, "", method, r, dryRun)
+}
+
+// SendAs is Send under a field manager, unless that is empty.
+func (s *Stack) SendAs(ctx context.Context, manager, method string, r Object, dryRun bool) (reply Object, warnings string, err error) {
 	kind := route.Config{}.FromObject(r).Kind
 	api, resource := "/apis/"+kind.Resource().GroupVersion().String(), kind.Resource().Resource
 	if reply = kind.New(); kind != route.Ingress {
@@ -35,6 +40,9 @@ func (s *Stack) Send(ctx context.Context, method string, r Object, dryRun bool) 
 	request := s.Client.RESTClient().Verb(method).AbsPath(api).Namespace(r.GetNamespace()).Resource(resource)
 	if method != http.MethodPost {
 		request.Name(r.GetName())
+	}
+	if manager != "" {
+		request.Param("fieldManager", manager)
 	}
 	if dryRun {
 		request.Param("dryRun", metav1.DryRunAll)

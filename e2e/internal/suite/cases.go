@@ -24,7 +24,7 @@ func Admit(t *testing.T, c conformance.Case) conformance.Result {
 	if c.Stored != nil {
 		method = http.MethodPut
 	}
-	reply, warning, err := Cluster().Send(t.Context(), method, c.Object(c.Request), true)
+	reply, warning, err := Cluster().SendAs(t.Context(), c.Writer, method, c.Object(c.Request), true)
 	if err != nil {
 		return conformance.Result{Refusal: Unfold(err.Error())}
 	}

@@ -1,10 +1,11 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}93d5fdb612e2{{ end }}
-{{- define "policy.revision.classic" }}13a241c4b7bc{{ end }}
+{{- define "policy.revision.cel" }}cb1220bfc5d4{{ end }}
+{{- define "policy.revision.classic" }}3822b39e963c{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
 {{- define "policy.cel.bridges.slots" }}{{ template "policy.cel.ingress.slots" . }}{{ end }}
+{{- define "policy.cel.bridges.predecessors" }}{{ template "policy.cel.ingress.predecessors" . }}{{ end }}
 {{- define "policy.cel.bridges.warnings" }}{{ template "policy.cel.ingress.warnings" . }}{{ end }}
 {{- define "policy.cel.bridges.shape" }}{{ template "policy.cel.ingress.shape" . }}{{ end }}
 {{- define "policy.cel.bridges.places" }}{{ template "policy.cel.ingress.places" . }}{{ end }}
@@ -130,7 +131,7 @@
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
     - name: wasPinned
-      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && 'match-pin' in variables.oldSettings[j])
+      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && variables.oldPinned[j])
     # The cluster that each search belongs to: the recorded one, else that of a Service
     # which the route names, else the only one among the matches. It is '' if there are several.
     # A pin counts only if every slot has one, and then after the Service that it took the slot from.
@@ -143,7 +144,7 @@
             cel.bind(stored, free.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
             size(stored) > 0 ? string(byName[stored[0]].cluster) :
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
-                backend.namespace == variables.options[first].from && backend.name in byName && !('match-pin' in variables.oldSettings[j]) &&
+                backend.namespace == variables.options[first].from && backend.name in byName && !variables.oldPinned[j] &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
                 string(slot.backends[0].name)) +
               (size(free) > 0 ? free.map(i, !(i in variables.pins), variables.inUse[i]).flatten() :
@@ -166,6 +167,7 @@ then its name. An ExternalName Service without any ports exposes all.
 {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
           'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
+          'drained': dyn(service.labels[?variables.prefix + '/drain'].orValue('') == 'true'),
           'anyPort': dyn(service.external && size(service.ports) == 0),
           'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }
@@ -210,8 +212,9 @@ Package selector/admit takes the same steps.
     # max, because sorting a long list costs more than Kyverno allows.
     - name: single
       expression: >-
-        variables.pools.transformMap(_, pool, cel.bind(found, pool.services, cel.bind(strategy, pool.query.strategy,
-          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? dyn([]) : cel.bind(name,
+        variables.pools.transformMap(_, pool, cel.bind(strategy, pool.query.strategy,
+          cel.bind(found, pool.services.all(service, service.drained) ? pool.services : pool.services.filter(service, !service.drained),
+          size(found) == 0 || strategy == 'unique' && size(pool.services) > 1 ? dyn([]) : cel.bind(name,
             strategy in ['newest', 'oldest'] ?
               cel.bind(times, found.map(service, string(service.created)),
                 cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
@@ -252,7 +255,7 @@ stored Service if that will do, and else gets the strategy's choice among the re
       expression: variables.queries.transformMap(_, query, !variables.stamped || variables.proposing || query.strategy == '')
 {{- template "policy.cel.readiness" . }}
 {{- template "policy.cel.home" . }}
-    # In a list, a Service that was not read stays as it is stored. One in use that is not ready stays until another of its entry is.
+    # In a list, a Service that was not read stays as it is stored. One in use that is drained or not ready stays until its entry has another.
     - name: pools
       expression: >-
         [dyn(variables.fullPools),
@@ -261,12 +264,15 @@ stored Service if that will do, and else gets the strategy's choice among the re
               {{ template "policy.cel.isReady" (list "variables.read" .Variant) }}))}})),
           dyn(variables.proposed.transformMapEntry(i, names, variables.spreads[i], cel.bind(query, variables.queries[i], {'proposed|' + string(i):
             {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service, service.name in names))}}))),
-          dyn(variables.looking.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], cel.bind(entries, variables.entries[query.key],
-            cel.bind(ready, variables.candidates[query.key].map(service, service.external || query.from + '/' + service.name in variables.read ?
-                ({{ template "policy.cel.isReady" (list "variables.read" .Variant) }}) : service.name in variables.current[i], service.name),
-            cel.bind(served, ready.map(name, entries[?name].orValue(-1)), {'ready|' + string(i): {'query': dyn(query), 'services':
+          dyn(variables.wanted.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], cel.bind(entries, variables.entries[query.key],
+            cel.bind(looks, i in variables.looking,
+            cel.bind(ready, variables.candidates[query.key].transformMapEntry(_, service, !service.drained && (!looks ||
+                (service.external || query.from + '/' + service.name in variables.read ?
+                  ({{ template "policy.cel.isReady" (list "variables.read" .Variant) }}) : service.name in variables.current[i])),
+              {service.name: entries[?service.name].orValue(-1)}),
+            cel.bind(served, ready.map(name, ready[name]), {'ready|' + string(i): {'query': dyn(query), 'services':
               dyn(variables.candidates[query.key].filter(service,
-                service.name in ready || service.name in variables.current[i] && !(entries[?service.name].orValue(-1) in served)))}}))))))
+                service.name in ready || service.name in variables.current[i] && !(entries[?service.name].orValue(-1) in served)))}})))))))
         ].transformMapEntry(_, pools, pools)
 {{- template "policy.cel.strategies" . }}
     # Readiness never makes a match or takes one away. Under sticky, or in a tie of
@@ -394,6 +400,10 @@ stored Service if that will do, and else gets the strategy's choice among the re
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
               ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
+    - name: unchanged
+      expression: >-
+        request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
+        variables.newSlots.map(s, [s.id, s.variant, s.spec]) == variables.oldSlots.map(s, [s.id, s.variant, s.spec])
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
     - name: valid
@@ -448,7 +458,7 @@ stored Service if that will do, and else gets the strategy's choice among the re
 {{- end }}
 {{- end }}
 
-{{- define "policy.cel.gateway.backends" }}
+{{- define "policy.cel.gateway.predecessors" }}
     # A rule without matches is followed by its name, then by its position, unless
     # the rule that was there lives on under its name.
     - name: predecessors
@@ -458,6 +468,9 @@ stored Service if that will do, and else gets the strategy's choice among the re
           size(slot.keys) > 0 && slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
           i < size(variables.oldSlots) && cel.bind(before, variables.oldSlots[i], size(before.where) == 0 &&
             !(size(before.keys) > 0 && variables.newSlots.exists(other, other.variant == before.variant))) ? i : -1)
+{{- end }}
+
+{{- define "policy.cel.gateway.backends" }}
     - name: asksToSpread
       expression: variables.options.map(options, options.strategy in ['round-robin', 'weighted'])
     - name: spreads
@@ -586,10 +599,6 @@ stored Service if that will do, and else gets the strategy's choice among the re
 {{- /* Groups and their Services, as in selector/group.go. A group is known by the first two words of its lines in the record. */ -}}
 
 {{- define "policy.cel.groups" }}
-    - name: groupKeys
-      expression: >-
-        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i], {i: variables.selectorIDs[i] + ' ' +
-          hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)}))
     - name: groups
       expression: variables.takesOne.map(i, variables.groupKeys[i]).distinct()
     - name: members
@@ -624,7 +633,7 @@ stored Service if that will do, and else gets the strategy's choice among the re
     # The groups whose recorded Service stands even if no slot names it, since all of those may be canaries.
     - name: standing
       expression: >-
-        cel.bind(hadPin, variables.oldAnnotations.exists(key, key.startsWith('match-pin')),
+        cel.bind(hadPin, variables.oldAnnotations.exists(key, key.startsWith('match-pin')) || size(variables.oldPinLines) > 0,
         cel.bind(named, variables.oldSlots.map(slot, slot.backends.map(backend, string(backend.name))).flatten(),
           variables.leaders.transformMap(group, leader, cel.bind(query, variables.queries[leader],
             cel.bind(recorded, variables.recordedServices[group], cel.bind(home, variables.storedHomes[group],
@@ -677,15 +686,16 @@ home has the form of an entry of variables.shapes, and '' stands for no Service.
     - name: homesAtStart
       expression: {{ template "policy.cel.nextHomes" (list "storedHomes" "groupServices") }}
     # A group keeps its Service while that is a candidate, and else takes the first in the order. A new
-    # group takes the lowest name of the plainest that are ready, and then the newest that is alike.
+    # group takes the lowest name of the plainest that are ready and not drained, and then the newest that is alike.
     - name: firstChoices
       expression: >-
         variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtStart[group], cel.bind(ready, variables.readyNames[group],
           variables.groupServices[group] in shapes ? string(variables.groupServices[group]) :
           home.service != '' ? cel.bind(pool, shapes.map(name, string(name)), {{ template "policy.cel.firstInOrder" }}) :
           cel.bind(plainest, variables.plainest[variables.queries[variables.leaders[group]].key], size(plainest) == 0 ? '' :
-            cel.bind(pool, plainest.exists(name, name in ready) ? plainest.filter(name, name in ready) : plainest, cel.bind(lowest, shapes[pool.min()],
-              pool.map(name, shapes[name].name == lowest.name && shapes[name].exact == lowest.exact, string(shapes[name].newest)).min().split(' ')[1]))))))
+            cel.bind(up, plainest.exists(name, name in ready) ? plainest.filter(name, name in ready) : plainest,
+            cel.bind(pool, up.all(name, shapes[name].drained) ? up : up.filter(name, !shapes[name].drained), cel.bind(lowest, shapes[pool.min()],
+              pool.map(name, shapes[name].name == lowest.name && shapes[name].exact == lowest.exact, string(shapes[name].newest)).min().split(' ')[1])))))))
     - name: homesAtFirstChoice
       expression: {{ template "policy.cel.nextHomes" (list "homesAtStart" "firstChoices") }}
     # A Service that is not ready is left for the first eligible one that is.
@@ -707,11 +717,12 @@ home has the form of an entry of variables.shapes, and '' stands for no Service.
           size(found) == 1 ? string(found[0].name) : ''))
 {{- end }}
 
-{{- /* Of the names in pool: the closest to home, then a ready one, the home Service, the newest, and the lowest name. */ -}}
+{{- /* Of the names in pool: the closest to home, then a ready one, one that is not drained, the home Service, the newest, and the lowest name. */ -}}
 {{- define "policy.cel.firstInOrder" -}}
 pool.map(name,
               string(100000 + {{ template "policy.cel.differences" "name" }} + (shapes[name].name == home.name ? 0 : 1)) +
-              (name in ready ? '0' : '1') + (name == home.service && shapes[name].created == home.created ? '0' : '1') +
+              (name in ready ? '0' : '1') + (shapes[name].drained ? '1' : '0') +
+              (name == home.service && shapes[name].created == home.created ? '0' : '1') +
               string(shapes[name].newest)).min().split(' ')[1]
 {{- end }}
 
@@ -765,9 +776,14 @@ name it, its spec, a port, and its backends, which are none if it is never rewri
 {{- end }}
 {{- end }}
 
+{{- /* For each slot, the position of the stored slot that it continues, or -1. */ -}}
+{{- define "policy.cel.ingress.predecessors" }}
+    - name: predecessors
+      expression: variables.samePlace
+{{- end }}
+
 {{- /*
-For each slot: the position of the stored slot that it continues (predecessors),
-whether its strategy writes several backends (spreads), the backends that admission
+For each slot: whether its strategy writes several backends (spreads), the backends that admission
 chooses as they are written and as they are stored, and its bridge if it has one.
 */ -}}
 {{- define "policy.cel.ingress.backends" }}
@@ -776,8 +792,6 @@ chooses as they are written and as they are stored, and its bridge if it has one
 {{- end }}
 
 {{- define "policy.cel.oneBackend" }}
-    - name: predecessors
-      expression: variables.samePlace
     - name: spreads
       expression: variables.newSlots.map(slot, false)
     - name: written
@@ -933,6 +947,43 @@ cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)),
 
 {{- /* One for each selector, and one more for each namespace annotation. */ -}}
 {{- define "policy.cel.mostLookups" }}64{{ end }}
+{{- /* Pins: those of the commands, which selector/route/pins.go describes, and then those that users write. */ -}}
+
+{{- define "policy.cel.pins" }}
+    - name: writer
+      expression: "has(request.options) && request.options != null ? string(dyn(request.options).?fieldManager.orValue('')) : ''"
+{{- range $o := list "new" "old" }}
+    - name: {{ $o }}PinLines
+      expression: >-
+        cel.bind(text, string(variables.{{ $o }}.metadata.?annotations[?variables.prefix + '/reconcile-pins'].orValue('')),
+          text == '' || size(bytes(text)) > 32768 || !variables.{{ $o }}Annotations.exists(key, key.startsWith('match')) ? [] :
+            text.split('\n', 257).transformList(n, line, n < 256 && line.matches(r'{{ template "policy.re.pinLine" }}'), line.split(' ', 3)))
+{{- end }}
+    # Only a CREATE and the commands bring pins of their own. Any other write gets the stored ones.
+    - name: setsPins
+      expression: request.operation != 'UPDATE' || variables.newPinLines != variables.oldPinLines && variables.writer == 'ingress-reconciler-pin'
+    - name: pinLines
+      expression: "variables.setsPins ? variables.newPinLines : variables.oldPinLines"
+    # A pin follows the stored slot that a slot continues. A new slot gets that of its group.
+    - name: commandPins
+      expression: >-
+        size(variables.pinLines) == 0 ? dyn({}) :
+        cel.bind(ids, variables.pinLines.map(words, string(words[0])), cel.bind(groups, variables.pinLines.map(words, string(words[?2].orValue(''))),
+          dyn(variables.governed.transformMapEntry(_, i, cel.bind(j, variables.predecessors[i], cel.bind(n,
+            variables.setsPins ? ids.indexOf(string(variables.newSlots[i].id)) :
+            j >= 0 && size(variables.oldSlots[j].backends) > 0 ? ids.indexOf(string(variables.oldSlots[j].id)) :
+            i in variables.groupKeys ? groups.indexOf(string(variables.groupKeys[i])) : -1,
+            n < 0 ? {} : {i: variables.pinLines[n]}))))))
+    - name: pins
+      expression: >-
+        variables.governed.transformMapEntry(_, i, i in variables.commandPins || variables.options[i].pin != '',
+          cel.bind(name, i in variables.commandPins ? variables.commandPins[i][1] : variables.options[i].pin,
+            {i: dyn([{{ template "policy.cel.backend" (list "name" "request.namespace") }}])}))
+    - name: oldPinned
+      expression: >-
+        cel.bind(ids, variables.oldPinLines.map(words, string(words[0])),
+          variables.oldSlots.transformList(j, slot, 'match-pin' in variables.oldSettings[j] || string(slot.id) in ids))
+{{- end }}
 {{- /* The binary's proposal, which selector/record/stamp.go describes. */ -}}
 
 {{- define "policy.cel.proposal" }}
@@ -1152,10 +1203,6 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
     # The slots whose selector is to give one Service.
     - name: takesOne
       expression: variables.valid.filter(i, variables.options[i].selector != '-' && !(variables.options[i].strategy in ['round-robin', 'weighted']))
-    - name: selectorIDs
-      expression: >-
-        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i],
-          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
     # Those of them that keep to one tenant cluster.
     - name: bound
       expression: >-
@@ -1206,7 +1253,7 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
           cel.bind(left, {{ template "policy.cel.served" "before" }},
           cel.bind(entered, {{ template "policy.cel.served" "variables.wants[i]" }},
             left == entered || left == 'placeholder' ? '' :
-            '- %s %s: %s -> %s'.format([i in variables.pins ? 'pin' : 'match-pin' in variables.oldSettings[j] ? 'unpin' : 'apply',
+            '- %s %s: %s -> %s'.format([i in variables.pins ? 'pin' : variables.oldPinned[j] ? 'unpin' : 'apply',
               variables.newSlots[i].id, left, entered])))))).filter(line, line.matches(r'^- [a-z]+ [a-z0-9-]+: [a-z0-9,-]+ -> [a-z0-9,-]+$'))
     # Any other write gets the stored record, so neither an apply nor a replace loses it.
     - name: nextRecord
@@ -1220,15 +1267,38 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
                 .transformList(n, line, line != '' && (n < 80 || !line.startsWith('- ')), line).join('\n'),
               size(text) <= 32768 ? text : variables.history)
         })
+    # The pins of the commands, under the numbers that their slots have now.
+    - name: nextPins
+      expression: >-
+        (size(variables.faults) > 0 ? variables.pinLines.map(words, words.join(' ')) : variables.governed.map(i, i in variables.commandPins,
+          cel.bind(words, variables.commandPins[i], string(variables.newSlots[i].id) + ' ' + string(words[1]) +
+            (size(words) > 2 && i in variables.groupKeys ? ' ' + variables.groupKeys[i] : '')))).join('\n')
+    # A pause that the write would remove, without a reason that is too long.
+    - name: droppedPause
+      expression: >-
+        cel.bind(key, variables.prefix + '/reconcile-pause', cel.bind(text, string(variables.old.metadata.?annotations[?key].orValue('')).trim(),
+          text == '' || object.metadata.annotations[?key].orValue('').trim() != '' || variables.writer == 'ingress-reconciler-pause' ? '' :
+          size(bytes(text)) < 256 ? text : text.find('^[0-9TZ:+.-]*')))
+    # Whether the guard has to be told that this policy has seen the write.
+    - name: checked
+      expression: >-
+        request.operation == 'UPDATE' && (size(variables.faults) > 0 && !variables.unchanged || variables.valid.exists(i,
+          (size(variables.wants[i]) > 0 ? variables.wants[i] : variables.written[i])[0].name == 'placeholder' &&
+          variables.stored[i][?0].?name.orValue('') != 'placeholder'))
+    - name: nextAnnotations
+      expression: >-
+        [variables.nextRecord, dyn({'reconcile-pins': variables.nextPins}),
+          variables.droppedPause == '' ? dyn({}) : dyn({'reconcile-pause': variables.droppedPause}),
+          variables.checked ? dyn({'reconcile-checked': string(oldObject.metadata.generation)}) : dyn({})
+        ].transformMapEntry(_, texts, texts)
     - name: recordChanges
       expression: >-
-        ['reconcile-state', 'reconcile-home', 'reconcile-history'].filter(key, key in variables.nextRecord &&
-          variables.nextRecord[key] != object.metadata.annotations[?variables.prefix + '/' + key].orValue(''))
+        variables.nextAnnotations.map(key, variables.nextAnnotations[key] != object.metadata.annotations[?variables.prefix + '/' + key].orValue(''), string(key))
 {{- end }}
 
 {{- define "policy.cel.recordPatches" -}}
           variables.recordChanges.map(key, cel.bind(path, '/metadata/annotations/' + variables.prefix + '~1' + key,
-            variables.nextRecord[key] == '' ? JSONPatch{op: 'remove', path: path} : JSONPatch{op: 'add', path: path, value: variables.nextRecord[key]}))
+            variables.nextAnnotations[key] == '' ? JSONPatch{op: 'remove', path: path} : JSONPatch{op: 'add', path: path, value: variables.nextAnnotations[key]}))
 {{- end }}
 
 {{- /* The names of the given backends, without the members of a list that have no weight. */ -}}
@@ -1258,7 +1328,7 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
             cel.bind(tenant, variables.tenantLabels.all(key, key in labels),
             cel.bind(lasting, tenant ? variables.tenantLabels : labels.map(key, !(key in variables.toolLabels) && !key.startsWith('velero.io/'), string(key)),
             cel.bind(keys, lasting.filter(key, !(key in listed)), {string(service.name): {
-              'service': service.name,
+              'service': service.name, 'drained': service.drained,
               'created': dyn(service.created == '' ? '-' : string(service.created)),
               'newest': dyn({{ template "policy.cel.newestFirst" }} + ' ' + string(service.name)),
               'name': dyn(tenant ? '-' : {{ template "policy.cel.mask" "service.name" }}),
@@ -1356,10 +1426,14 @@ string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join('')))
       expression: >-
         variables.newSlots.transformList(i, slot,
           size(slot.backends) > 0 && (variables.options[i].selector != '-' || variables.options[i].pin != ''), i)
-    - name: pins
+    - name: selectorIDs
       expression: >-
-        variables.governed.transformMapEntry(_, i, variables.options[i].pin != '',
-          {i: dyn([{{ template "policy.cel.backend" (list "variables.options[i].pin" "request.namespace") }}])})
+        variables.governed.transformMapEntry(_, i, variables.options[i].selector != '-', cel.bind(options, variables.options[i],
+          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
+    - name: groupKeys
+      expression: >-
+        variables.selectorIDs.transformMap(i, id, cel.bind(options, variables.options[i],
+          id + ' ' + hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)))
     - name: oldPlaces
       expression: variables.oldSlots.map(slot, slot.where)
     - name: oldVariants
@@ -1373,6 +1447,8 @@ string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join('')))
           i < size(variables.oldVariants) && variables.oldVariants[i] == slot.variant ? i :
           slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
           slot.where in variables.oldPlaces ? variables.oldPlaces.indexOf(slot.where) : -1)
+{{- include (print "policy.cel." .Variant ".predecessors") . }}
+{{- template "policy.cel.pins" . }}
 {{- include (print "policy.cel." .Variant ".backends") . }}
     # The names of the Services in use. For a new slot, those that the request names count.
     - name: inUse
@@ -1513,10 +1589,6 @@ spec:
       expression: >-
         ': try again. If this lasts, policy {{ .Name }}-resolve did not see the annotation: it is missing, a later policy adds the annotation, ' +
         'or a generate rule of Kyverno makes the route. For the last two, set ' + variables.prefix + '/backend-on-no-match: wait'
-    - name: unchanged
-      expression: >-
-        request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
-        variables.newSlots.map(s, [s.id, s.variant, s.spec]) == variables.oldSlots.map(s, [s.id, s.variant, s.spec])
   validations:
     - expression: size(variables.faults) == 0 || variables.unchanged
       messageExpression: string(variables.faults[0])
@@ -1605,6 +1677,7 @@ spec:
       - { {{ template "policy.resources" . }}, apiVersions: [v1], operations: [CREATE, UPDATE] }
   matchConditions:
 {{- template "policy.conditions" . }}
+{{- template "policy.notDirect" }}
 {{- end }}
 
 {{- define "policy.cel.evaluation" }}
@@ -2015,6 +2088,25 @@ replaced by "?", which no valid value contains.
         - name: firstOfGroup
           variable:
             jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
+        # A pause that the write would remove, without a reason that Kyverno could expand.
+        - name: droppedPause
+          variable:
+            jmesPath: >-
+              [request.operation == 'UPDATE' && request.options.fieldManager != 'ingress-reconciler-pause' &&
+                  regex_match('^\s*$', request.object.metadata.annotations."{{ .Prefix }}/reconcile-pause" || '') &&
+                regex_replace_all('^\s+|\s+$', request.oldObject.metadata.annotations."{{ .Prefix }}/reconcile-pause" || '', '') || ''] |
+              map(&(length(@) < `256` && regex_match('{{ template "policy.re.plainText" }}', @) && @ || regex_replace_all('(?s)[^0-9TZ:+.-].*', @, '')), @) | @[0]
+        # The second tells the guard that this policy has seen the write.
+        - name: keptByPolicy
+          variable:
+            value: {resolved: "{{ "{{" }} resolved }}"}
+            jmesPath: >-
+              [
+                {key: 'reconcile-pause', text: droppedPause},
+                {key: 'reconcile-checked', text: request.operation == 'UPDATE' &&
+                  (fault && !unchanged || resolved[?(choice || kept || name) == 'placeholder' && stored != 'placeholder']) &&
+                  to_string(request.oldObject.metadata.generation)}
+              ] | [?text]
         - name: nextRecord
           variable:
             jmesPath: >-
@@ -2098,11 +2190,6 @@ metadata:
             jmesPath: "fault == '' && !gitOpsDryRun && governed[?(kept && kept != name) || (!kept && (!wait || newAndNamed))] || `[]`"
 {{- template "policy.classic.candidates" . }}
 {{- template "policy.classic.strays" . }}
-        - name: unchanged
-          variable:
-            jmesPath: >-
-              request.operation == 'UPDATE' && newGiven[].[key, digest] == oldGiven[].[key, digest] &&
-              newSlots[].[id, where, digest] == oldSlots[].[id, where, digest]
         # The resulting name is checked, and not just that there is a match: a
         # Service may have appeared since mutation found none.
         - name: refusal
@@ -2187,6 +2274,7 @@ metadata:
             jmesPath: >-
               [
                 resolved[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
+                keptByPolicy[].{op: 'add', path: join('', ['/metadata/annotations/{{ .Prefix }}~1', key]), value: text},
                 (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
               ][]
 {{- end }}
@@ -2199,6 +2287,7 @@ spec:
     timeoutSeconds: 10
     matchConditions:
 {{- template "policy.conditions" . }}
+{{- template "policy.notDirect" }}
 {{- end }}
 
 {{- define "policy.classic.match" }}
@@ -2214,6 +2303,11 @@ spec:
 {{- template "policy.classic.fault" . }}
 {{- template "policy.classic.kept" . }}
 {{- template "policy.classic.record" . }}
+        - name: unchanged
+          variable:
+            jmesPath: >-
+              request.operation == 'UPDATE' && newGiven[].[key, digest] == oldGiven[].[key, digest] &&
+              newSlots[].[id, where, digest] == oldSlots[].[id, where, digest]
 {{- end }}
 
 {{- define "policy.classic.subject" -}}
@@ -2280,6 +2374,14 @@ quoted text, which is where the prefix component of Kustomize replaces it.
 {{- end }}
 {{- end }}
 
+{{- /* For Kyverno's policies, and not the guard. Anyone may use this manager, and gains no more by it than by removing the annotations. */ -}}
+{{- define "policy.notDirect" }}
+    # While Kyverno is down, the binary stores what these policies would have.
+    - name: not-a-direct-write
+      expression: >-
+        request.operation != 'UPDATE' || !has(request.options) || dyn(request.options).?fieldManager.orValue('') != 'ingress-reconciler-direct'
+{{- end }}
+
 {{- define "policy.resources" -}}
 apiGroups: [{{ if .Gateway }}gateway.{{ end }}networking.k8s.io], resources: [{{ join ", " .Resources }}]
 {{- end }}
@@ -2311,7 +2413,7 @@ A GitOps controller tries a whole commit as dry runs before it applies any of it
 of the same commit is not there yet. Such a dry run is not refused for what it cannot see. The
 real write still is. These are the field managers of Flux and Argo CD.
 */ -}}
-{{- define "policy.gitOpsManagers" }}['kustomize-controller', 'helm-controller', 'argocd-controller']{{ end }}
+{{- define "policy.gitOpsManagers" }}['kustomize-controller', 'helm-controller', 'flux-operator', 'argocd-controller']{{ end }}
 {{- define "policy.isGitOpsDryRun" -}}
         has(request.dryRun) && request.dryRun &&
           dyn(request.options).?fieldManager.orValue('') in {{ template "policy.gitOpsManagers" }}
@@ -2335,12 +2437,14 @@ real write still is. These are the field managers of Flux and Argo CD.
 {{- define "policy.re.proposalEntry" }}^[a-z0-9-]+:[a-z0-9,-]+:[a-z0-9][a-z0-9,-]*${{ end }}
 {{- define "policy.re.stateLine" }}^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?${{ end }}
 {{- define "policy.re.homeLine" }}^[0-9a-f]{10} [0-9a-f]{6} [a-z0-9-]+ [0-9TZ:-]+ [a-z*-]+ [\w./*=,-]+${{ end }}
+{{- define "policy.re.pinLine" }}^[a-z0-9-]+ [a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?( [0-9a-f]{10} [0-9a-f]{6})?${{ end }}
 {{- define "policy.re.plainText" }}^[\w ,:/>.*=\n-]*${{ end }}
 {{- define "policy.re.suffix" }}(-default|-(path|rule)-(0|[1-9][0-9]*))?${{ end }}
 {{- /*
 A native policy for the time when Kyverno restarts or is gone, and an apply from
 Git would store "placeholder". It sees a request after mutation, so while Kyverno
-works it refuses only a placeholder in a slot that has no selector.
+works it refuses only a placeholder in a slot that has no selector. It runs before Kyverno's
+validation, so the resolving policy marks each write in which it has left a placeholder itself.
 */ -}}
 
 {{- define "policy.guard" }}
@@ -2361,17 +2465,32 @@ spec:
     - name: not-a-gitops-dry-run
       expression: >-
         !({{ template "policy.isGitOpsDryRun" }})
+    - name: not-checked
+      expression: >-
+        object.metadata.annotations[?'{{ .Prefix }}' + '/reconcile-checked'].orValue('') != string(oldObject.metadata.generation)
   variables:
     # For the request and then for what is stored: each backend's place and name.
     - name: backends
       expression: >-
         [object, oldObject].map(o,
 {{- include (print "policy.cel." .Variant ".places") . }})
+    - name: placeholders
+      expression: variables.backends.map(rules, rules.map(rule, size(rule.filter(backend, backend[1] == 'placeholder'))).sum())
+    - name: losesName
+      expression: >-
+        variables.backends[1].exists(stored, stored.exists(old, old[1] != '' && old[1] != 'placeholder' &&
+          !variables.backends[0].exists(rule, rule.exists(backend, backend[1] == old[1]))))
+    - name: sameAnnotations
+      expression: >-
+        [object, oldObject].all(o, !has(o.metadata.annotations) || o.metadata.annotations.all(key,
+          !key.contains('/backend-') || object.metadata.annotations[?key] == oldObject.metadata.?annotations[?key]))
   validations:
+    # The second part is for a renamed host or path, whose slot has no stored name.
     - expression: >-
         variables.backends[0].all(rule, rule.all(backend, backend[1] != 'placeholder' ||
           variables.backends[1].exists(stored, backend in stored) ||
-          !variables.backends[1].exists(stored, stored.exists(old, old[0] == backend[0] && old[1] != ''))))
+          !variables.backends[1].exists(stored, stored.exists(old, old[0] == backend[0] && old[1] != '')))) &&
+        !(variables.placeholders[0] > variables.placeholders[1] && variables.sameAnnotations && variables.losesName)
       # kubectl apply --force and Flux answer the default, Invalid, by deleting the route.
       reason: Forbidden
       message: >-

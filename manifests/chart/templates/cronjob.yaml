@@ -41,7 +41,7 @@ spec:
       # Keeps Jobs that cannot start from piling up.
       activeDeadlineSeconds: {{ add 60 $longest }}
       backoffLimit: {{ $retries }}
-      ttlSecondsAfterFinished: {{ int (.Values.ttlSecondsAfterFinished | default 3600) }}
+      ttlSecondsAfterFinished: {{ int (.Values.ttlSecondsAfterFinished | default 600) }}
       podFailurePolicy:
         rules:
           - action: FailJob

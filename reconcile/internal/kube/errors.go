@@ -52,6 +52,20 @@ func KyvernoUnreachable(err error) bool {
 	return KyvernoFailed(err) && noConnection.MatchString(err.Error())
 }
 
+// OwnWebhookFailed reports whether the API server got no answer from the webhook of our resolving policy.
+func OwnWebhookFailed(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && ownWebhookFailed.MatchString(status.Error())
+}
+
+// Conflict reports whether the API server itself says that an object has changed since it was read.
+func Conflict(err error) bool { return apierrors.IsConflict(err) && !FromProxy(err) && !Refused(err) }
+
+// OverLimit reports whether a message of Kyverno says that a route is too costly to evaluate.
+func OverLimit(message string) bool {
+	return strings.Contains(message, "limit exceeded") || strings.Contains(message, "cost budget exceeded")
+}
+
 // Denied reports whether an admission policy turned a write down.
 func Denied(err error) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
@@ -91,7 +105,7 @@ func Refused(err error) bool {
 // ownPolicyFailed tells a failed Service lookup, which Kyverno reports as a
 // denial, from a route that is too large for Kyverno to evaluate.
 func ownPolicyFailed(message string) bool {
-	return deniedByOwnPolicy.MatchString(message) && !strings.Contains(message, "limit exceeded")
+	return deniedByOwnPolicy.MatchString(message) && !OverLimit(message)
 }
 
 // Brief returns an error's message on one line. The classic policies quote a whole
@@ -114,6 +128,7 @@ var (
 	deniedByNativePolicy = regexp.MustCompile(`^\S+ "[^"]*" is forbidden: ValidatingAdmissionPolicy `)
 	webhookTimedOut      = regexp.MustCompile(`failed calling webhook .*(deadline exceeded|Timeout exceeded|i/o timeout|handshake timeout)`)
 	kyvernoFailed        = regexp.MustCompile(`^Internal error occurred: failed calling webhook "[^"]*kyverno\.svc-fail[^"]*"`)
+	ownWebhookFailed     = regexp.MustCompile(`^Internal error occurred: failed calling webhook "[^"]*` + ownWebhook + `"`)
 	noConnection         = regexp.MustCompile(`dial tcp|no endpoints available|service "[^"]*" not found|tls: |x509: `)
 	deniedByRBAC         = regexp.MustCompile(`^\S+( "[^"]*")? is forbidden: User "`)
 )

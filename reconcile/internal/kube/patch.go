@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -19,6 +20,17 @@ func Annotate[V string | *string](route *route.Route, version string, annotation
 	}
 	patch, err := json.Marshal(map[string]metadata{"metadata": {annotations, version}})
 	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch}, err
+}
+
+// ReadRoute returns the whole of a stored route, or nil if it is gone. It lists it by name, since the Jobs may not get routes.
+func (c *Client) ReadRoute(ctx context.Context, r *route.Route) (Object, error) {
+	items, _, err := Source[Object]{
+		Ref:  Ref{Resource: ResourceOf(r.Kind), Namespace: r.Namespace},
+		Name: r.Name,
+		New:  r.Kind.New,
+		Keep: func(object Object) Object { return object },
+	}.List(ctx, c)
+	return items[r.Namespace][r.Name], err
 }
 
 // MadeUpName is one that the policy never leaves in a slot that has a stored name.

@@ -75,6 +75,9 @@ func (p *Plan) needsRecord() bool {
 	return p.Decision.Record != nil && p.Decision.OverLimit == "" && p.Snapshot.Forbidden == nil
 }
 
+// NeedsDisowning reports whether the field manager of a direct write has to be removed.
+func (p *Plan) NeedsDisowning() bool { return p.Route.HasDirectOwner && !p.skipped }
+
 // Moves reports whether traffic has to go elsewhere. A write that only updates the record moves none.
 func (p *Plan) Moves() bool { return p.MovesSlot() || p.NeedsBridgeWrites() }
 
@@ -118,7 +121,7 @@ func (p *Plan) NeedsRefresh() bool {
 		return false
 	case p.MovesSlot():
 		return !slices.ContainsFunc(p.Decision.Slots, func(d selector.Choice) bool { return d.Stale() && !d.Why.Planned() })
-	case p.needsRecord():
+	case p.needsRecord(), p.NeedsDisowning():
 		return true
 	}
 	worst, _ := p.worstSlot()

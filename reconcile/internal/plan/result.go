@@ -105,7 +105,7 @@ func (p *Plan) ResultAs(outcome report.Outcome, reason string) report.Result {
 	result := p.Route.Result(outcome, reason)
 	result.Backends = report.Backends(p.Decision)
 	result.Dangling = len(p.Unselected)
-	result.RecordDue = p.needsRecord()
+	result.RecordDue = p.needsRecord() || p.NeedsDisowning()
 	result.Paused = record.Paused(p.Route.Pause, p.Snapshot.Seen.Now) != nil
 	for i := range p.Decision.Slots {
 		d := &p.Decision.Slots[i]

@@ -3,7 +3,6 @@ package repair
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -41,7 +40,7 @@ func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slo
 	}
 	reply, err := r.patch(ctx, route, trial)
 	switch {
-	case kube.Denied(err) && !strings.Contains(err.Error(), "limit exceeded"):
+	case kube.Denied(err) && !kube.OverLimit(err.Error()):
 		// The same stamp without the name has just been admitted, so it is the name that was denied.
 		return false, nil
 	case apierrors.IsInvalid(err) && !kube.FromProxy(err):

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
+	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
@@ -23,6 +22,9 @@ var errOvertaken = errors.New("the route was written since it was read")
 // errOvertaken, with the route as it is now.
 func (t *task) stamp(ctx context.Context, p *plan.Plan, stamp string, dryRun bool) (*snapshot.Route, error) {
 	route := p.Route
+	if !dryRun && t.Kyverno.IsDown(&route.Route) {
+		return t.stampDirectly(ctx, p, stamp)
+	}
 	version := route.Version
 	if dryRun {
 		version = ""
@@ -33,7 +35,7 @@ func (t *task) stamp(ctx context.Context, p *plan.Plan, stamp string, dryRun boo
 	}
 	change.DryRun = dryRun
 	reply, err := t.patch(ctx, route, change)
-	if apierrors.IsConflict(err) && !kube.FromProxy(err) && !kube.Refused(err) {
+	if kube.Conflict(err) {
 		return t.reread(ctx, route)
 	}
 	if err != nil && !kube.KyvernoFailed(err) {
@@ -42,21 +44,51 @@ func (t *task) stamp(ctx context.Context, p *plan.Plan, stamp string, dryRun boo
 	return reply, err
 }
 
+// stampDirectly is stamp while Kyverno is down. It reads the Services again, as the policies would have.
+func (t *task) stampDirectly(ctx context.Context, p *plan.Plan, stamp string) (*snapshot.Route, error) {
+	fresh, err := t.Refresher.Refresh(ctx, p.Route, t.freshAfter)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := t.Client.ReadRoute(ctx, &p.Route.Route)
+	switch {
+	case err != nil:
+		return nil, source.ReadError{Err: err}
+	case stored == nil:
+		return nil, nil
+	case stored.GetResourceVersion() != p.Route.Version:
+		return t.standIn(stored)
+	}
+	request := direct.Request{Config: t.Scope.Config, Annotations: map[string]*string{}, Services: fresh.Catalog}
+	for key, text := range p.Decision.Stamp(&p.Route.Route, stamp) {
+		request.Annotations[key] = &text
+	}
+	written, err := request.Write(ctx, t.Client, stored)
+	if kube.Conflict(err) {
+		return t.reread(ctx, p.Route)
+	}
+	if err != nil {
+		t.unanswered = append(t.unanswered, stamp)
+		return nil, err
+	}
+	t.wroteDirectly = true
+	return snapshot.KeepRoute(t.Scope, written), nil
+}
+
 // reread stands in for the reply to a stamp that met a conflict.
 func (t *task) reread(ctx context.Context, route *snapshot.Route) (*snapshot.Route, error) {
-	items, _, err := kube.Source[kube.Object]{
-		Ref:  kube.Ref{Resource: kube.ResourceOf(route.Kind), Namespace: route.Namespace},
-		Name: route.Name,
-		New:  route.Kind.New,
-		Keep: func(object kube.Object) kube.Object { return object },
-	}.List(ctx, t.Client)
+	stored, err := t.Client.ReadRoute(ctx, &route.Route)
 	if err != nil {
 		return nil, source.ReadError{Err: err}
 	}
-	stored := items[route.Namespace][route.Name]
 	if stored == nil {
 		return nil, nil
 	}
+	return t.standIn(stored)
+}
+
+// standIn takes a route that has been written since the plan, for the reply to a stamp.
+func (t *task) standIn(stored kube.Object) (*snapshot.Route, error) {
 	latest := snapshot.KeepRoute(t.Scope, stored)
 	stampedByUs := slices.Contains(t.unanswered, stored.GetAnnotations()[t.Scope.TimestampKey()])
 	if isGone(latest) || stampedByUs {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
@@ -28,6 +29,7 @@ type Repairer struct {
 	Client    *kube.Client
 	Refresher *source.Refresher
 	Recorder  Recorder
+	Kyverno   *direct.Kyverno
 	// Observe returns the time, and what probes have found in a namespace.
 	Observe func(namespace string) selector.Observation
 	// TurnTimeout bounds each turn of a watch. A pass has one deadline for all.
@@ -69,6 +71,8 @@ type task struct {
 	// policy is what the last turn showed about the policy.
 	policy  queue.Policy
 	stamped bool
+	// wroteDirectly is whether one of them did not go through Kyverno.
+	wroteDirectly bool
 	// movedSlot is whether one of its stamps has changed the route's spec.
 	movedSlot bool
 	noticed   []record.Move
@@ -149,7 +153,13 @@ func (t *task) check(ctx context.Context) error {
 	if err := t.refresh(ctx); err != nil {
 		return err
 	}
-	if t.DryRun == config.DryRunNone && t.plan.Bridges.Withdraws() {
+	if t.DryRun != config.DryRunNone {
+		return nil
+	}
+	if t.plan.NeedsDisowning() && !t.plan.Moves() {
+		t.recordErr = direct.Disown(ctx, t.Client, &t.plan.Route.Route)
+	}
+	if t.plan.Bridges.Withdraws() {
 		return t.writeBridges(ctx)
 	}
 	return nil
@@ -168,15 +178,31 @@ func (t *task) repair(ctx context.Context, dryRunFirst bool) (report.Result, err
 	if !t.plan.NeedsStamp() || t.DryRun == config.DryRunClient || lacksBridge || skipsRecord {
 		return t.plan.Result(), bridgeErr
 	}
-	if t.plan.MovesSlot() && (dryRunFirst || !writes) {
+	result, err := t.stampOrTry(ctx, dryRunFirst)
+	lacksKyverno := kube.OwnWebhookFailed(cmp.Or(err, t.recordErr)) || result.Outcome == report.NotMutated
+	if writes && lacksKyverno && t.Kyverno.Check(ctx, &t.plan.Route.Route) {
+		t.recordErr = nil
+		t.policy = queue.PolicyUnknown
+		result, err = t.stampAndVerify(ctx, false)
+	}
+	if t.wroteDirectly && result.Repair != nil {
+		result = result.WithRepair(report.Repair{At: result.Repair.At, Changes: []string{"written directly as Kyverno is down"}})
+	}
+	return result, cmp.Or(err, bridgeErr)
+}
+
+// stampOrTry sends a real stamp unless the run is a dry one, or a dry run comes first and shows that it would not work.
+func (t *task) stampOrTry(ctx context.Context, dryRunFirst bool) (report.Result, error) {
+	writes := t.DryRun == config.DryRunNone
+	triesFirst := !writes || (dryRunFirst && !t.Kyverno.IsDown(&t.plan.Route.Route))
+	if t.plan.MovesSlot() && triesFirst {
 		result, err := t.stampAndVerify(ctx, true)
 		wouldWork := err == nil && t.plan.NeedsStamp() && result.Outcome == report.Stale
 		if !wouldWork || !writes {
-			return result, cmp.Or(err, bridgeErr)
+			return result, err
 		}
 	}
-	result, err := t.stampAndVerify(ctx, false)
-	return result, cmp.Or(err, bridgeErr)
+	return t.stampAndVerify(ctx, false)
 }
 
 // refresh replaces the plan by one from a fresh read.

@@ -24,6 +24,8 @@ type Route struct {
 	UID      types.UID
 	Version  string
 	Deleting bool
+	// HasDirectOwner is whether a direct write has left its field manager behind.
+	HasDirectOwner bool
 	// Foreign lists the other namespaces that it looks into.
 	Foreign []string
 	// OtherPrefix explains that the route has selectors, but only under another prefix.
@@ -41,6 +43,7 @@ func NewRoute(settings route.Config, object metav1.Object) *Route {
 		Version:  object.GetResourceVersion(),
 		Deleting: object.GetDeletionTimestamp() != nil,
 	}
+	r.HasDirectOwner = slices.ContainsFunc(object.GetManagedFields(), route.IsDirectOwner)
 	// The stored timestamp can be any text, and only admission reads the proposal.
 	r.Stamp = strings.Clone(r.Stamp[:min(len(r.Stamp), maxStampBytes)])
 	r.Proposal = ""

@@ -44,6 +44,8 @@ func subcommands() []command {
 		statusCommand(),
 		explainCommand(),
 		historyCommand(),
+		drainCommand(),
+		undrainCommand(),
 		undoCommand(),
 		pinCommand(),
 		unpinCommand(),

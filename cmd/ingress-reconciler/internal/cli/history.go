@@ -41,6 +41,7 @@ var causes = map[record.Why]string{
 	record.Refusing:    "a run: the Service refused connections",
 	record.ToSuccessor: "a run: a successor was ready",
 	record.Return:      "a run: a Service closer to home was ready",
+	record.ByDrain:     "a run: the Service was drained",
 	record.ByStrategy:  "a run: the strategy preferred it",
 	record.FirstMatch:  "a run: the first match",
 	record.ListChanged: "a run: the list changed",

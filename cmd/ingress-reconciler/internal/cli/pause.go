@@ -84,6 +84,7 @@ func resumeCommand() command {
 
 func (p *pauseFlags) define(f *pflag.FlagSet) {
 	f.BoolVar(&p.all, "all", false, "cover every annotated route in scope")
+	directWritesFlag(f, &p.scope)
 	dryRunFlag(f, &p.dryRun, "server", "ask the cluster, and store nothing")
 	outputFlag(f, &p.output)
 }

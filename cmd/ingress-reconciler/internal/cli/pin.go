@@ -70,6 +70,7 @@ func (p *pinFlags) define(f *pflag.FlagSet) {
 }
 
 func (p *pinFlags) defineOutput(f *pflag.FlagSet) {
+	directWritesFlag(f, &p.scope)
 	dryRunFlag(f, &p.dryRun, "server", "ask Kyverno what would change, and store nothing")
 	outputFlag(f, &p.output)
 }

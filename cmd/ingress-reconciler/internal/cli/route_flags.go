@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -64,6 +65,10 @@ func (r *routeFlags) open(ctx context.Context, c console, operands []string) (*r
 	install := follower{cluster: cluster, flags: r.scopeGroup, trustsRoutes: true}
 	installed, note := install.follow(ctx, c, &scope.Settings)
 	c.noteUsing(note)
+	// No policy answers in a namespace that the install leaves out, and that does not mean that Kyverno is down.
+	if slices.ContainsFunc(scope.Namespaces, installed.LeavesOut) {
+		scope.DirectWrites = false
+	}
 	if r.kind != "" {
 		scope.GatewayRoutes = []route.Kind{r.kind}
 	}

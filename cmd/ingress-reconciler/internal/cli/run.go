@@ -75,6 +75,7 @@ func (r *runFlags) defineRun(f *pflag.FlagSet) {
 		"repairs in flight at once, with no pacing (default 5, then 20 at about 50 a second)")
 	f.BoolVar(&r.options.Probe, "probe", false,
 		"connect to the cluster IPs of competing Services, and move only to one that accepts; for runs in the cluster")
+	directWritesFlag(f, &r.options.Scope)
 	f.IntVar(&r.options.MaxPatches, "max-patches", 0, "most repairs in a pass, or in a minute of watching (default no limit)")
 	f.DurationVar(&r.options.Timeout, "timeout", 5*time.Minute, "bound on a pass; 0 for none")
 }

@@ -89,6 +89,10 @@ func namespaceFlags(f *pflag.FlagSet, settings *config.Settings) {
 	f.Var(namespaceList(&settings.Excluded), "exclude-namespace", "leave out this namespace (repeatable)")
 }
 
+func directWritesFlag(f *pflag.FlagSet, scope *config.Scope) {
+	f.BoolVar(&scope.DirectWrites, "direct-writes", true, "while Kyverno is down, store what it would have stored; =false to wait for it")
+}
+
 func flavorFlag(f *pflag.FlagSet, flavor *route.Flavor, usage string) {
 	f.Var(oneOf(flavor, route.CEL, route.Classic), flavorFlagName, usage)
 }

@@ -55,11 +55,14 @@ func (w *waitFlags) define(f *pflag.FlagSet) {
 	outputFlag(f, &w.output)
 }
 
+// serviceTypes are kubectl's words for a Service.
+var serviceTypes = []string{"service", "services", "svc"}
+
 // setFrom refuses what no route can name, such as an unset variable, since every route has left that.
 func (w *waitFlags) setFrom(text string) error {
 	name := text
-	for _, prefix := range []string{"service/", "services/", "svc/"} {
-		name = strings.TrimPrefix(name, prefix)
+	for _, prefix := range serviceTypes {
+		name = strings.TrimPrefix(name, prefix+"/")
 	}
 	if !isDNSLabel(name) {
 		return errors.New("write the name of one Service")

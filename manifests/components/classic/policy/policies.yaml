@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "13a241c4b7bc"
+    ingress-reconciler/revision: "3822b39e963c"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -26,6 +26,10 @@ spec:
         object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
+    # While Kyverno is down, the binary stores what these policies would have.
+    - name: not-a-direct-write
+      expression: >-
+        request.operation != 'UPDATE' || !has(request.options) || dyn(request.options).?fieldManager.orValue('') != 'ingress-reconciler-direct'
     failurePolicy: Fail
   rules:
     - name: resolve
@@ -261,6 +265,11 @@ spec:
                   jmesPath: >-
                     reverse(stateLines)[].{group: truncate(@, `17`), name: split(@, ' ')[3]} |
                     object_from_lists([].group, [].not_null(name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) && name || ''))
+              - name: unchanged
+                variable:
+                  jmesPath: >-
+                    request.operation == 'UPDATE' && newGiven[].[key, digest] == oldGiven[].[key, digest] &&
+                    newSlots[].[id, where, digest] == oldSlots[].[id, where, digest]
               - name: stamp
                 variable:
                   jmesPath: >-
@@ -620,6 +629,25 @@ spec:
               - name: firstOfGroup
                 variable:
                   jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
+              # A pause that the write would remove, without a reason that Kyverno could expand.
+              - name: droppedPause
+                variable:
+                  jmesPath: >-
+                    [request.operation == 'UPDATE' && request.options.fieldManager != 'ingress-reconciler-pause' &&
+                        regex_match('^\s*$', request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-pause" || '') &&
+                      regex_replace_all('^\s+|\s+$', request.oldObject.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-pause" || '', '') || ''] |
+                    map(&(length(@) < `256` && regex_match('^[\w ,:/>.*=\n-]*$', @) && @ || regex_replace_all('(?s)[^0-9TZ:+.-].*', @, '')), @) | @[0]
+              # The second tells the guard that this policy has seen the write.
+              - name: keptByPolicy
+                variable:
+                  value: {resolved: "{{ resolved }}"}
+                  jmesPath: >-
+                    [
+                      {key: 'reconcile-pause', text: droppedPause},
+                      {key: 'reconcile-checked', text: request.operation == 'UPDATE' &&
+                        (fault && !unchanged || resolved[?(choice || kept || name) == 'placeholder' && stored != 'placeholder']) &&
+                        to_string(request.oldObject.metadata.generation)}
+                    ] | [?text]
               - name: nextRecord
                 variable:
                   jmesPath: >-
@@ -650,6 +678,7 @@ spec:
                   jmesPath: >-
                     [
                       resolved[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
+                      keptByPolicy[].{op: 'add', path: join('', ['/metadata/annotations/$(INGRESS_RECONCILER_ANNOTATION_PREFIX)~1', key]), value: text},
                       (!accepted && nextRecord || `[]`)[].not_null(text && {op: 'add', path: path, value: text} || {op: 'remove', path: path})
                     ][]
             preconditions:
@@ -668,7 +697,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "13a241c4b7bc"
+    ingress-reconciler/revision: "3822b39e963c"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -685,6 +714,10 @@ spec:
         object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
+    # While Kyverno is down, the binary stores what these policies would have.
+    - name: not-a-direct-write
+      expression: >-
+        request.operation != 'UPDATE' || !has(request.options) || dyn(request.options).?fieldManager.orValue('') != 'ingress-reconciler-direct'
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
     # slot then has a choice or its stored name, so there is nothing to check,
     # and a second lookup would halve the rate of repairs. A timestamp that goes
@@ -933,10 +966,15 @@ spec:
             jmesPath: >-
               reverse(stateLines)[].{group: truncate(@, `17`), name: split(@, ' ')[3]} |
               object_from_lists([].group, [].not_null(name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) && name || ''))
+        - name: unchanged
+          variable:
+            jmesPath: >-
+              request.operation == 'UPDATE' && newGiven[].[key, digest] == oldGiven[].[key, digest] &&
+              newSlots[].[id, where, digest] == oldSlots[].[id, where, digest]
         - name: gitOpsDryRun
           variable:
             jmesPath: >-
-              request.dryRun == `true` && contains(['kustomize-controller', 'helm-controller', 'argocd-controller'], request.options.fieldManager || '')
+              request.dryRun == `true` && contains(['kustomize-controller', 'helm-controller', 'flux-operator', 'argocd-controller'], request.options.fieldManager || '')
         # A slot that kept its stored name, or is waiting for its first, needs no lookup.
         - name: wanted
           variable:
@@ -1225,11 +1263,6 @@ spec:
         - name: judged
           variable:
             jmesPath: "found[].merge(@, {stray: newAndNamed && matched && !named && contains(`{{ strays }}`, name)})"
-        - name: unchanged
-          variable:
-            jmesPath: >-
-              request.operation == 'UPDATE' && newGiven[].[key, digest] == oldGiven[].[key, digest] &&
-              newSlots[].[id, where, digest] == oldSlots[].[id, where, digest]
         # The resulting name is checked, and not just that there is a match: a
         # Service may have appeared since mutation found none.
         - name: refusal
@@ -1275,7 +1308,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "13a241c4b7bc"
+    ingress-reconciler/revision: "3822b39e963c"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -1292,6 +1325,10 @@ spec:
         object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
+    # While Kyverno is down, the binary stores what these policies would have.
+    - name: not-a-direct-write
+      expression: >-
+        request.operation != 'UPDATE' || !has(request.options) || dyn(request.options).?fieldManager.orValue('') != 'ingress-reconciler-direct'
     - name: no-strategy
       expression: >-
         !object.metadata.?annotations[?'$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/backend-strategy'].hasValue()
@@ -1544,6 +1581,11 @@ spec:
             jmesPath: >-
               reverse(stateLines)[].{group: truncate(@, `17`), name: split(@, ' ')[3]} |
               object_from_lists([].group, [].not_null(name != 'placeholder' && regex_match('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$', name) && name || ''))
+        - name: unchanged
+          variable:
+            jmesPath: >-
+              request.operation == 'UPDATE' && newGiven[].[key, digest] == oldGiven[].[key, digest] &&
+              newSlots[].[id, where, digest] == oldSlots[].[id, where, digest]
         - name: wanted
           variable:
             jmesPath: "fault == '' && governed[?!strategy] || `[]`"

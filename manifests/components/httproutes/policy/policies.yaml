@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "93d5fdb612e2"
+    ingress-reconciler/revision: "cb1220bfc5d4"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -34,6 +34,10 @@ spec:
         object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
+    # While Kyverno is down, the binary stores what these policies would have.
+    - name: not-a-direct-write
+      expression: >-
+        request.operation != 'UPDATE' || !has(request.options) || dyn(request.options).?fieldManager.orValue('') != 'ingress-reconciler-direct'
   variables:
     - name: prefix
       expression: "'$(INGRESS_RECONCILER_ANNOTATION_PREFIX)'"
@@ -158,10 +162,14 @@ spec:
       expression: >-
         variables.newSlots.transformList(i, slot,
           size(slot.backends) > 0 && (variables.options[i].selector != '-' || variables.options[i].pin != ''), i)
-    - name: pins
+    - name: selectorIDs
       expression: >-
-        variables.governed.transformMapEntry(_, i, variables.options[i].pin != '',
-          {i: dyn([{'name': dyn(variables.options[i].pin), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])})
+        variables.governed.transformMapEntry(_, i, variables.options[i].selector != '-', cel.bind(options, variables.options[i],
+          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
+    - name: groupKeys
+      expression: >-
+        variables.selectorIDs.transformMap(i, id, cel.bind(options, variables.options[i],
+          id + ' ' + hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)))
     - name: oldPlaces
       expression: variables.oldSlots.map(slot, slot.where)
     - name: oldVariants
@@ -184,6 +192,42 @@ spec:
           size(slot.keys) > 0 && slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
           i < size(variables.oldSlots) && cel.bind(before, variables.oldSlots[i], size(before.where) == 0 &&
             !(size(before.keys) > 0 && variables.newSlots.exists(other, other.variant == before.variant))) ? i : -1)
+    - name: writer
+      expression: "has(request.options) && request.options != null ? string(dyn(request.options).?fieldManager.orValue('')) : ''"
+    - name: newPinLines
+      expression: >-
+        cel.bind(text, string(variables.new.metadata.?annotations[?variables.prefix + '/reconcile-pins'].orValue('')),
+          text == '' || size(bytes(text)) > 32768 || !variables.newAnnotations.exists(key, key.startsWith('match')) ? [] :
+            text.split('\n', 257).transformList(n, line, n < 256 && line.matches(r'^[a-z0-9-]+ [a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?( [0-9a-f]{10} [0-9a-f]{6})?$'), line.split(' ', 3)))
+    - name: oldPinLines
+      expression: >-
+        cel.bind(text, string(variables.old.metadata.?annotations[?variables.prefix + '/reconcile-pins'].orValue('')),
+          text == '' || size(bytes(text)) > 32768 || !variables.oldAnnotations.exists(key, key.startsWith('match')) ? [] :
+            text.split('\n', 257).transformList(n, line, n < 256 && line.matches(r'^[a-z0-9-]+ [a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?( [0-9a-f]{10} [0-9a-f]{6})?$'), line.split(' ', 3)))
+    # Only a CREATE and the commands bring pins of their own. Any other write gets the stored ones.
+    - name: setsPins
+      expression: request.operation != 'UPDATE' || variables.newPinLines != variables.oldPinLines && variables.writer == 'ingress-reconciler-pin'
+    - name: pinLines
+      expression: "variables.setsPins ? variables.newPinLines : variables.oldPinLines"
+    # A pin follows the stored slot that a slot continues. A new slot gets that of its group.
+    - name: commandPins
+      expression: >-
+        size(variables.pinLines) == 0 ? dyn({}) :
+        cel.bind(ids, variables.pinLines.map(words, string(words[0])), cel.bind(groups, variables.pinLines.map(words, string(words[?2].orValue(''))),
+          dyn(variables.governed.transformMapEntry(_, i, cel.bind(j, variables.predecessors[i], cel.bind(n,
+            variables.setsPins ? ids.indexOf(string(variables.newSlots[i].id)) :
+            j >= 0 && size(variables.oldSlots[j].backends) > 0 ? ids.indexOf(string(variables.oldSlots[j].id)) :
+            i in variables.groupKeys ? groups.indexOf(string(variables.groupKeys[i])) : -1,
+            n < 0 ? {} : {i: variables.pinLines[n]}))))))
+    - name: pins
+      expression: >-
+        variables.governed.transformMapEntry(_, i, i in variables.commandPins || variables.options[i].pin != '',
+          cel.bind(name, i in variables.commandPins ? variables.commandPins[i][1] : variables.options[i].pin,
+            {i: dyn([{'name': dyn(name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])}))
+    - name: oldPinned
+      expression: >-
+        cel.bind(ids, variables.oldPinLines.map(words, string(words[0])),
+          variables.oldSlots.transformList(j, slot, 'match-pin' in variables.oldSettings[j] || string(slot.id) in ids))
     - name: asksToSpread
       expression: variables.options.map(options, options.strategy in ['round-robin', 'weighted'])
     - name: spreads
@@ -353,6 +397,10 @@ spec:
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
               ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
+    - name: unchanged
+      expression: >-
+        request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
+        variables.newSlots.map(s, [s.id, s.variant, s.spec]) == variables.oldSlots.map(s, [s.id, s.variant, s.spec])
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
     - name: valid
@@ -382,10 +430,6 @@ spec:
     # The slots whose selector is to give one Service.
     - name: takesOne
       expression: variables.valid.filter(i, variables.options[i].selector != '-' && !(variables.options[i].strategy in ['round-robin', 'weighted']))
-    - name: selectorIDs
-      expression: >-
-        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i],
-          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
     # Those of them that keep to one tenant cluster.
     - name: bound
       expression: >-
@@ -525,6 +569,7 @@ spec:
             cel.bind(fit, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
           'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
+          'drained': dyn(service.labels[?variables.prefix + '/drain'].orValue('') == 'true'),
           'anyPort': dyn(service.external && size(service.ports) == 0),
           'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         },
@@ -683,6 +728,7 @@ spec:
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
           'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
+          'drained': dyn(service.labels[?variables.prefix + '/drain'].orValue('') == 'true'),
           'anyPort': dyn(service.external && size(service.ports) == 0),
           'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
@@ -709,7 +755,7 @@ spec:
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
     - name: wasPinned
-      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && 'match-pin' in variables.oldSettings[j])
+      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && variables.oldPinned[j])
     # The cluster that each search belongs to: the recorded one, else that of a Service
     # which the route names, else the only one among the matches. It is '' if there are several.
     # A pin counts only if every slot has one, and then after the Service that it took the slot from.
@@ -722,7 +768,7 @@ spec:
             cel.bind(stored, free.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
             size(stored) > 0 ? string(byName[stored[0]].cluster) :
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
-                backend.namespace == variables.options[first].from && backend.name in byName && !('match-pin' in variables.oldSettings[j]) &&
+                backend.namespace == variables.options[first].from && backend.name in byName && !variables.oldPinned[j] &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
                 string(slot.backends[0].name)) +
               (size(free) > 0 ? free.map(i, !(i in variables.pins), variables.inUse[i]).flatten() :
@@ -744,10 +790,6 @@ spec:
         variables.candidates.transformMap(_, found, dyn(found.transformMapEntry(_, service, {string(service.name): true})))
     - name: proposed
       expression: variables.offers.transformMap(i, names, names.all(name, name in variables.names[variables.queries[i].key]), names)
-    - name: groupKeys
-      expression: >-
-        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i], {i: variables.selectorIDs[i] + ' ' +
-          hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)}))
     - name: groups
       expression: variables.takesOne.map(i, variables.groupKeys[i]).distinct()
     - name: members
@@ -782,7 +824,7 @@ spec:
     # The groups whose recorded Service stands even if no slot names it, since all of those may be canaries.
     - name: standing
       expression: >-
-        cel.bind(hadPin, variables.oldAnnotations.exists(key, key.startsWith('match-pin')),
+        cel.bind(hadPin, variables.oldAnnotations.exists(key, key.startsWith('match-pin')) || size(variables.oldPinLines) > 0,
         cel.bind(named, variables.oldSlots.map(slot, slot.backends.map(backend, string(backend.name))).flatten(),
           variables.leaders.transformMap(group, leader, cel.bind(query, variables.queries[leader],
             cel.bind(recorded, variables.recordedServices[group], cel.bind(home, variables.storedHomes[group],
@@ -827,7 +869,7 @@ spec:
             cel.bind(tenant, variables.tenantLabels.all(key, key in labels),
             cel.bind(lasting, tenant ? variables.tenantLabels : labels.map(key, !(key in variables.toolLabels) && !key.startsWith('velero.io/'), string(key)),
             cel.bind(keys, lasting.filter(key, !(key in listed)), {string(service.name): {
-              'service': service.name,
+              'service': service.name, 'drained': service.drained,
               'created': dyn(service.created == '' ? '-' : string(service.created)),
               'newest': dyn(string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) + ' ' + string(service.name)),
               'name': dyn(tenant ? '-' : string(service.name).split('-').map(part, part.matches('(?i)[0-9]|^([bcdfghjklmnpqrstvwxz]{5,}|blue|green)$') ? '*' : part).join('-')),
@@ -920,18 +962,20 @@ spec:
                 inUse : present) :
             inUse.service != '' && (home.service == '' || inUse.name == home.name && inUse.labels == home.labels) ? inUse : home)))))
     # A group keeps its Service while that is a candidate, and else takes the first in the order. A new
-    # group takes the lowest name of the plainest that are ready, and then the newest that is alike.
+    # group takes the lowest name of the plainest that are ready and not drained, and then the newest that is alike.
     - name: firstChoices
       expression: >-
         variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtStart[group], cel.bind(ready, variables.readyNames[group],
           variables.groupServices[group] in shapes ? string(variables.groupServices[group]) :
           home.service != '' ? cel.bind(pool, shapes.map(name, string(name)), pool.map(name,
               string(100000 + (size(shapes[name].labels.filter(label, !(label in home.labels))) + size(home.labels.filter(label, !(label.split('=')[0] in shapes[name].keys)))) + (shapes[name].name == home.name ? 0 : 1)) +
-              (name in ready ? '0' : '1') + (name == home.service && shapes[name].created == home.created ? '0' : '1') +
+              (name in ready ? '0' : '1') + (shapes[name].drained ? '1' : '0') +
+              (name == home.service && shapes[name].created == home.created ? '0' : '1') +
               string(shapes[name].newest)).min().split(' ')[1]) :
           cel.bind(plainest, variables.plainest[variables.queries[variables.leaders[group]].key], size(plainest) == 0 ? '' :
-            cel.bind(pool, plainest.exists(name, name in ready) ? plainest.filter(name, name in ready) : plainest, cel.bind(lowest, shapes[pool.min()],
-              pool.map(name, shapes[name].name == lowest.name && shapes[name].exact == lowest.exact, string(shapes[name].newest)).min().split(' ')[1]))))))
+            cel.bind(up, plainest.exists(name, name in ready) ? plainest.filter(name, name in ready) : plainest,
+            cel.bind(pool, up.all(name, shapes[name].drained) ? up : up.filter(name, !shapes[name].drained), cel.bind(lowest, shapes[pool.min()],
+              pool.map(name, shapes[name].name == lowest.name && shapes[name].exact == lowest.exact, string(shapes[name].newest)).min().split(' ')[1])))))))
     - name: homesAtFirstChoice
       expression: >-
         variables.groupShapes.transformMap(group, shapes, cel.bind(home, variables.homesAtStart[group],
@@ -949,7 +993,8 @@ spec:
             cel.bind(pool, ready.filter(name, shapes[name].labels == shapes[own].labels || (size(shapes[name].labels.filter(label, !(label in home.labels))) + size(home.labels.filter(label, !(label.split('=')[0] in shapes[name].keys)))) < most),
               size(pool) == 0 ? own : pool.map(name,
               string(100000 + (size(shapes[name].labels.filter(label, !(label in home.labels))) + size(home.labels.filter(label, !(label.split('=')[0] in shapes[name].keys)))) + (shapes[name].name == home.name ? 0 : 1)) +
-              (name in ready ? '0' : '1') + (name == home.service && shapes[name].created == home.created ? '0' : '1') +
+              (name in ready ? '0' : '1') + (shapes[name].drained ? '1' : '0') +
+              (name == home.service && shapes[name].created == home.created ? '0' : '1') +
               string(shapes[name].newest)).min().split(' ')[1]))))))
     - name: homes
       expression: >-
@@ -966,7 +1011,7 @@ spec:
           group in variables.groupShapes ? variables.lastChoices[group] :
           variables.groupServices[group] in variables.names[variables.queries[i].key] ? variables.groupServices[group] :
           size(found) == 1 ? string(found[0].name) : ''))
-    # In a list, a Service that was not read stays as it is stored. One in use that is not ready stays until another of its entry is.
+    # In a list, a Service that was not read stays as it is stored. One in use that is drained or not ready stays until its entry has another.
     - name: pools
       expression: >-
         [dyn(variables.fullPools),
@@ -976,20 +1021,24 @@ spec:
                 service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])))}})),
           dyn(variables.proposed.transformMapEntry(i, names, variables.spreads[i], cel.bind(query, variables.queries[i], {'proposed|' + string(i):
             {'query': dyn(query), 'services': dyn(variables.candidates[query.key].filter(service, service.name in names))}}))),
-          dyn(variables.looking.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], cel.bind(entries, variables.entries[query.key],
-            cel.bind(ready, variables.candidates[query.key].map(service, service.external || query.from + '/' + service.name in variables.read ?
-                (service.external ? false : cel.bind(place, query.from + '/' + service.name, place in variables.read &&
-                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])) : service.name in variables.current[i], service.name),
-            cel.bind(served, ready.map(name, entries[?name].orValue(-1)), {'ready|' + string(i): {'query': dyn(query), 'services':
+          dyn(variables.wanted.transformMapEntry(_, i, variables.spreads[i], cel.bind(query, variables.queries[i], cel.bind(entries, variables.entries[query.key],
+            cel.bind(looks, i in variables.looking,
+            cel.bind(ready, variables.candidates[query.key].transformMapEntry(_, service, !service.drained && (!looks ||
+                (service.external || query.from + '/' + service.name in variables.read ?
+                  (service.external ? false : cel.bind(place, query.from + '/' + service.name, place in variables.read &&
+                service.ports[service.ports.indexOf(query.port) / 2 * 2 + 1] in variables.read[place])) : service.name in variables.current[i])),
+              {service.name: entries[?service.name].orValue(-1)}),
+            cel.bind(served, ready.map(name, ready[name]), {'ready|' + string(i): {'query': dyn(query), 'services':
               dyn(variables.candidates[query.key].filter(service,
-                service.name in ready || service.name in variables.current[i] && !(entries[?service.name].orValue(-1) in served)))}}))))))
+                service.name in ready || service.name in variables.current[i] && !(entries[?service.name].orValue(-1) in served)))}})))))))
         ].transformMapEntry(_, pools, pools)
     # What a strategy that chooses one Service makes of each pool. It takes min and
     # max, because sorting a long list costs more than Kyverno allows.
     - name: single
       expression: >-
-        variables.pools.transformMap(_, pool, cel.bind(found, pool.services, cel.bind(strategy, pool.query.strategy,
-          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? dyn([]) : cel.bind(name,
+        variables.pools.transformMap(_, pool, cel.bind(strategy, pool.query.strategy,
+          cel.bind(found, pool.services.all(service, service.drained) ? pool.services : pool.services.filter(service, !service.drained),
+          size(found) == 0 || strategy == 'unique' && size(pool.services) > 1 ? dyn([]) : cel.bind(name,
             strategy in ['newest', 'oldest'] ?
               cel.bind(times, found.map(service, string(service.created)),
                 cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
@@ -1112,7 +1161,7 @@ spec:
           cel.bind(left, before.map(backend, size(before) == 1 || backend.weight > 0, string(backend.name)).join(','),
           cel.bind(entered, variables.wants[i].map(backend, size(variables.wants[i]) == 1 || backend.weight > 0, string(backend.name)).join(','),
             left == entered || left == 'placeholder' ? '' :
-            '- %s %s: %s -> %s'.format([i in variables.pins ? 'pin' : 'match-pin' in variables.oldSettings[j] ? 'unpin' : 'apply',
+            '- %s %s: %s -> %s'.format([i in variables.pins ? 'pin' : variables.oldPinned[j] ? 'unpin' : 'apply',
               variables.newSlots[i].id, left, entered])))))).filter(line, line.matches(r'^- [a-z]+ [a-z0-9-]+: [a-z0-9,-]+ -> [a-z0-9,-]+$'))
     # Any other write gets the stored record, so neither an apply nor a replace loses it.
     - name: nextRecord
@@ -1126,16 +1175,39 @@ spec:
                 .transformList(n, line, line != '' && (n < 80 || !line.startsWith('- ')), line).join('\n'),
               size(text) <= 32768 ? text : variables.history)
         })
+    # The pins of the commands, under the numbers that their slots have now.
+    - name: nextPins
+      expression: >-
+        (size(variables.faults) > 0 ? variables.pinLines.map(words, words.join(' ')) : variables.governed.map(i, i in variables.commandPins,
+          cel.bind(words, variables.commandPins[i], string(variables.newSlots[i].id) + ' ' + string(words[1]) +
+            (size(words) > 2 && i in variables.groupKeys ? ' ' + variables.groupKeys[i] : '')))).join('\n')
+    # A pause that the write would remove, without a reason that is too long.
+    - name: droppedPause
+      expression: >-
+        cel.bind(key, variables.prefix + '/reconcile-pause', cel.bind(text, string(variables.old.metadata.?annotations[?key].orValue('')).trim(),
+          text == '' || object.metadata.annotations[?key].orValue('').trim() != '' || variables.writer == 'ingress-reconciler-pause' ? '' :
+          size(bytes(text)) < 256 ? text : text.find('^[0-9TZ:+.-]*')))
+    # Whether the guard has to be told that this policy has seen the write.
+    - name: checked
+      expression: >-
+        request.operation == 'UPDATE' && (size(variables.faults) > 0 && !variables.unchanged || variables.valid.exists(i,
+          (size(variables.wants[i]) > 0 ? variables.wants[i] : variables.written[i])[0].name == 'placeholder' &&
+          variables.stored[i][?0].?name.orValue('') != 'placeholder'))
+    - name: nextAnnotations
+      expression: >-
+        [variables.nextRecord, dyn({'reconcile-pins': variables.nextPins}),
+          variables.droppedPause == '' ? dyn({}) : dyn({'reconcile-pause': variables.droppedPause}),
+          variables.checked ? dyn({'reconcile-checked': string(oldObject.metadata.generation)}) : dyn({})
+        ].transformMapEntry(_, texts, texts)
     - name: recordChanges
       expression: >-
-        ['reconcile-state', 'reconcile-home', 'reconcile-history'].filter(key, key in variables.nextRecord &&
-          variables.nextRecord[key] != object.metadata.annotations[?variables.prefix + '/' + key].orValue(''))
+        variables.nextAnnotations.map(key, variables.nextAnnotations[key] != object.metadata.annotations[?variables.prefix + '/' + key].orValue(''), string(key))
   mutations:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
           variables.recordChanges.map(key, cel.bind(path, '/metadata/annotations/' + variables.prefix + '~1' + key,
-            variables.nextRecord[key] == '' ? JSONPatch{op: 'remove', path: path} : JSONPatch{op: 'add', path: path, value: variables.nextRecord[key]})) +
+            variables.nextAnnotations[key] == '' ? JSONPatch{op: 'remove', path: path} : JSONPatch{op: 'add', path: path, value: variables.nextAnnotations[key]})) +
           variables.valid.map(i, variables.shrinks[i] || size(variables.wants[i]) > 0 && (variables.spreads[i] || variables.wants[i] != variables.written[i]),
             cel.bind(slot, variables.newSlots[i], cel.bind(rest, slot.spec[0].transformMap(key, value, !(key in slot.backends[0]), value),
               JSONPatch{op: 'add', path: slot.pointer, value:
@@ -1155,7 +1227,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "93d5fdb612e2"
+    ingress-reconciler/revision: "cb1220bfc5d4"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1178,6 +1250,10 @@ spec:
         object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
+    # While Kyverno is down, the binary stores what these policies would have.
+    - name: not-a-direct-write
+      expression: >-
+        request.operation != 'UPDATE' || !has(request.options) || dyn(request.options).?fieldManager.orValue('') != 'ingress-reconciler-direct'
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
     # slot then has a choice or its stored name, so there is nothing to check,
     # and a second lookup would halve the rate of repairs. A timestamp that goes
@@ -1320,10 +1396,14 @@ spec:
       expression: >-
         variables.newSlots.transformList(i, slot,
           size(slot.backends) > 0 && (variables.options[i].selector != '-' || variables.options[i].pin != ''), i)
-    - name: pins
+    - name: selectorIDs
       expression: >-
-        variables.governed.transformMapEntry(_, i, variables.options[i].pin != '',
-          {i: dyn([{'name': dyn(variables.options[i].pin), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])})
+        variables.governed.transformMapEntry(_, i, variables.options[i].selector != '-', cel.bind(options, variables.options[i],
+          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
+    - name: groupKeys
+      expression: >-
+        variables.selectorIDs.transformMap(i, id, cel.bind(options, variables.options[i],
+          id + ' ' + hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)))
     - name: oldPlaces
       expression: variables.oldSlots.map(slot, slot.where)
     - name: oldVariants
@@ -1346,6 +1426,42 @@ spec:
           size(slot.keys) > 0 && slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
           i < size(variables.oldSlots) && cel.bind(before, variables.oldSlots[i], size(before.where) == 0 &&
             !(size(before.keys) > 0 && variables.newSlots.exists(other, other.variant == before.variant))) ? i : -1)
+    - name: writer
+      expression: "has(request.options) && request.options != null ? string(dyn(request.options).?fieldManager.orValue('')) : ''"
+    - name: newPinLines
+      expression: >-
+        cel.bind(text, string(variables.new.metadata.?annotations[?variables.prefix + '/reconcile-pins'].orValue('')),
+          text == '' || size(bytes(text)) > 32768 || !variables.newAnnotations.exists(key, key.startsWith('match')) ? [] :
+            text.split('\n', 257).transformList(n, line, n < 256 && line.matches(r'^[a-z0-9-]+ [a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?( [0-9a-f]{10} [0-9a-f]{6})?$'), line.split(' ', 3)))
+    - name: oldPinLines
+      expression: >-
+        cel.bind(text, string(variables.old.metadata.?annotations[?variables.prefix + '/reconcile-pins'].orValue('')),
+          text == '' || size(bytes(text)) > 32768 || !variables.oldAnnotations.exists(key, key.startsWith('match')) ? [] :
+            text.split('\n', 257).transformList(n, line, n < 256 && line.matches(r'^[a-z0-9-]+ [a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?( [0-9a-f]{10} [0-9a-f]{6})?$'), line.split(' ', 3)))
+    # Only a CREATE and the commands bring pins of their own. Any other write gets the stored ones.
+    - name: setsPins
+      expression: request.operation != 'UPDATE' || variables.newPinLines != variables.oldPinLines && variables.writer == 'ingress-reconciler-pin'
+    - name: pinLines
+      expression: "variables.setsPins ? variables.newPinLines : variables.oldPinLines"
+    # A pin follows the stored slot that a slot continues. A new slot gets that of its group.
+    - name: commandPins
+      expression: >-
+        size(variables.pinLines) == 0 ? dyn({}) :
+        cel.bind(ids, variables.pinLines.map(words, string(words[0])), cel.bind(groups, variables.pinLines.map(words, string(words[?2].orValue(''))),
+          dyn(variables.governed.transformMapEntry(_, i, cel.bind(j, variables.predecessors[i], cel.bind(n,
+            variables.setsPins ? ids.indexOf(string(variables.newSlots[i].id)) :
+            j >= 0 && size(variables.oldSlots[j].backends) > 0 ? ids.indexOf(string(variables.oldSlots[j].id)) :
+            i in variables.groupKeys ? groups.indexOf(string(variables.groupKeys[i])) : -1,
+            n < 0 ? {} : {i: variables.pinLines[n]}))))))
+    - name: pins
+      expression: >-
+        variables.governed.transformMapEntry(_, i, i in variables.commandPins || variables.options[i].pin != '',
+          cel.bind(name, i in variables.commandPins ? variables.commandPins[i][1] : variables.options[i].pin,
+            {i: dyn([{'name': dyn(name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])}))
+    - name: oldPinned
+      expression: >-
+        cel.bind(ids, variables.oldPinLines.map(words, string(words[0])),
+          variables.oldSlots.transformList(j, slot, 'match-pin' in variables.oldSettings[j] || string(slot.id) in ids))
     - name: asksToSpread
       expression: variables.options.map(options, options.strategy in ['round-robin', 'weighted'])
     - name: spreads
@@ -1515,6 +1631,10 @@ spec:
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
               ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
+    - name: unchanged
+      expression: >-
+        request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
+        variables.newSlots.map(s, [s.id, s.variant, s.spec]) == variables.oldSlots.map(s, [s.id, s.variant, s.spec])
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
     - name: valid
@@ -1532,7 +1652,7 @@ spec:
     - name: gitOpsDryRun
       expression: >-
         has(request.dryRun) && request.dryRun &&
-          dyn(request.options).?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'argocd-controller']
+          dyn(request.options).?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator', 'argocd-controller']
     # A slot that kept its stored name, or is waiting for its first, needs no lookup.
     - name: wanted
       expression: >-
@@ -1555,10 +1675,6 @@ spec:
     # The slots whose selector is to give one Service.
     - name: takesOne
       expression: variables.valid.filter(i, variables.options[i].selector != '-' && !(variables.options[i].strategy in ['round-robin', 'weighted']))
-    - name: selectorIDs
-      expression: >-
-        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i],
-          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
     # Those of them that keep to one tenant cluster.
     - name: bound
       expression: >-
@@ -1666,6 +1782,7 @@ spec:
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
           'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
+          'drained': dyn(service.labels[?variables.prefix + '/drain'].orValue('') == 'true'),
           'anyPort': dyn(service.external && size(service.ports) == 0),
           'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
@@ -1692,7 +1809,7 @@ spec:
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
     - name: wasPinned
-      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && 'match-pin' in variables.oldSettings[j])
+      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && variables.oldPinned[j])
     # The cluster that each search belongs to: the recorded one, else that of a Service
     # which the route names, else the only one among the matches. It is '' if there are several.
     # A pin counts only if every slot has one, and then after the Service that it took the slot from.
@@ -1705,7 +1822,7 @@ spec:
             cel.bind(stored, free.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
             size(stored) > 0 ? string(byName[stored[0]].cluster) :
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
-                backend.namespace == variables.options[first].from && backend.name in byName && !('match-pin' in variables.oldSettings[j]) &&
+                backend.namespace == variables.options[first].from && backend.name in byName && !variables.oldPinned[j] &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
                 string(slot.backends[0].name)) +
               (size(free) > 0 ? free.map(i, !(i in variables.pins), variables.inUse[i]).flatten() :
@@ -1731,8 +1848,9 @@ spec:
     # max, because sorting a long list costs more than Kyverno allows.
     - name: single
       expression: >-
-        variables.pools.transformMap(_, pool, cel.bind(found, pool.services, cel.bind(strategy, pool.query.strategy,
-          size(found) == 0 || strategy == 'unique' && size(found) > 1 ? dyn([]) : cel.bind(name,
+        variables.pools.transformMap(_, pool, cel.bind(strategy, pool.query.strategy,
+          cel.bind(found, pool.services.all(service, service.drained) ? pool.services : pool.services.filter(service, !service.drained),
+          size(found) == 0 || strategy == 'unique' && size(pool.services) > 1 ? dyn([]) : cel.bind(name,
             strategy in ['newest', 'oldest'] ?
               cel.bind(times, found.map(service, string(service.created)),
                 cel.bind(created, strategy == 'newest' ? times.max() : times.min(),
@@ -1810,7 +1928,7 @@ spec:
             cel.bind(tenant, variables.tenantLabels.all(key, key in labels),
             cel.bind(lasting, tenant ? variables.tenantLabels : labels.map(key, !(key in variables.toolLabels) && !key.startsWith('velero.io/'), string(key)),
             cel.bind(keys, lasting.filter(key, !(key in listed)), {string(service.name): {
-              'service': service.name,
+              'service': service.name, 'drained': service.drained,
               'created': dyn(service.created == '' ? '-' : string(service.created)),
               'newest': dyn(string(900000000000000 - int('0' + service.created.findAll('[0-9]+').join(''))) + ' ' + string(service.name)),
               'name': dyn(tenant ? '-' : string(service.name).split('-').map(part, part.matches('(?i)[0-9]|^([bcdfghjklmnpqrstvwxz]{5,}|blue|green)$') ? '*' : part).join('-')),
@@ -1845,10 +1963,6 @@ spec:
       expression: >-
         ': try again. If this lasts, policy ingress-reconciler-httproute-resolve did not see the annotation: it is missing, a later policy adds the annotation, ' +
         'or a generate rule of Kyverno makes the route. For the last two, set ' + variables.prefix + '/backend-on-no-match: wait'
-    - name: unchanged
-      expression: >-
-        request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
-        variables.newSlots.map(s, [s.id, s.variant, s.spec]) == variables.oldSlots.map(s, [s.id, s.variant, s.spec])
   validations:
     - expression: size(variables.faults) == 0 || variables.unchanged
       messageExpression: string(variables.faults[0])
@@ -1892,7 +2006,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "93d5fdb612e2"
+    ingress-reconciler/revision: "cb1220bfc5d4"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -1915,6 +2029,10 @@ spec:
         object.metadata.annotations.exists(key, key.startsWith('$(INGRESS_RECONCILER_ANNOTATION_PREFIX)' + '/backend-match'))
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
+    # While Kyverno is down, the binary stores what these policies would have.
+    - name: not-a-direct-write
+      expression: >-
+        request.operation != 'UPDATE' || !has(request.options) || dyn(request.options).?fieldManager.orValue('') != 'ingress-reconciler-direct'
     # A stamp changes the timestamp and, by way of mutation, Service names. Each
     # slot then has a choice or its stored name, so there is nothing to check,
     # and a second lookup would halve the rate of repairs. A timestamp that goes
@@ -2057,10 +2175,14 @@ spec:
       expression: >-
         variables.newSlots.transformList(i, slot,
           size(slot.backends) > 0 && (variables.options[i].selector != '-' || variables.options[i].pin != ''), i)
-    - name: pins
+    - name: selectorIDs
       expression: >-
-        variables.governed.transformMapEntry(_, i, variables.options[i].pin != '',
-          {i: dyn([{'name': dyn(variables.options[i].pin), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])})
+        variables.governed.transformMapEntry(_, i, variables.options[i].selector != '-', cel.bind(options, variables.options[i],
+          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
+    - name: groupKeys
+      expression: >-
+        variables.selectorIDs.transformMap(i, id, cel.bind(options, variables.options[i],
+          id + ' ' + hash.sha256([string(variables.newSlots[i].port), string(options.name), string(options.strategy)].join('|')).substring(0, 6)))
     - name: oldPlaces
       expression: variables.oldSlots.map(slot, slot.where)
     - name: oldVariants
@@ -2083,6 +2205,42 @@ spec:
           size(slot.keys) > 0 && slot.variant in variables.oldVariants ? variables.oldVariants.indexOf(slot.variant) :
           i < size(variables.oldSlots) && cel.bind(before, variables.oldSlots[i], size(before.where) == 0 &&
             !(size(before.keys) > 0 && variables.newSlots.exists(other, other.variant == before.variant))) ? i : -1)
+    - name: writer
+      expression: "has(request.options) && request.options != null ? string(dyn(request.options).?fieldManager.orValue('')) : ''"
+    - name: newPinLines
+      expression: >-
+        cel.bind(text, string(variables.new.metadata.?annotations[?variables.prefix + '/reconcile-pins'].orValue('')),
+          text == '' || size(bytes(text)) > 32768 || !variables.newAnnotations.exists(key, key.startsWith('match')) ? [] :
+            text.split('\n', 257).transformList(n, line, n < 256 && line.matches(r'^[a-z0-9-]+ [a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?( [0-9a-f]{10} [0-9a-f]{6})?$'), line.split(' ', 3)))
+    - name: oldPinLines
+      expression: >-
+        cel.bind(text, string(variables.old.metadata.?annotations[?variables.prefix + '/reconcile-pins'].orValue('')),
+          text == '' || size(bytes(text)) > 32768 || !variables.oldAnnotations.exists(key, key.startsWith('match')) ? [] :
+            text.split('\n', 257).transformList(n, line, n < 256 && line.matches(r'^[a-z0-9-]+ [a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?( [0-9a-f]{10} [0-9a-f]{6})?$'), line.split(' ', 3)))
+    # Only a CREATE and the commands bring pins of their own. Any other write gets the stored ones.
+    - name: setsPins
+      expression: request.operation != 'UPDATE' || variables.newPinLines != variables.oldPinLines && variables.writer == 'ingress-reconciler-pin'
+    - name: pinLines
+      expression: "variables.setsPins ? variables.newPinLines : variables.oldPinLines"
+    # A pin follows the stored slot that a slot continues. A new slot gets that of its group.
+    - name: commandPins
+      expression: >-
+        size(variables.pinLines) == 0 ? dyn({}) :
+        cel.bind(ids, variables.pinLines.map(words, string(words[0])), cel.bind(groups, variables.pinLines.map(words, string(words[?2].orValue(''))),
+          dyn(variables.governed.transformMapEntry(_, i, cel.bind(j, variables.predecessors[i], cel.bind(n,
+            variables.setsPins ? ids.indexOf(string(variables.newSlots[i].id)) :
+            j >= 0 && size(variables.oldSlots[j].backends) > 0 ? ids.indexOf(string(variables.oldSlots[j].id)) :
+            i in variables.groupKeys ? groups.indexOf(string(variables.groupKeys[i])) : -1,
+            n < 0 ? {} : {i: variables.pinLines[n]}))))))
+    - name: pins
+      expression: >-
+        variables.governed.transformMapEntry(_, i, i in variables.commandPins || variables.options[i].pin != '',
+          cel.bind(name, i in variables.commandPins ? variables.commandPins[i][1] : variables.options[i].pin,
+            {i: dyn([{'name': dyn(name), 'namespace': dyn(request.namespace), 'weight': dyn(0)}])}))
+    - name: oldPinned
+      expression: >-
+        cel.bind(ids, variables.oldPinLines.map(words, string(words[0])),
+          variables.oldSlots.transformList(j, slot, 'match-pin' in variables.oldSettings[j] || string(slot.id) in ids))
     - name: asksToSpread
       expression: variables.options.map(options, options.strategy in ['round-robin', 'weighted'])
     - name: spreads
@@ -2252,6 +2410,10 @@ spec:
             !variables.newSlots.exists(i, slot, size(slot.backends) > 0 && ('match-labels' in variables.newSettings[i] || i in variables.pins)) ?
               ['there is no slot to rewrite: set ' + variables.prefix + '/backend-match-labels and give it a Service backend, or remove the annotations'] :
             size(variables.slotFaults) > 0 ? dyn(variables.slotFaults) : dyn(variables.moved)))
+    - name: unchanged
+      expression: >-
+        request.operation == 'UPDATE' && variables.newAnnotations == variables.oldAnnotations &&
+        variables.newSlots.map(s, [s.id, s.variant, s.spec]) == variables.oldSlots.map(s, [s.id, s.variant, s.spec])
     # A route with a fault is neither looked up nor changed: an error in the mutating
     # policy would hide the message of the validating one.
     - name: valid
@@ -2283,10 +2445,6 @@ spec:
     # The slots whose selector is to give one Service.
     - name: takesOne
       expression: variables.valid.filter(i, variables.options[i].selector != '-' && !(variables.options[i].strategy in ['round-robin', 'weighted']))
-    - name: selectorIDs
-      expression: >-
-        variables.takesOne.transformMapEntry(_, i, cel.bind(options, variables.options[i],
-          {i: hash.sha256(string(options.from + '|' + options.selector.findAll(r'\S+').join(''))).substring(0, 10)}))
     # Those of them that keep to one tenant cluster.
     - name: bound
       expression: >-
@@ -2394,6 +2552,7 @@ spec:
         variables.matches.transformMap(_, matches, matches.map(service, {
           'name': service.name, 'created': service.created, 'external': service.external, 'headless': service.headless, 'labels': service.labels,
           'cluster': dyn(service.labels[?'cluster.x-k8s.io/cluster-name'].orValue('')),
+          'drained': dyn(service.labels[?variables.prefix + '/drain'].orValue('') == 'true'),
           'anyPort': dyn(service.external && size(service.ports) == 0),
           'ports': dyn(service.ports.map(port, port.?protocol.orValue('TCP') == 'TCP', [string(port.port), ':' + port.?name.orValue('')]).flatten())
         }))
@@ -2420,7 +2579,7 @@ spec:
     - name: clusters
       expression: variables.services.transformMap(_, services, services.map(service, service.cluster != '', string(service.cluster)))
     - name: wasPinned
-      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && 'match-pin' in variables.oldSettings[j])
+      expression: variables.predecessors.transformList(i, j, size(variables.stored[i]) > 0 && variables.oldPinned[j])
     # The cluster that each search belongs to: the recorded one, else that of a Service
     # which the route names, else the only one among the matches. It is '' if there are several.
     # A pin counts only if every slot has one, and then after the Service that it took the slot from.
@@ -2433,7 +2592,7 @@ spec:
             cel.bind(stored, free.map(i, size(variables.stored[i]) > 0, variables.inUse[i]).flatten().filter(name, name in byName && byName[name].cluster != ''),
             size(stored) > 0 ? string(byName[stored[0]].cluster) :
             cel.bind(named, variables.oldSlots.transformList(j, slot, size(slot.backends) > 0 && cel.bind(backend, slot.backends[0],
-                backend.namespace == variables.options[first].from && backend.name in byName && !('match-pin' in variables.oldSettings[j]) &&
+                backend.namespace == variables.options[first].from && backend.name in byName && !variables.oldPinned[j] &&
                 ['match-labels', 'namespace'].all(option, variables.oldSettings[j][?option] == variables.newSettings[first][?option])),
                 string(slot.backends[0].name)) +
               (size(free) > 0 ? free.map(i, !(i in variables.pins), variables.inUse[i]).flatten() :
