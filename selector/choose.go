@@ -37,6 +37,15 @@ type Result struct {
 	Expires time.Time
 }
 
+// move is what one rule says. Its target is nil if the slots stay.
+type move struct {
+	to  *catalog.Service
+	why record.Why
+	// hold and expires say why they stay, and until when.
+	hold    Hold
+	expires time.Time
+}
+
 // chooser is an Input with what is worked out from it once.
 type chooser struct {
 	Input
@@ -64,26 +73,26 @@ func (c *chooser) choose() Result {
 		c.Home = NextHome(c.Match, c.Home, result.Service)
 		result.Home = c.Home
 		next := c.step(result.Service)
-		if next.Service == nil {
-			result.Hold = next.Hold
-			result.Expires = next.Expires
+		if next.to == nil {
+			result.Hold = next.hold
+			result.Expires = next.expires
 			return result
 		}
-		result.Service = next.Service
-		result.Why = cmp.Or(result.Why, next.Why)
+		result.Service = next.to
+		result.Why = cmp.Or(result.Why, next.why)
 	}
 }
 
 // step applies the first rule that fits the Service in use, which is nil if that is gone or no
-// candidate. Its result has no Service if the slots stay. All but the last rule are rescues.
-func (c *chooser) step(current *catalog.Service) Result {
+// candidate. All but the last rule are rescues.
+func (c *chooser) step(current *catalog.Service) move {
 	switch {
 	case current == nil && c.Home.Service == "" && c.Options.Strategy == "":
-		return Result{Service: c.firstHome(), Why: whyLost(c.Match, c.Service)}
+		return move{to: c.firstHome(), why: whyLost(c.Match, c.Service)}
 	case current == nil:
-		return Result{Service: c.inOrder(c.Candidates)[0], Why: whyLost(c.Match, c.Service)}
+		return move{to: c.inOrder(c.Candidates)[0], why: whyLost(c.Match, c.Service)}
 	case !c.Ready(current):
-		return Result{Service: c.firstThatAnswers(c.inOrder(c.eligible(current, c.ready))), Why: record.NotReady}
+		return move{to: c.answeringOrFirst(c.inOrder(c.eligible(current, c.ready))), why: record.NotReady}
 	}
 	if rescuers := c.acceptingInPlaceOf(current); len(rescuers) > 0 {
 		return c.rescueFromRefusals(current, rescuers)
@@ -105,29 +114,29 @@ func (c *chooser) firstHome() *catalog.Service {
 }
 
 // plannedMove leaves a Service that answers for a preferred one, unless something holds the move.
-func (c *chooser) plannedMove(current *catalog.Service) Result {
+func (c *chooser) plannedMove(current *catalog.Service) move {
 	if !c.Plans {
-		return Result{}
+		return move{}
 	}
 	preferred := c.preferred(current, c.ready)
 	// The hold that this run's probes are about to record counts already.
 	unheld := catalog.Filter(preferred, func(s *catalog.Service) bool { return !c.probeHold(current, s).byProbe })
-	target := cmp.Or(c.firstThatAnswers(unheld), c.firstThatAnswers(preferred))
+	target := cmp.Or(c.answeringOrFirst(unheld), c.answeringOrFirst(preferred))
 	if target == nil {
-		return Result{Hold: drainHold(c.Match, current)}
+		return move{hold: drainHold(c.Match, current)}
 	}
 	if hold := c.hold(current, target); hold.Reason != "" {
-		return Result{Hold: hold, Expires: hold.Until}
+		return move{hold: hold, expires: hold.Until}
 	}
 	switch {
 	case current.Drained:
-		return Result{Service: target, Why: record.ByDrain}
+		return move{to: target, why: record.ByDrain}
 	case c.Options.Strategy != "":
-		return Result{Service: target, Why: record.ByStrategy}
+		return move{to: target, why: record.ByStrategy}
 	case c.Succeeds(target, current):
-		return Result{Service: target, Why: record.ToSuccessor}
+		return move{to: target, why: record.ToSuccessor}
 	default:
-		return Result{Service: target, Why: record.Return}
+		return move{to: target, why: record.Return}
 	}
 }
 
@@ -204,8 +213,8 @@ func (c *chooser) distance(service *catalog.Service) int {
 	return Distance(c.ShapeOf(service), c.Home.Shape)
 }
 
-// firstThatAnswers takes ready Services. If probes speak against them all, it returns the first. With none, it returns nil.
-func (c *chooser) firstThatAnswers(services []*catalog.Service) *catalog.Service {
+// answeringOrFirst takes ready Services. If probes speak against them all, it returns the first. With none, it returns nil.
+func (c *chooser) answeringOrFirst(services []*catalog.Service) *catalog.Service {
 	if len(services) == 0 {
 		return nil
 	}

@@ -100,6 +100,7 @@ func begin(stored *route.Route, services catalog.Catalog, now time.Time) (Decisi
 func (d *Decision) chooseFor(g *Group, seen Observation) {
 	leader := cmp.Or(g.Leader(), g.Slots[0])
 	in := Input{Match: leader.Match, Home: g.Home, Ready: leader.IsReady, Plans: true, Seen: seen, Line: g.Line}
+	// This stands only if no slot follows the group, as when all are pinned.
 	g.Home = NextHome(leader.Match, g.Home, leader.Candidate(g.Service))
 	// Slots that start from the same Service end alike, however many there are.
 	outcomes := map[string]Choice{}

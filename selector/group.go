@@ -38,7 +38,9 @@ func Groups(slots []Choice, state record.State, homes record.Homes) (groups []*G
 	return groups
 }
 
-// findService returns the recorded Service, unless that is out of date. The slots then show which one the group is on.
+// findService returns the recorded Service, unless that is out of date. Say that / is on web-1 and /beta on web-canary, and
+// an apply renames /. The only stored slot that is left names the canary, so the record has to win. It is out of date only
+// after a write that did not update it: a rescue by the classic policies, or one while none was in force. The slots then decide.
 func (g *Group) findService() string {
 	recorded := g.Line.Service
 	witnesses := g.witnesses()
@@ -66,12 +68,12 @@ func (g *Group) recordStands(witness *Choice) bool {
 	if recorded == "" || witness.WasPinned || witness.Bridge != "" {
 		return false
 	}
-	isCandidate := witness.Options.Strategy == "" && g.stillHas(witness.Candidate(recorded))
+	isCandidate := witness.Options.Strategy == "" && g.isSameService(witness.Candidate(recorded))
 	return isCandidate || witness.MayHaveBeenOn(recorded)
 }
 
-// stillHas is false for nil, and for a Service that has only the name of the home Service, having been made again.
-func (g *Group) stillHas(service *catalog.Service) bool {
+// isSameService is false for nil, and for a Service that has only the name of the home Service, having been made again.
+func (g *Group) isSameService(service *catalog.Service) bool {
 	return service != nil && (service.Name != g.Home.Service || g.Home.Is(service))
 }
 
@@ -116,8 +118,8 @@ func (g *Group) Leader() (leader *Choice) {
 	return leader
 }
 
-// IsCanary reports whether a slot was written with the name of another candidate than its group's.
-// It keeps that Service, ready or not, while that is a candidate.
+// IsCanary reports whether a slot is on another candidate than its group: as it is stored or, if it is new, as the request
+// names it. It keeps that Service, ready or not, while that is a candidate. If a rescue takes the group there too, it has joined the group.
 func (g *Group) IsCanary(slot *Choice) bool {
 	mayDiffer := slot.Options.Strategy == "" && slot.Bridge == "" && !slot.WasPinned && !slot.Pinned()
 	return mayDiffer && slot.Current() != g.Service && slot.Candidate(slot.Current()) != nil

@@ -9,6 +9,14 @@ import (
 	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
+// Services are compared in four ways. None counts tools' labels.
+//
+//	             name     labels    decides
+//	Alike        masked   exact     which one is a successor
+//	Shape.Equal  masked   masked    which one can become home
+//	Distance     masked   masked    the order
+//	Eligible     ignored  masked    where a slot may go while its Service is a candidate
+
 // NextHome returns a group's home once it is on a candidate, or on none for nil. Home starts as the first
 // Service that the group gets, and has the home Service's present shape while that is a candidate.
 // It passes to a successor and, once the home Service is no candidate, to any Service of its shape.

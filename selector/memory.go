@@ -76,7 +76,7 @@ func (m *memory) notice(g *Group, noted []record.Move, inferred *record.Move) {
 		_, change, isNoted := record.LastChange(noted, slot.Slot.ID)
 		leftRecorded := g.Line.Service != "" && g.Line.Service != g.Service && slot.Current() == g.Service
 		switch {
-		case isNoted && change.Why == record.ByApply && g.stillHas(slot.Candidate(change.From)):
+		case isNoted && change.Why == record.ByApply && g.isSameService(slot.Candidate(change.From)):
 			m.countFailure(g, change.From)
 		case !isNoted && leftRecorded:
 			inferred.Add(slot.Slot.ID, g.Line.Service, g.Service, record.ByApply)

@@ -96,12 +96,12 @@ func (c *chooser) acceptingInPlaceOf(current *catalog.Service) []*catalog.Servic
 }
 
 // rescueFromRefusals undoes no planned move at once, since an overlapping Job may have seen a later acceptance.
-func (c *chooser) rescueFromRefusals(current *catalog.Service, accepting []*catalog.Service) Result {
+func (c *chooser) rescueFromRefusals(current *catalog.Service, accepting []*catalog.Service) move {
 	at, change, _ := record.LastChange(record.Moves(c.Route.Record.History), c.Slot.ID)
 	if change.Why.Planned() && change.To == current.Name && c.Seen.Now.Sub(at).Abs() < refusingTime {
-		return Result{Expires: at.Add(refusingTime)}
+		return move{expires: at.Add(refusingTime)}
 	}
-	return Result{Service: c.inOrder(accepting)[0], Why: record.Refusing}
+	return move{to: c.inOrder(accepting)[0], why: record.Refusing}
 }
 
 // addressesToProbe returns those of the Service in use and of the ready ones that the slots could move to, the most

@@ -76,7 +76,7 @@ func (m *Match) lastingLabels(service *Service) route.Labels {
 	})
 }
 
-// Alike reports whether two Services have the same shape and exactly the same labels, as releases of one app do.
+// Alike reports whether two Services have the same shape and, tools' aside, exactly the same labels.
 func (m *Match) Alike(a, b *Service) bool {
 	return slices.Equal(m.lastingLabels(a), m.lastingLabels(b)) && (a.IsTenant() || Mask(a.Name) == Mask(b.Name))
 }
