@@ -39,7 +39,7 @@ func TestOnlyTheDryRunsOfGitOpsControllersPassOverNoMatch(t *testing.T) {
 			for name, route := range map[string]stack.Object{
 				"a new route": stack.Ingress("api", "app=api"), "a new path": withPath, "a new selector": stack.Ingress("web", "app=api"),
 			} {
-				for _, manager := range []string{"kustomize-controller", "argocd-controller"} {
+				for _, manager := range []string{"kustomize-controller", "flux-operator", "argocd-controller"} {
 					assert.NoError(t, apply(route, manager, metav1.DryRunAll), name)
 					assert.Error(t, apply(route, manager), name)
 				}
