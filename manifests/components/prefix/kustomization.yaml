@@ -25,3 +25,6 @@ replacements:
         reject: [{kind: ClusterPolicy}]
         fieldPaths: ["spec.matchConditions.[name=annotated].expression"]
         options: {delimiter: "'", index: 1}
+      - select: {kind: ValidatingAdmissionPolicy, labelSelector: "app.kubernetes.io/name=ingress-reconciler,app.kubernetes.io/component=policy"}
+        fieldPaths: ["spec.matchConditions.[name=not-checked].expression"]
+        options: {delimiter: "'", index: 1}
