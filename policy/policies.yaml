@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "cb1220bfc5d4"
+    ingress-reconciler/revision: "23100f0050d2"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -979,7 +979,8 @@ spec:
         variables.wanted.transformMapEntry(_, i, i in variables.newAndNamed && size(variables.choices[i]) > 0, cel.bind(query, variables.queries[i],
           {i: variables.written[i].map(backend,
             backend.namespace == request.namespace && backend.name != 'placeholder' && backend.name.matches(r'^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$') &&
-            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')),
+            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')) &&
+            !variables.oldPinLines.exists(words, words[1] == backend.name),
             string(backend.name))}))
     # A name past the first 16 counts as existing.
     - name: missing
@@ -1104,7 +1105,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "cb1220bfc5d4"
+    ingress-reconciler/revision: "23100f0050d2"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1711,7 +1712,8 @@ spec:
         variables.wanted.transformMapEntry(_, i, i in variables.newAndNamed && size(variables.choices[i]) > 0, cel.bind(query, variables.queries[i],
           {i: variables.written[i].map(backend,
             backend.namespace == request.namespace && backend.name != 'placeholder' && backend.name.matches(r'^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$') &&
-            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')),
+            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')) &&
+            !variables.oldPinLines.exists(words, words[1] == backend.name),
             string(backend.name))}))
     # A name past the first 16 counts as existing.
     - name: missing
@@ -1829,7 +1831,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "cb1220bfc5d4"
+    ingress-reconciler/revision: "23100f0050d2"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.

@@ -92,7 +92,7 @@ func Request(request, stored *route.Route, services catalog.Catalog) Admission {
 		homes = record.ParseHomes(a.before.Home)
 	}
 	a.groups = selector.Groups(a.slots, a.state, homes)
-	a.findStrays(services)
+	a.findStrays(stored, services)
 	a.choose()
 	a.explainAsValidated(stored, services)
 	for i := range a.slots {
@@ -187,11 +187,11 @@ func (a *admitter) explainAsValidated(stored *route.Route, services catalog.Cata
 
 // findStrays notes the new slots that name a Service of their own, as a canary tool's
 // do. Rewriting such a slot in silence would take that Service's traffic away.
-func (a *admitter) findStrays(services catalog.Catalog) {
+func (a *admitter) findStrays(stored *route.Route, services catalog.Catalog) {
 	a.strays = map[*route.Slot]string{}
 	var lookedUp []string
 	for _, slot := range a.slots {
-		for _, name := range suspects(slot.Match) {
+		for _, name := range suspects(slot.Match, stored) {
 			if len(lookedUp) < maxReads && !slices.Contains(lookedUp, name) {
 				lookedUp = append(lookedUp, name)
 			}
@@ -204,14 +204,16 @@ func (a *admitter) findStrays(services catalog.Catalog) {
 }
 
 // suspects lists the names in a new slot that admission would replace, and that could be a Service's.
-func suspects(m *catalog.Match) (names []string) {
+// A name that the pin of a command has put into the stored route is not the author's.
+func suspects(m *catalog.Match, stored *route.Route) (names []string) {
 	if m.Stored != nil || m.Pinned() || m.Fault != "" || !m.Options.HasPlainSelector() {
 		return nil
 	}
 	for _, backend := range m.Owned(m.Slot.Backends) {
 		isCandidate := m.From == m.Route.Namespace && m.Candidate(backend.Name) != nil
 		isOurs := backend.Name == route.Placeholder || (m.Bridge != "" && strings.HasPrefix(backend.Name, route.BridgePrefix))
-		if backend.Namespace == "" && route.CouldNameService(backend.Name) && !isCandidate && !isOurs {
+		wasPinned := stored != nil && slices.ContainsFunc(stored.Pins, func(pin route.Pin) bool { return pin.Service == backend.Name })
+		if backend.Namespace == "" && route.CouldNameService(backend.Name) && !isCandidate && !isOurs && !wasPinned {
 			names = append(names, backend.Name)
 		}
 	}

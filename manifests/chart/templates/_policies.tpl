@@ -1,5 +1,5 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}cb1220bfc5d4{{ end }}
+{{- define "policy.revision.cel" }}23100f0050d2{{ end }}
 {{- define "policy.revision.classic" }}3822b39e963c{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
@@ -180,7 +180,8 @@ then its name. An ExternalName Service without any ports exposes all.
         variables.wanted.transformMapEntry(_, i, i in variables.newAndNamed && size(variables.choices[i]) > 0, cel.bind(query, variables.queries[i],
           {i: variables.written[i].map(backend,
             backend.namespace == request.namespace && backend.name != 'placeholder' && backend.name.matches(r'{{ template "policy.re.serviceName" }}') &&
-            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')),
+            !(query.from == request.namespace && backend.name in variables.names[query.key]) && !(query.bridged && backend.name.startsWith('bridge-')) &&
+            !variables.oldPinLines.exists(words, words[1] == backend.name),
             string(backend.name))}))
     # A name past the first 16 counts as existing.
     - name: missing
