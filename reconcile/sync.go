@@ -97,8 +97,10 @@ func (s *syncer) sync(ctx context.Context, namespace string, current snapshot.Sn
 		s.cache.Release(namespace)
 	}
 	current.Seen = s.observe(namespace)
-	if at := slices.IndexFunc(routes, func(r *snapshot.Route) bool { return !r.Retired() }); at >= 0 && !s.scope.Skips(namespace) {
-		s.repairer.Kyverno.Witness(&routes[at].Route)
+	for _, route := range routes {
+		if !route.Retired() {
+			s.repairer.Kyverno.Witness(&route.Route)
+		}
 	}
 	var needs followUp
 	for _, route := range routes {

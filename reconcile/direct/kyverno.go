@@ -27,6 +27,7 @@ const (
 // Nil stands for a run that makes no direct write, in which it never is.
 type Kyverno struct {
 	client *kube.Client
+	scope  *config.Scope
 	// lifetime ends the retries.
 	lifetime context.Context
 	checks   singleflight.Group
@@ -45,24 +46,33 @@ func NewKyverno(lifetime context.Context, client *kube.Client, scope *config.Sco
 	if !scope.DirectWrites {
 		return nil
 	}
-	return &Kyverno{client: client, lifetime: lifetime, witnesses: map[string]*route.Route{}}
+	return &Kyverno{client: client, scope: scope, lifetime: lifetime, witnesses: map[string]*route.Route{}}
 }
 
-// Witness offers a route that the policies should cover. If they answer for it, Kyverno is not down, whatever another namespace shows.
+// leavesOut reports whether routes of the namespace are never written directly.
+func (k *Kyverno) leavesOut(namespace string) bool {
+	return k == nil || config.KyvernoSkips(namespace) || k.scope.Skips(namespace)
+}
+
+// Witness offers a route that the policies should cover. If they answer for it, Kyverno is not down, whatever another
+// namespace or kind shows. An Ingress is preferred, since the policies for the other kinds are optional.
 func (k *Kyverno) Witness(r *route.Route) {
-	if k == nil {
+	if k.leavesOut(r.Namespace) {
 		return
 	}
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	if k.witnesses[r.Namespace] != nil || len(k.witnesses) < maxWitnesses {
+	earlier := k.witnesses[r.Namespace]
+	switch {
+	case earlier == nil && len(k.witnesses) == maxWitnesses:
+	case earlier == nil, earlier.Kind != route.Ingress, r.Kind == route.Ingress:
 		k.witnesses[r.Namespace] = r
 	}
 }
 
-// IsDown reports whether the route is to be written directly. That is never so in a namespace that Kyverno skips.
+// IsDown reports whether the route is to be written directly. That is never so in a namespace that Kyverno or the scope skips.
 func (k *Kyverno) IsDown(target *route.Route) bool {
-	if k == nil || config.KyvernoSkips(target.Namespace) {
+	if k.leavesOut(target.Namespace) {
 		return false
 	}
 	k.mutex.Lock()
@@ -72,7 +82,7 @@ func (k *Kyverno) IsDown(target *route.Route) bool {
 
 // Check is IsDown after a trial, for a route whose write has failed for want of Kyverno. Calls for one namespace share a trial.
 func (k *Kyverno) Check(ctx context.Context, target *route.Route) bool {
-	if k == nil || config.KyvernoSkips(target.Namespace) {
+	if k.leavesOut(target.Namespace) {
 		return false
 	}
 	if !k.IsDown(target) {
@@ -88,8 +98,9 @@ func (k *Kyverno) Check(ctx context.Context, target *route.Route) bool {
 
 // try returns why Kyverno is down, or nil.
 func (k *Kyverno) try(ctx context.Context, target *route.Route) error {
+	isLikeTarget := func(r *route.Route) bool { return r.Namespace == target.Namespace && r.Kind == target.Kind }
 	k.mutex.Lock()
-	others := slices.DeleteFunc(slices.Collect(maps.Values(k.witnesses)), func(r *route.Route) bool { return r.Namespace == target.Namespace })
+	others := slices.DeleteFunc(slices.Collect(maps.Values(k.witnesses)), isLikeTarget)
 	k.mutex.Unlock()
 
 	trials := make([]Trial, 1+len(others))

@@ -27,6 +27,10 @@ func (r Request) Write(ctx context.Context, client *kube.Client, stored Object) 
 	if err != nil {
 		return nil, fmt.Errorf("write directly: %w", err)
 	}
+	if written.GetResourceVersion() == stored.GetResourceVersion() {
+		// Nothing was stored, as in a dry run, so the reply to a second write would show the old route.
+		return written, nil
+	}
 	restored, err := setOwners(ctx, client, &target, written, stored.GetManagedFields())
 	if apierrors.IsConflict(err) {
 		_ = Disown(ctx, client, &target) // A later run tries again.

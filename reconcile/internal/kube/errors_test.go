@@ -26,6 +26,7 @@ func TestErrorsAreRetriedRefusedOrNeither(t *testing.T) {
 		"webhook is down":         {status(500, `Internal error occurred: failed calling webhook "x"`), true, false},
 		"our lookup failed":       {status(400, own+"failed to list resource"), true, false},
 		"too costly to evaluate":  {status(400, own+"actual cost limit exceeded"), false, true},
+		"over the cost budget":    {status(400, own+"per-request cost budget exceeded"), false, true},
 		"another policy":          {status(400, other+"no"), false, true},
 		"a denial with code 500":  {status(500, other+"no"), false, true},
 		"a denial posing as ours": {status(400, other+own), false, true},
@@ -71,4 +72,16 @@ func TestBriefIsOneLineWithoutTheClassicExpression(t *testing.T) {
 	const denied = `admission webhook "ingress-reconciler-classic-resolve" denied the request: `
 	assert.Equal(t, "a b", Brief(errors.New(" a\n\t b")))
 	assert.Equal(t, denied+"failed to GET resource with raw url: /x", Brief(errors.New(denied+"{{ a\n| b }}: failed to GET resource with raw url: /x")))
+}
+
+func TestOnlyOurResolvingWebhookCanShowThatKyvernoIsDown(t *testing.T) {
+	for webhook, want := range map[string]bool{
+		"mpol.validate.kyverno.svc-fail-finegrained-ingress-reconciler-resolve":  true,
+		"mutate.kyverno.svc-fail-finegrained-ingress-reconciler-classic-resolve": true,
+		"vpol.validate.kyverno.svc-fail-finegrained-freeze":                      false,
+		"mutate.kyverno.svc-fail": false,
+	} {
+		err := apierrors.NewInternalError(errors.New(`failed calling webhook "` + webhook + `": no endpoints available`))
+		assert.Equal(t, want, OwnWebhookFailed(err), webhook)
+	}
 }
