@@ -106,11 +106,7 @@ func (d *Decision) chooseFor(g *Group, seen Observation) {
 	outcomes := map[string]Choice{}
 	for _, slot := range g.Slots {
 		slot.Canary = g.IsCanary(slot)
-		switch {
-		case slot.NoMatch != "":
-			continue
-		case slot.Canary && !slot.Candidate(slot.Current()).Drained:
-			slot.Chosen = []*catalog.Service{slot.Candidate(slot.Current())}
+		if slot.NoMatch != "" || slot.Canary {
 			continue
 		}
 		in.Service = g.startOf(slot)
@@ -128,12 +124,29 @@ func (d *Decision) chooseFor(g *Group, seen Observation) {
 			break
 		}
 	}
+	in.Home = g.Home
+	for _, slot := range g.Slots {
+		if slot.NoMatch == "" && slot.Canary {
+			d.chooseForCanary(slot, in)
+		}
+	}
+}
+
+// chooseForCanary leaves a canary on its Service unless that is drained. The input has the home that its group ends with.
+func (d *Decision) chooseForCanary(slot *Choice, in Input) {
+	own := slot.Candidate(slot.Current())
+	if !own.Drained {
+		slot.Chosen = []*catalog.Service{own}
+		return
+	}
+	in.Service = own.Name
+	slot.take(d.outcomeOf(in, true), own.Name)
 }
 
 // startOf names the Service from which the choice for a slot starts. That is its group's, unless the
-// whole group is pinned, it is a canary on a drained Service, or a strategy takes each slot from where it is.
+// whole group is pinned, or a strategy takes each slot from where it is.
 func (g *Group) startOf(slot *Choice) string {
-	if g.Leader() == nil || slot.Canary || slot.Options.Strategy != "" {
+	if g.Leader() == nil || slot.Options.Strategy != "" {
 		return cmp.Or(slot.Current(), g.Service)
 	}
 	return g.Service

@@ -46,6 +46,7 @@ func TestReleaseListsOnlyOurKeys(t *testing.T) {
 	assert.Equal(t, []string{
 		"myorg.io/backend-match-labels", "myorg.io/backend-strategy", "myorg.io/reconcile-timestamp",
 		"myorg.io/reconcile-proposal", "myorg.io/reconcile-state", "myorg.io/reconcile-home", "myorg.io/reconcile-history", "myorg.io/reconcile-pause",
+		"myorg.io/reconcile-pins", "myorg.io/reconcile-checked",
 	}, keys)
 }
 
