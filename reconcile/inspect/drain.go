@@ -138,8 +138,9 @@ func (found Inspection) stayOn(service types.NamespacedName) (stay Stay, isOn bo
 	return stay, isOn
 }
 
-// bridgeMayLeadTo counts every candidate while the bridge is out of date.
+// bridgeMayLeadTo counts every candidate while a bridge with several targets is out of date, since it does not name them.
 func (found Inspection) bridgeMayLeadTo(choice *selector.Choice, name string) bool {
 	service := choice.Candidate(name)
-	return service != nil && (slices.Contains(choice.Chosen, service) || found.Result.Outcome == report.Stale)
+	hasUnknownTargets := !choice.TakesOne() && found.Result.Outcome == report.Stale
+	return slices.Contains(choice.InUse, name) || (service != nil && (hasUnknownTargets || slices.Contains(choice.Chosen, service)))
 }

@@ -29,6 +29,10 @@ type PinChange struct {
 
 var errNoPolicy = errors.New("no Kyverno policy that knows these pins is in force here, so nothing was pinned: run ingress-reconciler doctor")
 
+// unconfirmed ends the pins that a command sends. Only a policy that knows them takes it away,
+// which nothing else shows for a slot that is pinned where it is.
+const unconfirmed = "\n?"
+
 // Pin pins a slot of an inspected route, or for "" all that have a selector, to a
 // Service, or for "" to the one that each names.
 func (i *Inspector) Pin(ctx context.Context, found Inspection, slotID, service string) ([]PinChange, error) {
@@ -165,7 +169,7 @@ func (i *Inspector) addPins(ctx context.Context, found Inspection, added func(In
 		pins, err := added(latest)
 		earlier = latest.Route.Pins
 		kept := slices.DeleteFunc(slices.Clone(earlier), func(pin route.Pin) bool { return pins.Of(pin.Slot).Service != "" })
-		return i.pinAnnotation(append(kept, pins...)), err
+		return map[string]*string{i.scope.PinsKey(): new(append(kept, pins...).String() + unconfirmed)}, err
 	})
 	if !errors.Is(err, errNoPolicy) || i.dryRun {
 		return changes, err
@@ -182,6 +186,9 @@ func (i *Inspector) changePins(ctx context.Context, found Inspection, edit func(
 	found, reply, err := i.annotateLatest(ctx, found, route.PinManager, edit)
 	if err != nil {
 		return nil, err
+	}
+	if strings.HasSuffix(reply.GetAnnotations()[i.scope.PinsKey()], unconfirmed) {
+		return nil, errNoPolicy
 	}
 	changes, err := comparePins(found, new(i.scope.FromObject(reply)))
 	if err == nil && !i.kyverno.IsDown(found.Route) {

@@ -37,6 +37,6 @@ func TestPinHoldsUntilUnpinned(t *testing.T) {
 
 		c.UsePolicy(false)
 		_, err = c.inspector().Pin(c.Context(), c.inspect("web0"), "", "spare")
-		assert.ErrorContains(c, err, "the Kyverno policy is not in force")
+		assert.ErrorContains(c, err, "nothing was pinned")
 	})
 }

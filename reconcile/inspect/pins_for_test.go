@@ -10,19 +10,19 @@ import (
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-func TestPinsCarryTheNumbersOfTheirSlots(t *testing.T) {
+func TestPinsBelongToTheGroupUnlessTheyAreForOneSlot(t *testing.T) {
 	r := fixture.Ingress(fixture.Selecting("match-labels-path-2", "-"), "/>a", "/1>b", "/2>a")
-	for _, c := range []struct {
-		slotID, service string
-		want            fixture.Notes
-	}{
-		{"", "", fixture.Notes{"match-pin-path-0": "a", "match-pin-path-1": "b"}},
-		{"", "b", fixture.Notes{"match-pin-path-0": "b", "match-pin-path-1": "b"}},
-		{"path-1", "a", fixture.Notes{"match-pin-path-1": "a"}},
+	services := fixture.CatalogOf(fixture.Web("a"), fixture.Web("b"))
+	decision := fixture.Decide(r, services)
+	group := decision.Slots[0].Group.String()
+	for _, c := range []struct{ name, slotID, service, want string }{
+		{"a canary stays apart", "", "", "path-0 a " + group + "\npath-1 b"},
+		{"all go to one Service", "", "b", "path-0 b " + group + "\npath-1 b " + group},
+		{"one slot", "path-1", "a", "path-1 a"},
 	} {
-		pins, err := pinsFor(Inspection{Route: r, Catalog: fixture.CatalogOf(fixture.Web("a"), fixture.Web("b"))}, c.slotID, c.service)
+		pins, err := pinsFor(Inspection{Route: r, Catalog: services, Decision: decision}, c.slotID, c.service)
 		require.NoError(t, err)
-		assert.Equal(t, c.want.Metadata().Annotations, pins)
+		assert.Equal(t, c.want, pins.String(), c.name)
 	}
 }
 

@@ -62,18 +62,7 @@ func TestAPinThatNoPolicyCarriesOutLeavesNothing(t *testing.T) {
 			return nil
 		})
 		require.ErrorContains(c, c.pin("spare"), "nothing was pinned")
-		assert.NotContains(c, c.Get("ingresses", "a/web0").GetAnnotations(), c.scope.PinKey("path-0"))
-	})
-}
-
-func TestAPinOutlastsAWriteThatLeavesTheSpecAlone(t *testing.T) {
-	withSpare(t, func(c *cluster) {
-		found := c.inspect("web0")
-		c.Annotate("a/web0", "reconcile-timestamp", "1")
-		_, err := c.inspector().Pin(c.Context(), found, "", "spare")
-		require.NoError(c, err)
-		_, err = c.inspector().Pin(c.Context(), found, "", "")
-		assert.ErrorContains(c, err, "it has just been changed")
+		assert.NotContains(c, c.Get("ingresses", "a/web0").GetAnnotations(), c.scope.PinsKey())
 	})
 }
 

@@ -55,7 +55,7 @@ func undoObstacle(found Inspection, slotID string, change record.Change) string 
 	const cure = ": choose a Service with pin --to"
 	d := found.Decision.For(slotID)
 	switch {
-	case d == nil, !isOn(d, change.To), mayBeRenumbered(found.Decision, d, change):
+	case d == nil, !isOn(d, change.To), mayBeRenumbered(found.Decision, d, change), pinMayBeRenumbered(found, d, change):
 		return "the route has changed since that move" + cure
 	case strings.Contains(change.From, ","):
 		return "a pin names one Service" + cure
@@ -76,6 +76,21 @@ func mayBeRenumbered(decision selector.Decision, d *selector.Choice, change reco
 		isAlike := other.Group == d.Group && other.Options.SelectorText() == d.Options.SelectorText() && other.Options.Pin == d.Options.Pin
 		return isAlike && isOn(&other, change.To) && !slices.Contains(change.Slots, other.Slot.ID)
 	})
+}
+
+// pinMayBeRenumbered is mayBeRenumbered for a pin, which can put slots of any group on one Service. Its signs are a slot
+// that has joined a pinned group, and one whose selector matches what another slot has left, and not what it has left itself.
+func pinMayBeRenumbered(found Inspection, d *selector.Choice, change record.Change) bool {
+	if change.Why != record.ByPin {
+		return false
+	}
+	hasJoined := func(other selector.Choice) bool {
+		_, _, hasMoved := record.LastChange(found.Moves[:1], other.Slot.ID)
+		return other.CommandPin.Group != "" && other.CommandPin.Service == change.To && !hasMoved
+	}
+	fitsSlot := func(c record.Change) bool { return c.To == change.To && d.Candidate(c.From) != nil }
+	fitsAnotherChange := !fitsSlot(change) && slices.ContainsFunc(found.Moves[0].Changes, fitsSlot)
+	return fitsAnotherChange || slices.ContainsFunc(found.Decision.Slots, hasJoined)
 }
 
 // isOn reports whether the slot names these Services, or reaches this one through its bridge.

@@ -9,9 +9,15 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/fixture"
 )
 
+// undo returns the Service that each slot would be pinned to.
 func undo(w *fixture.World) (map[string]string, []string, error) {
 	decision := w.Decide()
-	return undoPins(Inspection{Route: w.Route(), Catalog: w.Catalog(), Decision: decision, Moves: decision.History(w.Route())})
+	pins, obstacles, err := undoPins(Inspection{Route: w.Route(), Catalog: w.Catalog(), Decision: decision, Moves: decision.History(w.Route())})
+	services := map[string]string{}
+	for _, pin := range pins {
+		services[pin.Slot] = pin.Service
+	}
+	return services, obstacles, err
 }
 
 func cannotUndo(w *fixture.World, reason string) {
@@ -30,12 +36,12 @@ func TestUndoPinsEachSlotToTheServiceThatItLeft(t *testing.T) {
 	w.RunsTo("web-2", "api-2")
 	pins, obstacles, err := undo(w)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]string{fixture.Config.PinKey("path-0"): "web-1", fixture.Config.PinKey("path-1"): "api-1"}, pins)
+	assert.Equal(t, map[string]string{"path-0": "web-1", "path-1": "api-1"}, pins)
 	assert.Empty(t, obstacles)
 
 	w.Remove("api-1")
 	pins, obstacles, _ = undo(w)
-	assert.Equal(t, map[string]string{fixture.Config.PinKey("path-0"): "web-1"}, pins)
+	assert.Equal(t, map[string]string{"path-0": "web-1"}, pins)
 	assert.Equal(t, []string{"path-1 cannot go back to api-1: that Service does not exist: choose a Service with pin --to"}, obstacles)
 
 	w.Remove("web-1")
@@ -49,7 +55,7 @@ func TestUndoTakesAMoveThatNoRunHasRecorded(t *testing.T) {
 	w.Apply(fixture.Notes{"match-labels": "app=other"})
 	pins, _, err := undo(w)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]string{fixture.Config.PinKey("path-0"): "a"}, pins)
+	assert.Equal(t, map[string]string{"path-0": "a"}, pins)
 }
 
 func TestUndoNeverPinsTheWrongThing(t *testing.T) {
