@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "3822b39e963c"
+    ingress-reconciler/revision: "7c4960fb90fc"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -640,7 +640,6 @@ spec:
               # The second tells the guard that this policy has seen the write.
               - name: keptByPolicy
                 variable:
-                  value: {resolved: "{{ resolved }}"}
                   jmesPath: >-
                     [
                       {key: 'reconcile-pause', text: droppedPause},
@@ -697,7 +696,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "3822b39e963c"
+    ingress-reconciler/revision: "7c4960fb90fc"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1308,7 +1307,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "3822b39e963c"
+    ingress-reconciler/revision: "7c4960fb90fc"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.

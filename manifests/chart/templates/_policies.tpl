@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
 {{- define "policy.revision.cel" }}23100f0050d2{{ end }}
-{{- define "policy.revision.classic" }}3822b39e963c{{ end }}
+{{- define "policy.revision.classic" }}7c4960fb90fc{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -2100,7 +2100,6 @@ replaced by "?", which no valid value contains.
         # The second tells the guard that this policy has seen the write.
         - name: keptByPolicy
           variable:
-            value: {resolved: "{{ "{{" }} resolved }}"}
             jmesPath: >-
               [
                 {key: 'reconcile-pause', text: droppedPause},
