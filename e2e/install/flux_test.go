@@ -13,13 +13,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/yaml"
 
 	"github.com/myorg/ingress-reconciler/e2e/conformance"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
+
+// applied is in the message of a sync that has succeeded.
+const applied = "Applied revision"
 
 // repository is a Git repository as Flux's controller sees it: an archive and its digest.
 type repository struct {
@@ -43,16 +45,15 @@ spec: {sourceRef: {kind: GitRepository, name: app}, targetNamespace: %[1]s, inte
 	return r
 }
 
+// suspend keeps the controller of a later test away from the repository.
+func (r *repository) suspend() {
+	suite.Kubectl(r.T, "patch", "-n", r.Name, "kustomization/app", "--type=merge", `--patch={"spec": {"suspend": true}}`)
+}
+
 // push commits the objects, and returns what sync does.
 func (r *repository) push(objects ...stack.Object) string {
-	var text []string
-	for _, object := range objects {
-		document, err := yaml.Marshal(object)
-		require.NoError(r.T, err)
-		text = append(text, string(document))
-	}
 	name := fmt.Sprint(r.syncs, ".tar.gz")
-	suite.Shell(r.T, filepath.Dir(suite.WriteFile(r.T, "app.yaml", strings.Join(text, "---\n"))), nil, "tar", "-czf", filepath.Join(r.dir, name), "app.yaml")
+	suite.Shell(r.T, filepath.Dir(suite.WriteFile(r.T, "app.yaml", documents(r.T, objects...))), nil, "tar", "-czf", filepath.Join(r.dir, name), "app.yaml")
 	suite.Kubectl(r.T, "patch", "-n", r.Name, "gitrepository/app", "--subresource=status", "--type=merge", fmt.Sprintf(
 		`--patch={"status": {"artifact": {"url": "%s/%s", "path": %[2]q, "revision": "main@sha1:%040d", "digest": "sha256:%x", "lastUpdateTime": "2026-01-01T00:00:00Z"}}}`,
 		r.url, name, r.syncs, sha256.Sum256([]byte(suite.ReadFile(r.T, filepath.Join(r.dir, name))))))
@@ -73,7 +74,6 @@ func (r *repository) sync() (message string) {
 
 // This shows each claim that docs/gitops.md makes about Flux.
 func TestShipFlux(t *testing.T) {
-	const applied = "Applied revision"
 	guarded := stack.Policies(route.CEL)
 	guarded.PlaceholderGuard = true
 	suite.UsePolicies(t, guarded)
@@ -82,6 +82,7 @@ func TestShipFlux(t *testing.T) {
 	require.NoError(t, err)
 	defer flux.Kill()
 	git := newRepository(ns)
+	defer git.suspend()
 	service := func(name, labels string) stack.Object {
 		object := stack.Service(name, labels)
 		object.APIVersion, object.Kind = "v1", "Service"

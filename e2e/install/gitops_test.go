@@ -29,9 +29,27 @@ import (
 func fromGit(t *testing.T, path string) string {
 	ingress := stack.Ingress("web", "app=web")
 	ingress.Spec.Rules[0].HTTP.Paths[0].Path = path
-	text, err := yaml.Marshal(ingress)
-	require.NoError(t, err)
-	return string(text)
+	return documents(t, ingress)
+}
+
+// documents returns the objects as YAML.
+func documents(t *testing.T, objects ...stack.Object) string {
+	var texts []string
+	for _, object := range objects {
+		text, err := yaml.Marshal(object)
+		require.NoError(t, err)
+		texts = append(texts, string(text))
+	}
+	return strings.Join(texts, "---\n")
+}
+
+// helmUpgrade installs or upgrades the release app, by a server-side apply without force.
+func helmUpgrade(n suite.Namespace, manifest string) {
+	n.T.Helper()
+	chart := filepath.Dir(suite.WriteFile(n.T, "Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}"))
+	require.NoError(n.T, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
+	require.NoError(n.T, os.WriteFile(filepath.Join(chart, "templates", "routes.yaml"), []byte(manifest), 0o600))
+	suite.Helm(n.T, "upgrade", "--install", "app", chart, "-n", n.Name, "--server-side=true")
 }
 
 func requireRoute(n suite.Namespace, path, backend string) {
@@ -41,12 +59,7 @@ func requireRoute(n suite.Namespace, path, backend string) {
 
 func TestShipHelmUpgradeAfterARepair(t *testing.T) {
 	ns := suite.SetUp(t)
-	chart := filepath.Dir(suite.WriteFile(t, "Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}"))
-	require.NoError(t, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
-	deploy := func(path string) {
-		require.NoError(t, os.WriteFile(filepath.Join(chart, "templates", "ingress.yaml"), []byte(fromGit(t, path)), 0o600))
-		suite.Helm(t, "upgrade", "--install", "app", chart, "-n", ns.Name, "--server-side=true")
-	}
+	deploy := func(path string) { helmUpgrade(ns, fromGit(t, path)) }
 	ns.AddService("web-1", "app=web")
 	deploy("/")
 	ns.ReplaceService("web-1", "web-2", "app=web")

@@ -9,11 +9,16 @@ import (
 	"net/url"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
@@ -24,13 +29,40 @@ func TestShipAlertsFireAndStayQuiet(t *testing.T) {
 
 	alerts, tests := suite.ReadFile(t, suite.InRoot("manifests", "monitoring", "alerts.yaml")), suite.ReadFile(t, suite.InRoot("manifests", "monitoring", "alerts_test.yaml"))
 	names := regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(alerts, -1)
-	require.Len(t, names, 12)
+	require.Len(t, names, 13)
 	for _, match := range names {
 		name := match[1]
 		assert.Regexp(t, name+`\n +exp_alerts:\n`, tests, "%s needs a test in which it fires", name)
 		assert.Regexp(t, name+`\n +exp_alerts: \[\]`, tests, "%s needs a test in which it stays quiet", name)
 		assert.Contains(t, alerts, "docs/runbook.md#"+strings.ToLower(name)+"\n")
 		assert.Contains(t, suite.ReadFile(t, suite.InRoot("docs", "runbook.md")), "\n## "+name+"\n")
+	}
+}
+
+func TestShipAFailedJobIsGoneBeforeKubeJobFailedFires(t *testing.T) {
+	const alertWaits = 15 * time.Minute
+	kubectl, err := stack.Kubectl.Path(t.Context())
+	require.NoError(t, err)
+	chart := func(values string) string {
+		return suite.Helm(t, "template", suite.InRoot("manifests", "chart"), suite.WithImage, "--set", values)
+	}
+	overlay := func(components ...string) string {
+		return suite.Output(t, exec.CommandContext(t.Context(), kubectl, "kustomize", suite.OverlayOf(t, stack.Root(), components...)))
+	}
+	for name, rendered := range map[string]string{
+		"the chart":                   chart("mode=watch"),
+		"the chart, in mode schedule": chart("mode=schedule"),
+		"Kustomize":                   overlay(),
+		"Kustomize, with schedule":    overlay("schedule"),
+	} {
+		objects := suite.Decode(t, rendered)
+		i := slices.IndexFunc(objects, func(object *unstructured.Unstructured) bool { return object.GetKind() == "CronJob" })
+		require.NotEqual(t, -1, i, name)
+		var cronJob batchv1.CronJob
+		require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(objects[i].Object, &cronJob))
+		seconds := cronJob.Spec.JobTemplate.Spec.TTLSecondsAfterFinished
+		require.NotNil(t, seconds, name)
+		assert.Less(t, time.Duration(*seconds)*time.Second, alertWaits, name)
 	}
 }
 

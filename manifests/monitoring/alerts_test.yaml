@@ -284,6 +284,54 @@ tests:
       - eval_time: 80m
         alertname: IngressReconcilerPolicyNotInForce
         exp_alerts: []
+  - name: KyvernoDown fires, though the later Jobs had nothing to write
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_kyverno_down{job="ingress-reconciler"}', values: 0x75 1 0x14}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0+60x90}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerKyvernoDown
+        exp_alerts:
+          - exp_labels: {job: ingress-reconciler, severity: warning}
+            exp_annotations:
+              summary: Kyverno was down, and routes were repaired without it.
+              runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerkyvernodown
+  - name: KyvernoDown fires once for two groups
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_kyverno_down{job="ingress-reconciler"}', values: 1x90}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0+60x90}
+      - {series: 'reconciliation_kyverno_down{job="ingress-reconciler",scope="namespace=a"}', values: 1x90}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler",scope="namespace=a"}', values: 0+60x90}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerKyvernoDown
+        exp_alerts:
+          - exp_labels: {job: ingress-reconciler, severity: warning}
+            exp_annotations:
+              summary: Kyverno was down, and routes were repaired without it.
+              runbook_url: https://github.com/myorg/ingress-reconciler/blob/main/docs/runbook.md#ingressreconcilerkyvernodown
+  - name: KyvernoDown stays quiet ten minutes after the last direct write
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_kyverno_down{job="ingress-reconciler"}', values: 1x69 0x20}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0+60x90}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerKyvernoDown
+        exp_alerts: []
+  - name: KyvernoDown stays quiet for a stale group
+    interval: 1m
+    input_series:
+      - {series: 'reconciliation_kyverno_down{job="ingress-reconciler",scope="namespace=a"}', values: 1x90}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler",scope="namespace=a"}', values: 0x90}
+      - {series: 'reconciliation_kyverno_down{job="ingress-reconciler"}', values: 0x90}
+      - {series: 'reconciliation_last_run_timestamp_seconds{job="ingress-reconciler"}', values: 0+60x90}
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: IngressReconcilerKyvernoDown
+        exp_alerts: []
   - name: SlowRepair fires
     interval: 1m
     input_series:
