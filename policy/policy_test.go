@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
@@ -132,5 +133,13 @@ func TestPoliciesCarryTheRevisionOfTheirFlavorWhateverTheirOptions(t *testing.T)
 		text, err := Render(with(flavor, func(o *Options) { o.Namespaces = []string{"shop"} }))
 		require.NoError(t, err)
 		assert.Equal(t, 3, strings.Count(string(text), revision), "once in each policy")
+	}
+}
+
+func TestThePoliciesKnowEveryToolsLabel(t *testing.T) {
+	text, err := Render(Options{Settings: config.Default()})
+	require.NoError(t, err)
+	for _, key := range catalog.ToolLabels {
+		assert.Contains(t, string(text), "'"+key+"'")
 	}
 }

@@ -21,6 +21,8 @@ var (
 	safetyTable []byte
 	//go:embed choice.yaml
 	choiceTable []byte
+	//go:embed home.yaml
+	homeTable []byte
 	//go:embed features.yaml
 	featureTable []byte
 	//go:embed gateway.yaml
@@ -30,7 +32,7 @@ var (
 // Table returns the cases of the YAML files, and those at the
 // limits, which are too long to write out.
 func Table() []Case {
-	cases := slices.Concat(parse(plainTable), parse(safetyTable), parse(choiceTable), limits(), safetyLimits())
+	cases := slices.Concat(parse(plainTable), parse(safetyTable), parse(choiceTable), parse(homeTable), limits(), safetyLimits())
 	plain := len(cases)
 	cases = slices.Concat(cases, parse(featureTable), parse(gatewayTable), featureLimits(), onGateways(parse(choiceTable)))
 	for i := range cases {

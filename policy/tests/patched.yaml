@@ -5,7 +5,8 @@ metadata:
   namespace: shop
   annotations:
     myorg.io/backend-match-labels: app=api
-    myorg.io/reconcile-state: 755f8296a6 d0a94b - api-7d4 2026-01-01T00:00:00Z l142c949ccb35
+    myorg.io/reconcile-state: 755f8296a6 d0a94b - api-7d4 - -
+    myorg.io/reconcile-home: 755f8296a6 d0a94b api-7d4 2026-01-01T00:00:00Z api-* app=api
 spec:
   rules:
     - http:
@@ -20,7 +21,7 @@ metadata:
   annotations:
     myorg.io/backend-match-labels: app=web
     myorg.io/backend-strategy: newest
-    myorg.io/reconcile-state: 8ebda2b5c1 0d20a4 - web-b 2026-01-02T00:00:00Z lf95e1400b23a
+    myorg.io/reconcile-state: 8ebda2b5c1 0d20a4 - web-b - -
 spec:
   rules:
     - http:
