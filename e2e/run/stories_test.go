@@ -4,6 +4,7 @@ package run
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -57,6 +58,16 @@ func (p serverPlayer) AddService(name, labels string, pods int) {
 
 func (p serverPlayer) SetPods(name string, pods int) { p.SetEndpoints(name, strings.Repeat("r", pods)) }
 
+// SetDrained only sets the label. The command would wait for a run.
+func (p serverPlayer) SetDrained(name string, drained bool) {
+	value := "null"
+	if drained {
+		value = `"true"`
+	}
+	patch := fmt.Sprintf(`{"metadata": {"labels": {%q: %s}}}`, keys.DrainLabel(), value)
+	require.NoError(p.T, suite.PatchService(p.T.Context(), p.Name, name, patch))
+}
+
 func (p serverPlayer) Apply(manifest stories.Manifest) error {
 	body, err := json.Marshal(manifest.Object(p.form, p.Name))
 	require.NoError(p.T, err)
@@ -73,7 +84,11 @@ func (p serverPlayer) Run() (stories.Report, error) {
 	before := p.stored().GetResourceVersion()
 	results := suite.Run(p.T, 0, p.flags()...).Results
 	require.Len(p.T, results, 1)
-	seen := stories.Report{Wrote: p.stored().GetResourceVersion() != before, Unready: results[0].Outcome == report.Unready}
+	seen := stories.Report{
+		Wrote:   p.stored().GetResourceVersion() != before,
+		Unready: results[0].Outcome == report.Unready,
+		Held:    results[0].Outcome == report.Held,
+	}
 	for _, event := range p.Events("BackendAwayFromHome") {
 		require.Equal(p.T, corev1.EventTypeWarning, event.Type)
 		seen.Warning += event.Message

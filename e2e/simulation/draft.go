@@ -13,16 +13,22 @@ type draft struct {
 	paths []story.Path
 	// pin is the Service that pinnedPath is pinned to or, if that is empty, every path.
 	pin, pinnedPath string
+	// byCommand is whether a command made the pin, which is then not in the manifest.
+	byCommand bool
 }
 
 // after returns the draft as an edit leaves it, and whether the edit makes sense. One path always says placeholder.
-func (d draft) after(step Step) (draft, bool) {
+func (d draft) after(step Step, form story.Form) (draft, bool) {
 	d.paths = slices.Clone(d.paths)
 	at := slices.IndexFunc(d.paths, func(p story.Path) bool { return p.Path == step.Path })
 	switch {
 	case step.Action == reapply:
 	case step.Action == renameHost:
 		d.host = "new." + d.host
+		// A command's pin of one path belongs to its host too.
+		if d.byCommand && d.pinnedPath != "" && form != story.HTTPRoute {
+			d.pin, d.pinnedPath = "", ""
+		}
 	case step.Action == reversePaths:
 		slices.Reverse(d.paths)
 	case step.Action == addPath && at < 0:
@@ -34,8 +40,9 @@ func (d draft) after(step Step) (draft, bool) {
 			step.Path += "x"
 		}
 		d.paths[at].Path = step.Path
-	case step.Action == pin && step.Service != "" && (step.Path == "" || at >= 0):
+	case step.Action.pins() && d.takesPin(step) && (step.Path == "" || at >= 0):
 		d.pin, d.pinnedPath = step.Service, step.Path
+		d.byCommand = step.Action == pinByCommand
 	case step.Action == unpin && d.pin != "":
 		d.pin, d.pinnedPath = "", ""
 	default:
@@ -47,6 +54,16 @@ func (d draft) after(step Step) (draft, bool) {
 	return d, slices.ContainsFunc(d.paths, func(p story.Path) bool { return p.Service == "" })
 }
 
+// takesPin is false while the route has a pin of the other kind.
+func (d draft) takesPin(step Step) bool {
+	return step.Service != "" && (d.pin == "" || d.byCommand == (step.Action == pinByCommand))
+}
+
+// pinnedPosition is negative unless one path alone is pinned.
+func (d draft) pinnedPosition() int {
+	return slices.IndexFunc(d.paths, func(p story.Path) bool { return p.Path == d.pinnedPath })
+}
+
 func (d draft) pins(path story.Path) bool {
 	return d.pin != "" && (d.pinnedPath == "" || d.pinnedPath == path.Path)
 }
@@ -55,7 +72,7 @@ func (d draft) pins(path story.Path) bool {
 func (d draft) manifest(form story.Form) story.Manifest {
 	options := map[string]string{"match-labels": "app=web"}
 	switch at := slices.IndexFunc(d.paths, d.pins); {
-	case at < 0:
+	case at < 0, d.byCommand:
 	case d.pinnedPath == "":
 		options["match-pin"] = d.pin
 	case form == story.HTTPRoute:

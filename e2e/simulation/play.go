@@ -51,7 +51,7 @@ func (p *player) take(step Step) error {
 	switch step.Action {
 	case release, addPreview:
 		p.addService(step)
-	case upgrade, remove, scale, refuse, acceptAgain:
+	case upgrade, remove, scale, refuse, acceptAgain, drain, undrain:
 		p.changeService(step)
 	case passSomeTime:
 		p.cluster.Pass(step.Time)
@@ -85,6 +85,9 @@ func (p *player) changeService(step Step) {
 	case step.Action == scale:
 		service.Pods = step.Pods
 		p.cluster.SetPods(step.Service, step.Pods)
+	case step.Action == drain, step.Action == undrain:
+		service.Drained = step.Action == drain
+		p.cluster.SetDrained(step.Service, service.Drained)
 	default:
 		service.Refuses = step.Action == refuse
 		p.cluster.SetRefusing(step.Service, service.Refuses)
@@ -136,14 +139,18 @@ func (p *player) actOnRoute(step Step) error {
 	case pause:
 		return p.write(p.route, func(story.Manifest) error { return p.cluster.Pause(step.Time) })
 	}
-	lacksPins := p.form == story.Classic && step.Action == pin
+	lacksPins := p.form == story.Classic && step.Action.pins()
 	if lacksPins || (step.Service != "" && !p.canName(step.Service)) {
 		return nil
 	}
-	if next, applies := p.route.after(step); applies {
+	switch next, applies := p.route.after(step, p.form); {
+	case !applies:
+		return nil
+	case next.byCommand && (step.Action == pinByCommand || step.Action == unpin):
+		return p.write(next, func(story.Manifest) error { return p.cluster.Pin(next.pinnedPosition(), next.pin) })
+	default:
 		return p.write(next, p.cluster.Apply)
 	}
-	return nil
 }
 
 func (p *player) write(next draft, send func(story.Manifest) error) error {
@@ -189,7 +196,10 @@ func (p *player) settle() error {
 func (p *player) slots() (slots []oracle.Slot) {
 	for i, backend := range p.cluster.Backends() {
 		path := p.route.paths[i]
-		slot := oracle.Slot{Key: path.Path, Written: path.Service, Pinned: p.route.pins(path), On: strings.TrimPrefix(backend, "placeholder")}
+		slot := oracle.Slot{Key: path.Path, Written: path.Service, On: strings.TrimPrefix(backend, "placeholder")}
+		if p.route.pins(path) {
+			slot.Pin = p.route.pin
+		}
 		// The hosts of an HTTPRoute are no part of its rules.
 		if p.form != story.HTTPRoute {
 			slot.Key = p.route.host + path.Path

@@ -44,6 +44,8 @@ func colour(n int) string { return []string{"green", "blue"}[n%2] }
 // author writes the story of one app.
 type author struct {
 	*rand.Rand
+	// onCall draws the drains and the kinds of pin, so that they change nothing else in a seed's story.
+	onCall *rand.Rand
 	Story
 	naming, versioning func(int) string
 	// lasting are the labels that all releases have.
@@ -56,7 +58,7 @@ type author struct {
 
 // Random returns the story of a seed.
 func Random(seed uint64) Story {
-	a := &author{Rand: rand.New(rand.NewPCG(seed, 0))}
+	a := &author{Rand: rand.New(rand.NewPCG(seed, 0)), onCall: rand.New(rand.NewPCG(seed, 1))}
 	a.Form = pick(a, story.Forms...)
 	a.Probes = a.IntN(3) == 0
 	a.naming = pick(a, namings...)
@@ -69,6 +71,7 @@ func Random(seed uint64) Story {
 	a.newRoute()
 	for range 4 + a.IntN(12) {
 		pick(a, a.changeServices, a.changeServices, a.changeHealth, a.edit, a.edit, a.operate)()
+		a.maybeDrain()
 		if a.IntN(2) == 0 {
 			a.add(Step{Action: run})
 		}
@@ -78,7 +81,9 @@ func Random(seed uint64) Story {
 	return a.Story
 }
 
-func pick[T any](a *author, options ...T) T { return options[a.IntN(len(options))] }
+func pick[T any](random interface{ IntN(int) int }, options ...T) T {
+	return options[random.IntN(len(options))]
+}
 
 func (a *author) add(step Step) { a.Steps = append(a.Steps, step) }
 
@@ -157,6 +162,12 @@ func (a *author) changeHealth() {
 	a.add(Step{Action: scale, Service: a.someService(), Pods: pick(a, 0, 0, 1, 2)})
 }
 
+func (a *author) maybeDrain() {
+	if len(a.services) > 0 && a.onCall.IntN(8) == 0 {
+		a.add(Step{Action: pick(a.onCall, drain, drain, undrain), Service: pick(a.onCall, a.services...)})
+	}
+}
+
 func (a *author) newRoute() {
 	step := Step{Action: pick(a, create, create, annotateInPlace)}
 	if step.Action == annotateInPlace || a.IntN(2) == 0 {
@@ -185,7 +196,7 @@ func (a *author) edit() {
 func (a *author) operate() {
 	switch action := pick(a, pin, pin, unpin, pause, passSomeTime, passSomeTime, restart, runCutOff, settle, create); action {
 	case pin:
-		a.add(Step{Action: pin, Path: pick(a, "", "", "/", pick(a, paths...)), Service: a.someService()})
+		a.add(Step{Action: pick(a.onCall, pin, pinByCommand), Path: pick(a, "", "", "/", pick(a, paths...)), Service: a.someService()})
 	case pause, passSomeTime:
 		a.add(Step{Action: action, Time: pick(a, times...)})
 	case create:

@@ -1,8 +1,8 @@
 // Package simulation plays seeded random stories of ordinary work on a cluster in memory, and has
 // package oracle judge every write. The stories have releases, previews, twins, canary paths, edits,
-// failures, probes, pins, pauses and restarts. Each is played in one of the four forms of package story.
+// failures, probes, drains, pins, pauses and restarts. Each is played in one of the four forms of package story.
 //
-// Pins aside, these must hold:
+// Pins aside, these must hold, except that a run may leave a drained Service for a farther one, with any labels:
 //
 //  1. A route never leaves a Service that answers for one that does not, nor for a farther one.
 //  2. No slot leaves home's labels while a candidate has home's shape.
@@ -10,7 +10,8 @@
 //  4. With nothing changed, a second run writes nothing.
 //
 // Beside those, a canary keeps its Service, no write is refused while a Service could be chosen, and a route that
-// started on production settles on ready production whenever some of that answers.
+// started on production settles on ready production whenever some of that answers. No route leaves a Service that
+// answers for a drained one, or settles on a drained one while other production answers. A pinned path is on its pin's Service.
 //
 // Two things cannot be told apart, and no story has them:
 //
@@ -53,6 +54,8 @@ const (
 	scale        Action = "scale"
 	refuse       Action = "refuse connections"
 	acceptAgain  Action = "accept connections"
+	drain        Action = "drain"
+	undrain      Action = "undrain"
 	passSomeTime Action = "pass"
 )
 
@@ -68,9 +71,12 @@ const (
 	reversePaths    Action = "reverse the paths"
 	renameHost      Action = "rename the host"
 	pin             Action = "pin"
+	pinByCommand    Action = "pin by command"
 	unpin           Action = "unpin"
 	pause           Action = "pause"
 )
+
+func (a Action) pins() bool { return a == pin || a == pinByCommand }
 
 // What the binary does.
 const (

@@ -52,6 +52,10 @@ func fail(name string) Step { return func(s *stage) { s.SetPods(name, 0) } }
 
 func becomeReady(name string) Step { return func(s *stage) { s.SetPods(name, 1) } }
 
+func drain(name string) Step { return func(s *stage) { s.SetDrained(name, true) } }
+
+func undrain(name string) Step { return func(s *stage) { s.SetDrained(name, false) } }
+
 func endWait(s *stage) { s.EndWait() }
 
 // startOn makes a Service and then the route, which a run finds there.
@@ -108,6 +112,8 @@ func isOn(backends ...string) Step {
 }
 
 func isUnready(s *stage) { require.True(s.t, s.report.Unready, "the run reports the route as unready") }
+
+func isHeld(s *stage) { require.True(s.t, s.report.Held, "the run reports the route as held") }
 
 // warnsOf requires that the latest run has named a label that home lacks.
 func warnsOf(label string) Step {

@@ -14,6 +14,7 @@ type Player interface {
 	DeleteService(name string)
 	// SetPods sets how many ready endpoints a Service has.
 	SetPods(name string, pods int)
+	SetDrained(name string, drained bool)
 	// Apply returns admission's refusal, if there is one.
 	Apply(Manifest) error
 	DeleteRoute()
@@ -27,7 +28,7 @@ type Player interface {
 
 // Report is what a run did and said.
 type Report struct {
-	Wrote, Unready bool
+	Wrote, Unready, Held bool
 	// Warning is the message about a Service with other labels than home's, or empty.
 	Warning string
 }

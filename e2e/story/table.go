@@ -35,6 +35,27 @@ var table = []Story{
 		fail("shop"), runTo("shop-preview"),
 		becomeReady("shop"), endWait, runTo("shop"),
 	}},
+	{Name: "takes another build once its own is drained", Steps: []Step{
+		startOn("web-1", "build=1"),
+		add("web-2", "build=2"), runTo("web-1"),
+		drain("web-1"), apply, isOn("web-1"), runTo("web-2"), warnsOfNothing,
+	}},
+	{Name: "goes to a Service of any name by create, drain, delete", Steps: []Step{
+		startOn("web-old"),
+		addUnready("web-new"), drain("web-old"), runTo("web-old"), isHeld,
+		becomeReady("web-new"), runTo("web-new"), warnsOfNothing, applyTo("web-new"),
+		remove("web-old"), runTo("web-new"),
+	}},
+	{Name: "leaves a drained release, and follows the next", Steps: []Step{
+		startOn("web-1"), add("web-2"), runTo("web-2"),
+		drain("web-2"), runTo("web-1"), applyTo("web-1"),
+		add("web-3"), runTo("web-3"),
+		undrain("web-2"), runTo("web-3"),
+	}},
+	{Name: "is held on a drained Service beside a preview", Steps: []Step{
+		besidePreview,
+		drain("web-1"), runTo("web-1"), isHeld, applyTo("web-1"),
+	}},
 	{Name: "takes another build once its own fails", Steps: []Step{
 		startOn("web-1", "build=1"),
 		add("web-2", "build=2"), runTo("web-1"),

@@ -15,6 +15,7 @@ type Service struct {
 	Production bool
 	Pods       int
 	Refuses    bool
+	Drained    bool
 
 	shape shape
 }
@@ -25,13 +26,16 @@ type Slot struct {
 	Key string
 	// Written is the Service that the manifest names, if it names one.
 	Written string
-	Pinned  bool
+	// Pin is the Service that the slot is pinned to, or empty.
+	Pin string
 	// On is the Service that the slot leads to, or empty.
 	On string
 
 	// canary is whether the slot is still on the Service that it was written with, apart from its group.
 	canary bool
 }
+
+func (s Slot) pinned() bool { return s.Pin != "" }
 
 // Writer is who has written the route.
 type Writer int
@@ -72,7 +76,7 @@ func (o *Oracle) Add(service Service, labels string) {
 	o.shapes[service.Name] = service.shape
 }
 
-// Service returns nil if there is none of that name. The caller keeps its Pods and Refuses true.
+// Service returns nil if there is none of that name. The caller keeps its Pods, Refuses and Drained true.
 func (o *Oracle) Service(name string) *Service { return o.services[name] }
 
 // Delete tells that a Service is gone.
@@ -111,7 +115,7 @@ func (o *Oracle) Wrote(writer Writer, slots []Slot) error {
 	}
 	// A canary has no memory: once the group is on its Service too, it is one of the group.
 	for i := range slots {
-		slots[i].canary = slots[i].canary && slots[i].On != group
+		slots[i].canary = slots[i].canary && slots[i].On != cmp.Or(group, o.group)
 	}
 	o.unseen = writer == Edit && (o.unseen || (o.slots != nil && group != o.group))
 	o.slots = slots
@@ -121,18 +125,20 @@ func (o *Oracle) Wrote(writer Writer, slots []Slot) error {
 
 // Settled judges a route that has had all the time and the runs that it needs.
 func (o *Oracle) Settled() error {
-	productionAnswers := o.any(func(s *Service) bool { return s.Production && s.answers() })
+	productionAnswers := o.any(func(s *Service) bool { return s.Production && s.answers() && !s.Drained })
 	if o.home == nil || !o.home.Production || !productionAnswers {
 		return nil
 	}
 	for _, slot := range o.slots {
 		service := o.services[slot.On]
 		switch {
-		case slot.Pinned, slot.canary:
+		case slot.pinned(), slot.canary:
 		case service == nil || !service.Production:
 			return fmt.Errorf("%s: settled off production: on %q, while production answers", slot.Key, slot.On)
 		case service.Pods == 0:
 			return fmt.Errorf("%s: settled on an unready Service: on %s, while production answers", slot.Key, slot.On)
+		case service.Drained:
+			return fmt.Errorf("%s: settled on a drained Service: on %s, while other production answers", slot.Key, slot.On)
 		}
 	}
 	return nil
@@ -143,16 +149,23 @@ func (o *Oracle) markCanaries(slots []Slot) (group string) {
 	for i := range slots {
 		slot := &slots[i]
 		before, stored := o.before(*slot)
+		if before.canary {
+			slot.Written = before.Written
+		}
 		wasWrittenSo := !stored && slot.Written != "" && slot.Written != o.group
-		slot.canary = !slot.Pinned && (before.canary || wasWrittenSo) && o.services[slot.Written] != nil
+		slot.canary = !slot.pinned() && (before.canary || wasWrittenSo) && o.services[slot.Written] != nil
+		// A canary that leaves a drained Service keeps the next one in the same way.
+		if slot.canary && stored && o.services[slot.Written].Drained {
+			slot.Written = slot.On
+		}
 		// With no Service to go to, a canary stays as it is.
-		slot.canary = slot.canary || (before.canary && !slot.Pinned && slot.On == before.On)
-		if !slot.canary && !slot.Pinned && !before.Pinned {
+		slot.canary = slot.canary || (before.canary && !slot.pinned() && slot.On == before.On)
+		if !slot.canary && !slot.pinned() && !before.pinned() {
 			group = cmp.Or(group, slot.On)
 		}
 	}
 	for _, slot := range slots {
-		if !slot.canary && !slot.Pinned {
+		if !slot.canary && !slot.pinned() {
 			group = cmp.Or(group, slot.On)
 		}
 	}
@@ -178,9 +191,11 @@ func (o *Oracle) findHome(writer Writer, group string) error {
 
 // lowestReady returns the ready Service that a new group starts on, or nil.
 func (o *Oracle) lowestReady() *Service {
-	for _, name := range slices.Sorted(maps.Keys(o.services)) {
-		if service := o.services[name]; service.Pods > 0 && o.isPlainest(service) {
-			return service
+	for _, drained := range []bool{false, true} {
+		for _, name := range slices.Sorted(maps.Keys(o.services)) {
+			if service := o.services[name]; service.Pods > 0 && service.Drained == drained && o.isPlainest(service) {
+				return service
+			}
 		}
 	}
 	return nil
@@ -189,10 +204,14 @@ func (o *Oracle) lowestReady() *Service {
 func (o *Oracle) judgeSlot(writer Writer, slot Slot) error {
 	before, _ := o.before(slot)
 	switch {
-	case slot.Pinned, before.Pinned:
+	case slot.pinned() && slot.On != slot.Pin:
+		return fmt.Errorf("a pin did not hold: %s for %q", slot.Pin, slot.On)
+	case slot.pinned(), before.pinned():
 		return nil
 	case slot.canary && slot.On != slot.Written:
 		return fmt.Errorf("a canary lost its Service: %s for %q", slot.Written, slot.On)
+	case slot.canary && before.canary:
+		return o.judgeMove(writer, before.On, slot.On)
 	case slot.canary:
 		return nil
 	case slot.On == "" && writer == Edit:
@@ -217,11 +236,13 @@ func (o *Oracle) judgeMove(writer Writer, from, to string) error {
 			return fmt.Errorf("invariant 3: an edit left a Service that answers: %s for %q", from, to)
 		case reached == nil, reached.Pods == 0, reached.Refuses && writer == Run:
 			return fmt.Errorf("invariant 1: left a Service that answers for one that does not: %s for %q", from, to)
-		case reached.shape.distance(o.home.shape) > left.shape.distance(o.home.shape):
+		case reached.Drained:
+			return fmt.Errorf("left a Service that answers for a drained one: %s for %s", from, to)
+		case reached.shape.distance(o.home.shape) > left.shape.distance(o.home.shape) && !left.Drained:
 			return fmt.Errorf("invariant 1: left a Service that answers for a farther one: %s for %s", from, to)
 		}
 	}
-	if o.home == nil || reached == nil {
+	if o.home == nil || reached == nil || (left != nil && left.Drained) {
 		return nil
 	}
 	home := o.home.shape

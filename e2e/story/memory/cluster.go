@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/netip"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,7 +98,21 @@ func (c *Cluster) AddService(name, labels string, pods int) {
 
 // Relabel replaces the labels of a Service.
 func (c *Cluster) Relabel(name, labels string) {
-	c.workloads[name].service.Labels = catalog.FromService(c.config, stack.Service(name, labels)).Labels
+	service := c.workloads[name].service
+	service.Labels = catalog.FromService(c.config, stack.Service(name, labels)).Labels
+	c.SetDrained(name, service.Drained)
+}
+
+// SetDrained sets whether a Service is drained. Relabel leaves that as it is.
+func (c *Cluster) SetDrained(name string, drained bool) {
+	service := c.workloads[name].service
+	label := route.Label{Key: c.config.DrainLabel(), Value: "true"}
+	service.Drained = drained
+	service.Labels = slices.DeleteFunc(service.Labels, func(l route.Label) bool { return l == label })
+	if drained {
+		service.Labels = append(service.Labels, label)
+		slices.SortFunc(service.Labels, func(a, b route.Label) int { return strings.Compare(a.Key, b.Key) })
+	}
 }
 
 // DeleteService deletes a Service and its endpoints.
@@ -121,15 +136,32 @@ func (c *Cluster) Apply(manifest story.Manifest) error {
 			}
 		}
 	}
-	return c.write(request)
+	return c.write("", request)
 }
 
 // Replace writes a manifest as kubectl replace does, with no other annotation than its own.
-func (c *Cluster) Replace(manifest story.Manifest) error { return c.write(c.request(manifest)) }
+func (c *Cluster) Replace(manifest story.Manifest) error { return c.write("", c.request(manifest)) }
 
 // Pause holds the route's planned moves.
 func (c *Cluster) Pause(d time.Duration) error {
-	return c.annotate(map[string]string{c.config.PauseKey(): record.NewPause(c.now.Add(d), "").String()})
+	return c.annotate(route.PauseManager, map[string]string{c.config.PauseKey(): record.NewPause(c.now.Add(d), "").String()})
+}
+
+// Pin writes as the commands do, in the place of their earlier pins. It pins the path at a position or,
+// for a negative one, the whole group. With no Service it pins nothing.
+func (c *Cluster) Pin(position int, service string) error {
+	slots, invalid := c.stored.Governed(c.stored)
+	if invalid != nil {
+		return invalid
+	}
+	wholeGroup := position < 0
+	var pins route.Pins
+	for i, slot := range slots {
+		if service != "" && (wholeGroup || i == position) {
+			pins = append(pins, slot.NewPin(service, wholeGroup))
+		}
+	}
+	return c.annotate(route.PinManager, map[string]string{c.config.PinsKey(): pins.String()})
 }
 
 // DeleteRoute deletes the route and, as the garbage collector would, its bridges.
@@ -167,19 +199,19 @@ func (c *Cluster) request(manifest story.Manifest) stack.Object {
 	return request
 }
 
-func (c *Cluster) annotate(annotations map[string]string) error {
+func (c *Cluster) annotate(writer string, annotations map[string]string) error {
 	request := c.object.DeepCopyObject().(stack.Object)
 	maps.Copy(request.GetAnnotations(), annotations)
-	return c.write(request)
+	return c.write(writer, request)
 }
 
 // write stores a request as admission leaves it, or returns the refusal.
-func (c *Cluster) write(request stack.Object) error {
+func (c *Cluster) write(writer string, request stack.Object) error {
 	if c.object != nil {
 		request.SetCreationTimestamp(c.object.GetCreationTimestamp())
 		request.SetGeneration(c.object.GetGeneration())
 	}
-	if refusal := conformance.Admit(c.config, request, c.stored, c.catalog()).Refusal; refusal != "" {
+	if refusal := conformance.AdmitAs(writer, c.config, request, c.stored, c.catalog()).Refusal; refusal != "" {
 		return errors.New(refusal)
 	}
 	if c.object == nil {

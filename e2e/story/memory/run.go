@@ -26,6 +26,7 @@ func (c *Cluster) Run() (story.Report, error) {
 	bridges := map[string]string{}
 	for _, slot := range decision.Slots {
 		report.Unready = report.Unready || slot.Unready != ""
+		report.Held = report.Held || slot.Held()
 		report.Warning = cmp.Or(report.Warning, slot.AwayFromHome())
 		if slot.Bridge != "" && len(slot.Chosen) > 0 {
 			bridges[slot.Bridge] = slot.Chosen[0].Name
@@ -37,7 +38,7 @@ func (c *Cluster) Run() (story.Report, error) {
 		return report, nil
 	}
 	report.Wrote = true
-	return report, c.annotate(decision.Stamp(c.stored, record.Timestamp(c.now)))
+	return report, c.annotate("", decision.Stamp(c.stored, record.Timestamp(c.now)))
 }
 
 // StartProbing starts a binary that probes, and has no result yet.
