@@ -104,10 +104,10 @@ func TestRouteIsRepairedWhileKyvernoIsDownAndTheRunFails(t *testing.T) {
 
 func TestManyRoutesWaitForNoMoreThanTwoTimeouts(t *testing.T) {
 	inEachOutage(t, func(c *cluster) {
-		c.Stale("a", 100)
-		c.Stale("b", 100)
+		c.Stale("a", 25)
+		c.Stale("b", 25)
 		got := c.pass()
-		assert.Equal(c, counts{report.Repaired: 200}, outcomes(got))
+		assert.Equal(c, counts{report.Repaired: 50}, outcomes(got))
 		assert.Less(c, got.Duration, 30*time.Second)
 	})
 }

@@ -95,7 +95,7 @@ func TestRoutesWaitTogetherForKyverno(t *testing.T) {
 	for i := range routes {
 		ns.Create(stack.Ingress(fmt.Sprint("web", i), "app=web"))
 	}
-	w := suite.Watch(t, suite.Reconciler())
+	w := suite.Watch(t, suite.Reconciler(), "--direct-writes=false")
 	suite.Cluster().Kyverno.Kill()
 	ns.ReplaceService("web-1", "web-2", "app=web")
 	w.AwaitOutcome("failed", routes)

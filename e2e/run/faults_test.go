@@ -218,7 +218,7 @@ func TestKyvernoKilledMidRun(t *testing.T) {
 		suite.Cluster().Kyverno.Kill()
 		server.ServeHTTP(w, r)
 	}))
-	result := suite.Run(t, 1, suite.PushFlags(t, killer.Flag, "--concurrency=1")...)
+	result := suite.Run(t, 1, suite.PushFlags(t, killer.Flag, "--concurrency=1", "--direct-writes=false")...)
 	assert.Subset(t, result.Summary, map[string]int{"repaired": 6, "failed": 2})
 	requireTruth(result, 0)
 }
@@ -231,7 +231,7 @@ func TestMissingPolicyCausesFewWrites(t *testing.T) {
 		_, err := ns.TryCreate(stack.Ingress(fmt.Sprint("web", i), "app=web"))
 		return err
 	}))
-	result := suite.Run(t, 1, suite.PushFlags(t, "--concurrency=50")...)
+	result := suite.Run(t, 1, suite.PushFlags(t, "--concurrency=50", "--direct-writes=false")...)
 	assert.Equal(t, 1000, result.Summary["not-mutated"])
 	assert.LessOrEqual(t, len(result.Writes()), 20)
 	requireTruth(result, 0)

@@ -92,7 +92,7 @@ func TestMissingPolicyIsNotASuccess(t *testing.T) {
 
 	assert.Equal(t, map[string]string{"web": "stale"}, suite.Run(t, 0, "--dry-run=client").Outcomes())
 	assert.Equal(t, map[string]string{"web": "not-mutated"}, suite.Run(t, 1, "--dry-run").Outcomes())
-	result := suite.Run(t, 1, suite.PushFlags(t)...).Results[0]
+	result := suite.Run(t, 1, suite.PushFlags(t, "--direct-writes=false")...).Results[0]
 	assert.Equal(t, report.NotMutated, result.Outcome)
 	assert.Contains(t, result.Reason, "the Kyverno policy is missing")
 	assert.Len(t, ns.Events("BackendNotMutated"), 1)

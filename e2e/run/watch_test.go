@@ -108,7 +108,7 @@ func TestWatchRetriesProblemsWithoutLooping(t *testing.T) {
 	ns := suite.SetUp(t)
 	ns.AddStale("web")
 	suite.UsePolicies(t)
-	w := suite.Watch(t, suite.Reconciler())
+	w := suite.Watch(t, suite.Reconciler(), "--direct-writes=false")
 	w.AwaitOutcome("not-mutated", 1)
 	suite.Eventually(t, "two dry runs", func() bool {
 		requests, err := w.Requests()
