@@ -3,7 +3,9 @@ package inspect
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/direct"
@@ -13,11 +15,11 @@ import (
 // maxAttempts bounds the writes of a command that meet a conflict, as they do beside a busy Job.
 const maxAttempts = 10
 
-// annotate sets annotations of an inspected route under a field manager, and removes those that are nil. It applies only to the version
-// that was inspected, and returns the route as admission left it. While Kyverno is down, it stores what that would have.
+// annotate sets annotations of an inspected route under a field manager, and removes those that are nil. It applies only to the spec and
+// the pins that were inspected, and returns the route as admission left it. While Kyverno is down, it stores what that would have.
 func (i *Inspector) annotate(ctx context.Context, found Inspection, manager string, annotations map[string]*string) (metav1.Object, error) {
 	if !i.kyverno.IsDown(found.Route) {
-		change, err := kube.Annotate(found.Route, found.Object.GetResourceVersion(), annotations)
+		change, err := kube.AnnotateSameSpec(found.Route, found.Object, annotations)
 		if err != nil {
 			return nil, err
 		}
@@ -53,16 +55,20 @@ func (i *Inspector) annotateLatest(
 			return found, nil, err
 		}
 		reply, err = i.annotate(ctx, found, manager, annotations)
-		if !kube.Conflict(err) {
+		if !kube.Conflict(err) && !apierrors.IsInvalid(err) {
 			return found, reply, err
 		}
-		found, err = i.Inspect(ctx, found.Route.Kind, found.Route.Namespace, found.Route.Name)
-		if err != nil {
+		latest, readErr := i.Inspect(ctx, found.Route.Kind, found.Route.Namespace, found.Route.Name)
+		switch {
+		case readErr != nil:
+			return found, nil, readErr
+		case latest.Object.GetUID() != uid:
+			return found, nil, errChanged
+		case apierrors.IsInvalid(err) && sameSpec(found.Object, latest.Object) && slices.Equal(found.Route.Pins, latest.Route.Pins):
+			// It was no change that made the write invalid.
 			return found, nil, err
 		}
-		if found.Object.GetUID() != uid {
-			break
-		}
+		found = latest
 	}
 	return found, nil, errChanged
 }

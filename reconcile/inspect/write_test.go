@@ -7,17 +7,22 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 	"github.com/myorg/ingress-reconciler/selector/record"
 )
 
-// interfere has someone else write the route just before each of the next patches.
+// interfere has someone else change the route's spec just before each of the next patches.
 func (c *cluster) interfere(times int) {
 	c.InjectOn("patch ingresses", func(reconciletest.Request) error {
 		if times > 0 {
 			times--
-			c.Annotate("a/site", "note", strconv.Itoa(times))
+			ingress := c.Get("ingresses", "a/site").(*networkingv1.Ingress)
+			ingress.Spec.IngressClassName = new(strconv.Itoa(times))
+			c.Put("ingresses", "a/site", ingress)
 		}
 		return nil
 	})
@@ -32,11 +37,41 @@ func TestTheCommandsTryAgainAfterConflicts(t *testing.T) {
 		c.unpinSite("")
 		c.siteIsOn("web-1")
 		c.interfere(5)
-		require.NoError(c, c.undoSite())
-		c.siteIsOn("x")
-		c.interfere(5)
 		require.NoError(c, c.inspector().SetPause(c.Context(), c.inspect("site"), record.NewPause(time.Now().Add(time.Hour), "")))
 		assert.NotNil(c, c.inspect("site").Pause)
+	})
+}
+
+func TestAWriteThatLeavesTheSpecAndThePinsAloneIsNoConflict(t *testing.T) {
+	withSite(t, []string{"/"}, func(c *cluster) {
+		c.InjectOn("patch ingresses", func(reconciletest.Request) error {
+			c.Annotate("a/site", "note", time.Now().String())
+			return nil
+		})
+		c.pinSite("", "x")
+		c.siteIsOn("x")
+		require.NoError(c, c.undoSite())
+		c.siteIsOn("web-1")
+	})
+}
+
+func TestAPinKeepsOneThatWasMadeMeanwhile(t *testing.T) {
+	withSite(t, []string{"/a", "/b"}, func(c *cluster) {
+		seen := c.inspect("site")
+		c.pinSite("path-1", "")
+		_, err := c.inspector().Pin(c.Context(), seen, "path-0", "")
+		require.NoError(c, err)
+		assert.Equal(c, "path-0 web-1\npath-1 web-1", c.Annotation("a/site", "reconcile-pins"))
+	})
+}
+
+func TestAnInvalidWriteIsNotTriedAgain(t *testing.T) {
+	withSite(t, []string{"/"}, func(c *cluster) {
+		c.Writes()
+		c.InjectOn("patch ingresses", reconciletest.Fail(apierrors.NewInvalid(schema.GroupKind{}, "site", nil)))
+		_, err := c.inspector().Pin(c.Context(), c.inspect("site"), "", "x")
+		assert.True(c, apierrors.IsInvalid(err))
+		assert.Equal(c, []string{"patch ingresses a/site"}, c.Writes())
 	})
 }
 

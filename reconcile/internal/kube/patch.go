@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -20,6 +22,39 @@ func Annotate[V string | *string](route *route.Route, version string, annotation
 	}
 	patch, err := json.Marshal(map[string]metadata{"metadata": {annotations, version}})
 	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch}, err
+}
+
+// AnnotateSameSpec is Annotate for any version that has the UID, the generation and the pins of the one that was read. Against
+// any other write, the API server tries again by itself, which no client can do as fast. Otherwise it answers Invalid.
+func AnnotateSameSpec(route *route.Route, read metav1.Object, annotations map[string]*string) (Change, error) {
+	type operation struct {
+		Op   string `json:"op"`
+		Path string `json:"path"`
+		// In a test, nil stands for a field that is missing.
+		Value any `json:"value"`
+	}
+	generation := operation{Op: "test", Path: "/metadata/generation"}
+	if read.GetGeneration() != 0 {
+		generation.Value = read.GetGeneration()
+	}
+	pins := operation{Op: "test", Path: annotationPointer(route.Config.PinsKey())}
+	if text, found := read.GetAnnotations()[route.Config.PinsKey()]; found {
+		pins.Value = text
+	}
+	operations := []operation{{"test", "/metadata/uid", read.GetUID()}, generation, pins}
+	for key, text := range annotations {
+		// Only what is there can be removed.
+		operations = append(operations, operation{"add", annotationPointer(key), ptr.Deref(text, "")})
+		if text == nil {
+			operations = append(operations, operation{Op: "remove", Path: annotationPointer(key)})
+		}
+	}
+	patch, err := json.Marshal(operations)
+	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch, PatchType: types.JSONPatchType}, err
+}
+
+func annotationPointer(key string) string {
+	return "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
 }
 
 // ReadRoute returns the whole of a stored route, or nil if it is gone. It lists it by name, since the Jobs may not get routes.
@@ -47,7 +82,7 @@ func PolicyTrial(route *route.Route, slot *route.Slot, annotations map[string]st
 	}
 	operations := []operation{{"replace", route.NamePointer(slot), MadeUpName}}
 	for key, value := range annotations {
-		operations = append(operations, operation{"add", "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1"), value})
+		operations = append(operations, operation{"add", annotationPointer(key), value})
 	}
 	patch, err := json.Marshal(operations)
 	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch, PatchType: types.JSONPatchType, DryRun: true}, err
