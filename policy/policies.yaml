@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "23100f0050d2"
+    ingress-reconciler/revision: "5ceecbc65cf7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -623,6 +623,9 @@ spec:
       expression: >-
         size(variables.listsBut0) == size(variables.distinctLookups) ? variables.listsBut0 : dyn({})[
           'lookup limit exceeded: the selectors fetch more Services than one route may, and the limit is 5000: narrow them with terms such as app=web, or split the route']
+    - name: toolLabels
+      expression: >-
+        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version', 'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
     - name: matches
       expression: >-
         variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :
@@ -744,7 +747,7 @@ spec:
           cel.bind(names, witnesses.map(i, string(variables.inUse[i][?0].orValue(''))),
             variables.standing[group] && witnesses != unpinned || names.exists(name, name == recorded || !(name in variables.names[query.key])) ? recorded :
             names.map(name, cel.bind(service, variables.byName[query.search][name],
-              string(100000 + size(service.labels)) + string(service.created) + ' ' + name)).min().split(' ')[1]))))))))
+              string(100000 + size(service.labels.filter(key, !(key in variables.toolLabels) && !key.startsWith('velero.io/')))) + string(service.created) + ' ' + name)).min().split(' ')[1]))))))))
     # The slots that were written with the name of another candidate than their group's.
     - name: canaries
       expression: >-
@@ -758,10 +761,6 @@ spec:
           sizes.all(n, n <= 64) && size(sizes) + sizes.sum() <= 1024)
     - name: tenantLabels
       expression: "['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(name, 'cluster.x-k8s.io/' + name)"
-    - name: toolLabels
-      expression: >-
-        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version',
-          'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
     # For each query, its candidates by name. "name" and "labels" are the shape, and "exact" the labels that count as
     # they are. "newest" sorts the newest first, and then by name.
     - name: shapes
@@ -1105,7 +1104,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "23100f0050d2"
+    ingress-reconciler/revision: "5ceecbc65cf7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1619,6 +1618,9 @@ spec:
     - name: lists
       expression: >-
         variables.distinctLookups.map(lookup, cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))}))))
+    - name: toolLabels
+      expression: >-
+        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version', 'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
     - name: matches
       expression: >-
         variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :
@@ -1742,10 +1744,6 @@ spec:
           sizes.all(n, n <= 64) && size(sizes) + sizes.sum() <= 1024)
     - name: tenantLabels
       expression: "['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(name, 'cluster.x-k8s.io/' + name)"
-    - name: toolLabels
-      expression: >-
-        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version',
-          'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
     # For each query, its candidates by name. "name" and "labels" are the shape, and "exact" the labels that count as
     # they are. "newest" sorts the newest first, and then by name.
     - name: shapes
@@ -1831,7 +1829,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "myorg.io"
-    ingress-reconciler/revision: "23100f0050d2"
+    ingress-reconciler/revision: "5ceecbc65cf7"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
@@ -2336,6 +2334,9 @@ spec:
     - name: lists
       expression: >-
         variables.distinctLookups.map(lookup, cel.bind(list, dyn(resource.List('v1', 'services', lookup.from, lookup.filter)), size(list) == 0 ? dyn([]) : dyn(list.items.map(s, {'name': s.metadata.name, 'created': dyn(s.metadata.?creationTimestamp.orValue('')), 'deleting': dyn(has(s.metadata.deletionTimestamp)), 'labels': dyn(s.metadata.?labels.orValue({})), 'external': dyn(s.spec.?type.orValue('') == 'ExternalName'), 'headless': dyn(s.spec.?clusterIP.orValue('') == 'None'), 'ports': dyn(s.spec.?ports.orValue([]))}))))
+    - name: toolLabels
+      expression: >-
+        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version', 'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
     - name: matches
       expression: >-
         variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :

@@ -100,8 +100,6 @@ func begin(stored *route.Route, services catalog.Catalog, now time.Time) (Decisi
 func (d *Decision) chooseFor(g *Group, seen Observation) {
 	leader := cmp.Or(g.Leader(), g.Slots[0])
 	in := Input{Match: leader.Match, Home: g.Home, Ready: leader.IsReady, Plans: true, Seen: seen, Line: g.Line}
-	// This stands only if no slot follows the group, as when all are pinned.
-	g.Home = NextHome(leader.Match, g.Home, leader.Candidate(g.Service))
 	// Slots that start from the same Service end alike, however many there are.
 	outcomes := map[string]Choice{}
 	for _, slot := range g.Slots {
@@ -117,12 +115,12 @@ func (d *Decision) chooseFor(g *Group, seen Observation) {
 		}
 		slot.take(outcome, in.Service)
 	}
-	for _, slot := range g.Slots {
-		if len(slot.Chosen) > 0 && !slot.FollowsPin() && !slot.Canary {
-			g.Line.Service = slot.Chosen[0].Name
-			g.Home = slot.Home
-			break
-		}
+	follows := func(slot *Choice) bool { return len(slot.Chosen) > 0 && !slot.FollowsPin() && !slot.Canary }
+	if at := slices.IndexFunc(g.Slots, follows); at >= 0 {
+		g.Line.Service = g.Slots[at].Chosen[0].Name
+		g.Home = g.Slots[at].Home
+	} else {
+		g.Home = NextHome(leader.Match, g.Home, leader.Candidate(g.Service))
 	}
 	in.Home = g.Home
 	for _, slot := range g.Slots {

@@ -55,9 +55,10 @@ func (g *Group) findService() string {
 		}
 		named = append(named, service)
 	}
+	count := witnesses[0].OwnLabelCount
 	// A canary's Service tends to have more labels, and to be newer.
 	return slices.MinFunc(named, func(a, b *catalog.Service) int {
-		return cmp.Or(cmp.Compare(len(a.Labels), len(b.Labels)), a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(count(a), count(b)), a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
 	}).Name
 }
 

@@ -56,3 +56,11 @@
   request: *applied
   want: [web-2]
   warns: true
+- name: of two Services that a new route names, tools' labels do not make the main one the canary
+  services:
+    - {name: web-2, labels: "app=web,velero.io/backup-name=a,chart=b", endpoints: r}
+    - {name: a-canary, labels: "app=web,track=canary", endpoints: r}
+  stored: {set: {match-labels: app=web}, paths: [{path: /beta, to: a-canary}, {path: /a, to: web-2}]}
+  request: {set: {match-labels: app=web}, paths: [{path: /beta}, {path: /a}, {path: /new}]}
+  want: [a-canary, web-2, web-2]
+  warns: true

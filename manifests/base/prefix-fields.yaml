@@ -6,5 +6,7 @@ varReference:
   - {kind: ClusterPolicy, path: spec/webhookConfiguration/matchConditions/expression}
   - {kind: ClusterPolicy, path: spec/rules/context/variable/jmesPath}
   - {kind: ClusterPolicy, path: spec/rules/context/apiCall/urlPath}
+  - {kind: ClusterPolicy, path: spec/rules/context/apiCall/jmesPath}
   - {kind: ClusterPolicy, path: spec/rules/mutate/foreach/context/variable/jmesPath}
   - {kind: ClusterPolicy, path: spec/rules/mutate/foreach/context/apiCall/urlPath}
+  - {kind: ClusterPolicy, path: spec/rules/mutate/foreach/context/apiCall/jmesPath}

@@ -11,7 +11,7 @@ import (
 var ClusterAPILabels = []string{clusterLabel, "cluster.x-k8s.io/tenant-service-name", "cluster.x-k8s.io/tenant-service-namespace"}
 
 // ToolLabels are written by tools, and change from one release to the next. So are Velero's, and our
-// own drain label. policy/source/cel-shape.tmpl has the same list.
+// own drain label. policy/source/common.tmpl has the same list.
 var ToolLabels = []string{
 	"app.kubernetes.io/version", "helm.sh/chart", "chart", "tags.datadoghq.com/version",
 	"skaffold.dev/run-id", "kapp.k14s.io/association", "moniker.spinnaker.io/sequence",
@@ -20,6 +20,16 @@ var ToolLabels = []string{
 // IsToolLabel reports whether a label never counts in a choice.
 func IsToolLabel(config route.Config, key string) bool {
 	return slices.Contains(ToolLabels, key) || strings.HasPrefix(key, "velero.io/") || key == config.DrainLabel()
+}
+
+// OwnLabelCount is the number of a Service's labels that are not the tools'.
+func (m *Match) OwnLabelCount(service *Service) (count int) {
+	for _, label := range service.Labels {
+		if !IsToolLabel(m.Route.Config, label.Key) {
+			count++
+		}
+	}
+	return count
 }
 
 // IsTenant reports whether the Service has all three Cluster API labels.

@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/myorg/ingress-reconciler/selector/catalog"
@@ -14,7 +13,7 @@ import (
 //	SELECTOR OPTIONS SERVICE CREATED NAME LABELS
 //
 // NAME and LABELS are the shape, and - stands for what is empty.
-var homeLine = regexp.MustCompile(`^[0-9a-f]{10} [0-9a-f]{6} [a-z0-9-]+ [0-9TZ:-]+ [a-z*-]+ [\w./*=,-]+$`)
+var homeLine = form{hex, hex, nameBytes, timeBytes, letters + "*-", wordBytes + "./*=,-"}
 
 // Home is the Service that a group belongs with, and what that looks like. The zero value is no home.
 type Home struct {
@@ -53,8 +52,10 @@ type Homes []GroupHome
 
 // ParseHomes reads the annotation.
 func ParseHomes(text string) (homes Homes) {
-	for _, line := range validLines(text, homeLine) {
-		words := strings.Split(line, " ")
+	for _, words := range homeLine.lines(text) {
+		if len(words) > len(homeLine) {
+			continue
+		}
 		home := Home{Service: words[2], Created: words[3], Shape: catalog.Shape{Name: fromDash(words[4])}}
 		if words[5] != "-" {
 			home.Shape.Labels = strings.Split(words[5], ",")

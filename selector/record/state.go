@@ -6,7 +6,6 @@ package record
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,13 +20,12 @@ import (
 //
 // The first two are hashes, and - stands for what is unknown. The fifth and sixth words are
 // not read. The policies pass the fields on as they are.
-var stateLine = regexp.MustCompile(`^[0-9a-f]{10} [0-9a-f]{6} [\w.-]+ [a-z0-9-]+ [0-9TZ:-]+ [0-9a-z-]+( [\w =/:-]*)?$`)
+var stateLine = form{hex, hex, wordBytes + ".-", nameBytes, timeBytes, nameBytes}
 
-const (
-	maxLines = 512
-	// maxRemembered bounds each list of Services in a line.
-	maxRemembered = 4
-)
+const fieldBytes = wordBytes + " =/:-"
+
+// maxRemembered bounds each list of Services in a line.
+const maxRemembered = 4
 
 // Line is what the state has of one group.
 type Line struct {
@@ -67,16 +65,12 @@ type Sent struct {
 // State is the lines of a route's state.
 type State []Line
 
-// validLines returns those of the first maxLines that have the form.
-func validLines(text string, form *regexp.Regexp) []string {
-	lines := strings.SplitN(text, "\n", maxLines+1)
-	return slices.DeleteFunc(lines[:min(len(lines), maxLines)], func(line string) bool { return !form.MatchString(line) })
-}
-
 // ParseState reads the annotation.
 func ParseState(text string) (state State) {
-	for _, text := range validLines(text, stateLine) {
-		words := strings.SplitN(text, " ", 7)
+	for text, words := range stateLine.lines(text) {
+		if len(words) == 7 && !onlyOf(words[6], fieldBytes) {
+			continue
+		}
 		line := Line{Group: route.GroupKey{Selector: words[0], Options: words[1]}, Cluster: fromDash(words[2]), Text: text}
 		line.SetService(words[3])
 		if len(words) == 7 {

@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}23100f0050d2{{ end }}
-{{- define "policy.revision.classic" }}7c4960fb90fc{{ end }}
+{{- define "policy.revision.cel" }}5ceecbc65cf7{{ end }}
+{{- define "policy.revision.classic" }}6038046703a0{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -109,6 +109,9 @@
 {{- /* From lists of Services to each query's candidates. */ -}}
 
 {{- define "policy.cel.candidates" }}
+    - name: toolLabels
+      expression: >-
+        [variables.prefix + '/drain', {{ template "policy.toolLabels" }}]
     - name: matches
       expression: >-
         variables.lookups.transformMap(search, lookup, !(lookup.from in variables.open) ? dyn([]) :
@@ -652,7 +655,7 @@ stored Service if that will do, and else gets the strategy's choice among the re
           cel.bind(names, witnesses.map(i, string(variables.inUse[i][?0].orValue(''))),
             variables.standing[group] && witnesses != unpinned || names.exists(name, name == recorded || !(name in variables.names[query.key])) ? recorded :
             names.map(name, cel.bind(service, variables.byName[query.search][name],
-              string(100000 + size(service.labels)) + string(service.created) + ' ' + name)).min().split(' ')[1]))))))))
+              string(100000 + size(service.labels.filter(key, {{ template "policy.cel.isOwnLabel" }}))) + string(service.created) + ' ' + name)).min().split(' ')[1]))))))))
     # The slots that were written with the name of another candidate than their group's.
     - name: canaries
       expression: >-
@@ -1316,10 +1319,6 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
           sizes.all(n, n <= 64) && size(sizes) + sizes.sum() <= 1024)
     - name: tenantLabels
       expression: "['cluster-name', 'tenant-service-name', 'tenant-service-namespace'].map(name, 'cluster.x-k8s.io/' + name)"
-    - name: toolLabels
-      expression: >-
-        [variables.prefix + '/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version',
-          'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence']
     # For each query, its candidates by name. "name" and "labels" are the shape, and "exact" the labels that count as
     # they are. "newest" sorts the newest first, and then by name.
     - name: shapes
@@ -1327,7 +1326,7 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
         variables.shaped.transformMapEntry(_, query, cel.bind(listed, variables.terms[query.search].map(term, term.lists, term.key), {string(query.key):
           dyn(variables.candidates[query.key].transformMapEntry(_, service, cel.bind(labels, service.labels,
             cel.bind(tenant, variables.tenantLabels.all(key, key in labels),
-            cel.bind(lasting, tenant ? variables.tenantLabels : labels.map(key, !(key in variables.toolLabels) && !key.startsWith('velero.io/'), string(key)),
+            cel.bind(lasting, tenant ? variables.tenantLabels : labels.map(key, {{ template "policy.cel.isOwnLabel" }}, string(key)),
             cel.bind(keys, lasting.filter(key, !(key in listed)), {string(service.name): {
               'service': service.name, 'drained': service.drained,
               'created': dyn(service.created == '' ? '-' : string(service.created)),
@@ -1345,6 +1344,10 @@ service.external ? {{ ne (index . 1) "gateway" }} : cel.bind(place, query.from +
     - name: plainest
       expression: >-
         variables.shapes.transformMap(key, shapes, shapes.map(name, size(shapes[name].labels) == size(variables.commonLabels[key]), string(name)))
+{{- end }}
+
+{{- define "policy.cel.isOwnLabel" -}}
+!(key in variables.toolLabels) && !key.startsWith('velero.io/')
 {{- end }}
 
 {{- /* The given text with * in place of each generated part. */ -}}
@@ -1710,7 +1713,7 @@ has a value, so the long expressions from here on list their inputs there.
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
-        # "ranks" holds each one's number of labels and creation time.
+        # "ranks" holds each one's number of labels, tools' aside, and creation time.
 {{- range $n := until 32 }}
         - name: list{{ $n }}
           apiCall:
@@ -1721,7 +1724,8 @@ has a value, so the long expressions from here on list their inputs there.
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]),
+                labels: items(metadata.labels || `{}`, 'key', 'value')[?!starts_with(key, 'velero.io/') &&
+                  !contains(['{{ $.Prefix }}/drain', {{ template "policy.toolLabels" }}], key)].join('=', [key, value]),
                 entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
@@ -2417,6 +2421,11 @@ real write still is. These are the field managers of Flux and Argo CD.
 {{- define "policy.isGitOpsDryRun" -}}
         has(request.dryRun) && request.dryRun &&
           dyn(request.options).?fieldManager.orValue('') in {{ template "policy.gitOpsManagers" }}
+{{- end }}
+
+{{- /* ToolLabels of selector/catalog/shape.go, as items of a list in CEL or JMESPath. */ -}}
+{{- define "policy.toolLabels" -}}
+'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version', 'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence'
 {{- end }}
 
 {{- /* The grammar, as RE2. A selector is matched with a comma appended. */ -}}

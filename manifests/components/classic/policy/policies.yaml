@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "7c4960fb90fc"
+    ingress-reconciler/revision: "6038046703a0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -301,14 +301,15 @@ spec:
               # foreach counts the whole context against Kyverno's limit on every turn.
               # Each order of the Services is one string, of a ";name,@cluster,port,port," for
               # each, with its TCP ports. An ExternalName Service without ports has the port *.
-              # "ranks" holds each one's number of labels and creation time.
+              # "ranks" holds each one's number of labels, tools' aside, and creation time.
               - name: list0
                 apiCall:
                   urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || '$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge' }},!$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge
                   jmesPath: &orders >-
                     sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                       name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                      labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]),
+                      labels: items(metadata.labels || `{}`, 'key', 'value')[?!starts_with(key, 'velero.io/') &&
+                        !contains(['$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version', 'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence'], key)].join('=', [key, value]),
                       entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                         join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
                     }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
@@ -696,7 +697,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "7c4960fb90fc"
+    ingress-reconciler/revision: "6038046703a0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -988,14 +989,15 @@ spec:
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
-        # "ranks" holds each one's number of labels and creation time.
+        # "ranks" holds each one's number of labels, tools' aside, and creation time.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || '$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge' }},!$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]),
+                labels: items(metadata.labels || `{}`, 'key', 'value')[?!starts_with(key, 'velero.io/') &&
+                  !contains(['$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version', 'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence'], key)].join('=', [key, value]),
                 entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
@@ -1307,7 +1309,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "7c4960fb90fc"
+    ingress-reconciler/revision: "6038046703a0"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
@@ -1598,14 +1600,15 @@ spec:
         # foreach counts the whole context against Kyverno's limit on every turn.
         # Each order of the Services is one string, of a ";name,@cluster,port,port," for
         # each, with its TCP ports. An ExternalName Service without ports has the port *.
-        # "ranks" holds each one's number of labels and creation time.
+        # "ranks" holds each one's number of labels, tools' aside, and creation time.
         - name: list0
           apiCall:
             urlPath: /api/v1/namespaces/{{ request.namespace }}/services?labelSelector={{ queries[0] || '$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge' }},!$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/bridge
             jmesPath: &orders >-
               sort_by(items[?!(metadata.deletionTimestamp) && !starts_with(metadata.name, 'cm-acme-http-solver-')].{
                 name: metadata.name, created: metadata.creationTimestamp, cluster: metadata.labels."cluster.x-k8s.io/cluster-name" || '',
-                labels: items(metadata.labels || `{}`, 'key', 'value')[].join('=', [key, value]),
+                labels: items(metadata.labels || `{}`, 'key', 'value')[?!starts_with(key, 'velero.io/') &&
+                  !contains(['$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/drain', 'app.kubernetes.io/version', 'helm.sh/chart', 'chart', 'tags.datadoghq.com/version', 'skaffold.dev/run-id', 'kapp.k14s.io/association', 'moniker.spinnaker.io/sequence'], key)].join('=', [key, value]),
                 entry: join('', [';', metadata.name, ',@', metadata.labels."cluster.x-k8s.io/cluster-name" || '', ',', !(spec.ports) && spec.type == 'ExternalName' && '*' ||
                   join(',', (spec.ports || `[]`)[?(protocol || 'TCP') == 'TCP'].[to_string(port), join('', [':', name || ''])][]), ','])
               }, &name)[].merge(@, {tenant: labels[?starts_with(@, 'cluster.x-k8s.io/') &&
