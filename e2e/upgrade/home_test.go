@@ -194,6 +194,10 @@ func TestShipTheUpgradeKeepsAllOfTheRecordButTheWaysBack(t *testing.T) {
 		assert.Zero(t, second.Stamps())
 		assert.Equal(t, first.Outcomes(), second.Outcomes(), "no move back is due")
 		s.assertAtHome(map[string]string{"rescued": "rescued-spare", "held": "held-1", "paused": "paused-1"})
+
+		suite.AsAdmin(t, 0, "resume", "-n", s.Name, "paused")
+		s.run(suite.Reconciler())
+		s.assertAtHome(map[string]string{"paused": "paused-2"})
 	})
 }
 
