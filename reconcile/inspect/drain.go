@@ -51,7 +51,8 @@ func (i *Inspector) SetDrained(ctx context.Context, service types.NamespacedName
 	}
 	ref := kube.Ref{Resource: kube.Services, Namespace: service.Namespace, Name: service.Name}
 	var reply corev1.Service
-	if err := i.client.Write(ctx, kube.Change{Method: http.MethodPatch, Ref: ref, Body: patch, FieldManager: drainManager}, &reply); err != nil {
+	change := kube.Change{Method: http.MethodPatch, Ref: ref, Body: patch, FieldManager: drainManager}
+	if err := i.client.Write(ctx, change, &reply); err != nil {
 		return err
 	}
 	if catalog.FromService(i.scope.Config, &reply).Drained != drained {

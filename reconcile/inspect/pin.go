@@ -27,7 +27,8 @@ type PinChange struct {
 	Warning string `json:"warning,omitempty"`
 }
 
-var errNoPolicy = errors.New("no Kyverno policy that knows these pins is in force here, so nothing was pinned: run ingress-reconciler doctor")
+var errNoPolicy = errors.New("no Kyverno policy that knows these pins is in force here, so nothing was pinned: " +
+	"run ingress-reconciler doctor")
 
 // unconfirmed ends the pins that a command sends. Only a policy that knows them takes it away,
 // which nothing else shows for a slot that is pinned where it is.
@@ -182,7 +183,9 @@ func (i *Inspector) addPins(ctx context.Context, found Inspection, added func(In
 }
 
 // changePins believes only the reply.
-func (i *Inspector) changePins(ctx context.Context, found Inspection, edit func(Inspection) (map[string]*string, error)) ([]PinChange, error) {
+func (i *Inspector) changePins(
+	ctx context.Context, found Inspection, edit func(Inspection) (map[string]*string, error),
+) ([]PinChange, error) {
 	found, reply, err := i.annotateLatest(ctx, found, route.PinManager, edit)
 	if err != nil {
 		return nil, err
