@@ -43,16 +43,21 @@ func TestACommandHitsTheRightRouteOrNone(t *testing.T) {
 	assert.Equal(t, before, ns.Get("web"))
 }
 
-func TestAPinWithoutThePolicyLeavesNothing(t *testing.T) {
+func TestAPinWithoutThePolicyIsWrittenDirectlyOrLeavesNothing(t *testing.T) {
 	suite.UsePolicies(t)
 	ns := suite.NewNamespace(t)
 	ns.AddService("placeholder", "app=web")
 	ns.AddService("spare", "app=spare")
 	before := ns.Create(stack.Ingress("web", "app=web"))
 	for _, to := range []string{"--to=spare", "--to="} {
-		assert.Contains(t, suite.AsAdmin(t, 1, "pin", ns.Name+"/web", to), "the Kyverno policy is not in force here, so nothing was pinned")
+		refusal := suite.AsAdmin(t, 1, "pin", ns.Name+"/web", to, "--direct-writes=false")
+		assert.Contains(t, refusal, "no Kyverno policy that knows these pins is in force here, so nothing was pinned")
 	}
 	assert.Equal(t, before, ns.Get("web"))
+
+	suite.AsAdmin(t, 0, "pin", ns.Name+"/web", "--to=spare")
+	assert.Equal(t, "spare", ns.Backend("web"))
+	assert.Regexp(t, `^path-0 spare \w+ \w+$`, ns.Get("web").Annotations[keys.PinsKey()])
 }
 
 // A ServiceAccount's token stands in for an ID token. It has not expired, so no issuer is asked.

@@ -53,6 +53,7 @@ func TestTerminalOutputFitsAndHasColour(t *testing.T) {
 			"--dry-run", "status -A", "status -o wide -n " + ns.Name, "explain " + ns.Name + "/checkout-frontend", "doctor",
 			"history -A", "history " + relay, "explain " + relay, "wait --timeout=0 --from=" + next + " " + relay, "undo --dry-run " + relay,
 			"pin --dry-run " + relay, "unpin --dry-run " + relay, "pause --dry-run " + relay, "resume --dry-run " + relay,
+			"drain --timeout=0 " + ns.Name + "/" + next, "undrain " + ns.Name + "/" + next, "help drain",
 			"check -f ../../manifests/examples", "help", "help adopt", "help wait", "help pause",
 		} {
 			shown := onTerminal(t, width, "NO_COLOR=1", strings.Fields(command)...)
