@@ -44,7 +44,7 @@ func TestDirectWriteStoresWhatTheStampWould(t *testing.T) {
 		}
 		r := policies.FromObject(stored)
 		decision := selector.Decide(&r, services, selector.Observation{Now: now})
-		if !r.Annotated() || decision.Invalid != nil {
+		if len(decision.Slots) == 0 {
 			return nil
 		}
 		request := direct.Request{Config: policies.Config, Annotations: map[string]*string{}, Services: services}

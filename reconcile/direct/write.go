@@ -51,7 +51,9 @@ func Disown(ctx context.Context, client *kube.Client, target *route.Route) error
 	return err
 }
 
-func setOwners(ctx context.Context, client *kube.Client, target *route.Route, stored Object, owners []metav1.ManagedFieldsEntry) (Object, error) {
+func setOwners(
+	ctx context.Context, client *kube.Client, target *route.Route, stored Object, owners []metav1.ManagedFieldsEntry,
+) (Object, error) {
 	owners = slices.DeleteFunc(slices.Clone(owners), route.IsDirectOwner)
 	if len(owners) == 0 {
 		// The API server takes an empty list for no change, and one empty entry for none.
