@@ -110,7 +110,7 @@ func TestShipScheduledJobsRunAndEnd(t *testing.T) {
 	requireHelmTest(t)
 
 	t.Log("a finished Job expires")
-	require.EqualValues(t, 3600, *job.Spec.TTLSecondsAfterFinished)
+	require.EqualValues(t, 600, *job.Spec.TTLSecondsAfterFinished)
 	suite.Kubectl(t, "patch", "-n", release, "job/by-hand", `--patch={"spec":{"ttlSecondsAfterFinished":0}}`)
 	suite.Eventually(t, "its deletion", func() bool { return suite.Kubectl(t, "get", "jobs", "-n", release, "-o", "name") == "" })
 

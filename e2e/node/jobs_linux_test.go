@@ -29,10 +29,13 @@ func TestShipTheDefaultInstall(t *testing.T) {
 	var parts sync.WaitGroup
 	parts.Go(func() { t.Run("Jobs", testJobsOverlapAndFollowEachChangeOnce) })
 	for name, rollout := range rollouts {
-		parts.Go(func() { t.Run(name, func(t *testing.T) { rollout.play(newApp(t, rollout.labels)) }) })
+		parts.Go(func() { t.Run(name, func(t *testing.T) { rollout.play(newApp(t, "blue", rollout.labels)) }) })
 	}
+	parts.Go(func() { t.Run("from web-old to web-new by a drain", testCreateDrainDeleteLosesNoRequest) })
 	parts.Wait()
 	requireHelmTest(t)
+	// This comes last, since the others need Kyverno, and the Jobs that miss it fail.
+	t.Run("while Kyverno is down", testARolloutWithoutKyvernoLosesNoRequest)
 }
 
 func testJobsOverlapAndFollowEachChangeOnce(t *testing.T) {

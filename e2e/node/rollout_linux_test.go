@@ -17,9 +17,10 @@ import (
 	"github.com/myorg/ingress-reconciler/e2e/internal/node"
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-// app is a route with one annotation, which serves a load from the Deployment and the Service blue.
+// app is a route with one annotation, which serves a load from a Deployment and its Service.
 type app struct {
 	suite.Namespace
 	load *suite.Load
@@ -35,13 +36,14 @@ type version struct {
 	labels map[string]string
 }
 
-func newApp(t *testing.T, labels map[string]string) app {
+// newApp starts on the named Service, which has these labels beside app=shop.
+func newApp(t *testing.T, first string, labels map[string]string) app {
 	a := app{Namespace: suite.NewNamespace(t)}
 	t.Cleanup(func() { assert.NoError(t, suite.Cluster().DeleteNamespace(suite.CleanupContext(t), a.Name)) })
-	a.deploy("blue", version{start: "0s", labels: labels})
+	a.deploy(first, version{start: "0s", labels: labels})
 	a.Create(stack.Ingress(a.Name, "app=shop"))
-	a.kubectl("rollout", "status", "deployment/blue", "--timeout=2m")
-	suite.AwaitAnswer(t, a.Name, "blue")
+	a.kubectl("rollout", "status", "deployment/"+first, "--timeout=2m")
+	suite.AwaitAnswer(t, a.Name, first)
 	a.load = suite.StartLoad(t, a.Name)
 	// Creation times are in whole seconds.
 	a.load.Phase(2)
@@ -80,6 +82,12 @@ spec:
         - {name: app, image: %[2]q, args: [-name=%[1]s, -start=%[3]s, -drain=4s], readinessProbe: %[4]s}`, name, node.AppImage, v.start, probe, labels)))
 }
 
+// remove deletes a Deployment, and its Service once the pods are gone.
+func (a app) remove(name string) {
+	a.kubectl("delete", "deployment/"+name, "--cascade=foreground")
+	a.kubectl("delete", "service/"+name)
+}
+
 // crash has the pods of a Deployment stop listening, with no warning to the cluster.
 func (a app) crash(name string) {
 	addresses := suite.Kubectl(a.T, "get", "pods", "-n", a.Name, "-l", "version="+name, "-o", "jsonpath={.items[*].status.podIP}")
@@ -98,11 +106,29 @@ func rollsOut(green version) func(app) {
 	return func(a app) {
 		a.deploy("green", green)
 		a.wait(0)
-		a.kubectl("delete", "deployment/blue", "--cascade=foreground")
-		a.kubectl("delete", "service/blue")
+		a.remove("blue")
 		a.load.Phase(3)
 		a.load.RequireOnly("blue", "green")
 	}
+}
+
+// web-new is no successor of web-old, so only the drain moves the route.
+func testCreateDrainDeleteLosesNoRequest(t *testing.T) {
+	a := newApp(t, "web-old", nil)
+	a.deploy("web-new", version{start: "5s"})
+	assert.Contains(t, suite.AsAdmin(t, 0, "drain", a.Name+"/web-old", "--timeout=2m"), "no route names it")
+	a.remove("web-old")
+	a.load.Phase(3)
+	a.load.RequireOnly("web-old", "web-new")
+}
+
+func testARolloutWithoutKyvernoLosesNoRequest(t *testing.T) {
+	a := newApp(t, "blue", nil)
+	suite.StopKyverno(t, route.CEL)
+	rollsOut(version{start: "0s"})(a)
+	events := a.Events("BackendUpdated")
+	require.Len(t, events, 1)
+	assert.Contains(t, events[0].Message, "Kyverno is down")
 }
 
 // chartLabels are those that helm create gives a Service.
