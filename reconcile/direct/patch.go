@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
 	"github.com/myorg/ingress-reconciler/selector/admit"
 	"github.com/myorg/ingress-reconciler/selector/catalog"
@@ -36,23 +37,9 @@ type Request struct {
 	Services catalog.Catalog
 }
 
-// operation is one step of a JSON patch.
-type operation struct {
-	Op    string          `json:"op"`
-	Path  string          `json:"path"`
-	From  string          `json:"from,omitempty"`
-	Value json.RawMessage `json:"value,omitempty"`
-}
-
-func set[V string | int32 | map[string]string | []metav1.ManagedFieldsEntry](path string, value V) operation {
-	// JSON can hold each of these types.
-	text, _ := json.Marshal(value)
-	return operation{Op: "add", Path: path, Value: text}
-}
-
 // onlyVersion makes a patch meet a conflict unless the object is still as it was read.
-func onlyVersion(object Object) operation {
-	return set("/metadata/resourceVersion", object.GetResourceVersion())
+func onlyVersion(object Object) kube.Operation {
+	return kube.NewOperation("add", "/metadata/resourceVersion", object.GetResourceVersion())
 }
 
 // Patch returns the JSON patch that takes a stored route to what admission would make
@@ -77,12 +64,12 @@ func (r Request) Patch(stored Object) ([]byte, error) {
 		return nil, apierrors.NewForbidden(before.Kind.Resource().GroupResource(), before.Name, errors.New(admission.Refusal))
 	}
 	admission.Annotate(annotations)
-	operations := []operation{onlyVersion(stored), set("/metadata/annotations", annotations)}
+	operations := []kube.Operation{onlyVersion(stored), kube.NewOperation("add", "/metadata/annotations", annotations)}
 	for _, slot := range admission.Slots {
 		switch {
 		case !slot.Stale():
 		case before.Kind == route.Ingress:
-			operations = append(operations, set(before.NamePointer(slot.Slot), slot.Want[0].Name))
+			operations = append(operations, kube.NewOperation("add", before.NamePointer(slot.Slot), slot.Want[0].Name))
 		default:
 			operations = append(operations, rewriteRule(slot)...)
 		}
@@ -91,25 +78,26 @@ func (r Request) Patch(stored Object) ([]byte, error) {
 }
 
 // rewriteRule builds a list from copies of the first reference, which gives the port and the filters for all.
-func rewriteRule(slot selector.Choice) (operations []operation) {
+func rewriteRule(slot selector.Choice) (operations []kube.Operation) {
 	list := strings.TrimSuffix(slot.Route.NamePointer(slot.Slot), "0/name")
 	owned := slot.Owned(slot.Want)
 	if slot.IsList || len(slot.Want) < len(slot.Slot.Backends) {
 		for range slot.Slot.Backends[1:] {
-			operations = append(operations, operation{Op: "remove", Path: list + "1"})
+			operations = append(operations, kube.Operation{Op: "remove", Path: list + "1"})
 		}
 		for range owned[1:] {
-			operations = append(operations, operation{Op: "copy", From: list + "0", Path: list + "-"})
+			operations = append(operations, kube.Operation{Op: "copy", From: list + "0", Path: list + "-"})
 		}
 	}
 	for i, backend := range owned {
 		reference := list + strconv.Itoa(i)
-		operations = append(operations, set(reference+"/name", backend.Name), set(reference+"/weight", backend.Weight))
+		operations = append(operations, kube.NewOperation("add", reference+"/name", backend.Name))
+		operations = append(operations, kube.NewOperation("add", reference+"/weight", backend.Weight))
 		switch {
 		case backend.Namespace != "":
-			operations = append(operations, set(reference+"/namespace", backend.Namespace))
+			operations = append(operations, kube.NewOperation("add", reference+"/namespace", backend.Namespace))
 		case slot.Slot.Backends[0].Namespace != "":
-			operations = append(operations, operation{Op: "remove", Path: reference + "/namespace"})
+			operations = append(operations, kube.Operation{Op: "remove", Path: reference + "/namespace"})
 		}
 	}
 	return operations

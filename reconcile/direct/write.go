@@ -59,7 +59,7 @@ func setOwners(
 		// The API server takes an empty list for no change, and one empty entry for none.
 		owners = []metav1.ManagedFieldsEntry{{}}
 	}
-	patch, err := json.Marshal([]operation{onlyVersion(stored), set("/metadata/managedFields", owners)})
+	patch, err := json.Marshal([]kube.Operation{onlyVersion(stored), kube.NewOperation("add", "/metadata/managedFields", owners)})
 	if err != nil {
 		return nil, err
 	}

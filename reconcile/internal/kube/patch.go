@@ -13,6 +13,25 @@ import (
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
+// Operation is one step of a JSON patch.
+type Operation struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	From  string          `json:"from,omitempty"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// patchValue is what our patches carry. JSON can hold each of these types.
+type patchValue interface {
+	string | *string | int32 | *int64 | map[string]string | []metav1.ManagedFieldsEntry
+}
+
+// NewOperation returns a step that has a value.
+func NewOperation[V patchValue](op, path string, value V) Operation {
+	text, _ := json.Marshal(value)
+	return Operation{Op: op, Path: path, Value: text}
+}
+
 // Annotate returns a write that sets annotations of a route, and removes those that are nil.
 // It applies only to the given version, unless that is empty.
 func Annotate[V string | *string](route *route.Route, version string, annotations map[string]V) (Change, error) {
@@ -27,26 +46,25 @@ func Annotate[V string | *string](route *route.Route, version string, annotation
 // AnnotateSameSpec is Annotate for any version that has the UID, the generation and the pins of the one that was read. Against
 // any other write, the API server tries again by itself, which no client can do as fast. Otherwise it answers Invalid.
 func AnnotateSameSpec(route *route.Route, read metav1.Object, annotations map[string]*string) (Change, error) {
-	type operation struct {
-		Op   string `json:"op"`
-		Path string `json:"path"`
-		// In a test, nil stands for a field that is missing.
-		Value any `json:"value"`
-	}
-	generation := operation{Op: "test", Path: "/metadata/generation"}
-	if read.GetGeneration() != 0 {
-		generation.Value = read.GetGeneration()
-	}
-	pins := operation{Op: "test", Path: annotationPointer(route.Config.PinsKey())}
+	var pins *string
 	if text, found := read.GetAnnotations()[route.Config.PinsKey()]; found {
-		pins.Value = text
+		pins = &text
 	}
-	operations := []operation{{"test", "/metadata/uid", read.GetUID()}, generation, pins}
+	var generation *int64
+	if read.GetGeneration() != 0 {
+		generation = new(read.GetGeneration())
+	}
+	// In a test, nil stands for a field that is missing.
+	operations := []Operation{
+		NewOperation("test", "/metadata/uid", string(read.GetUID())),
+		NewOperation("test", "/metadata/generation", generation),
+		NewOperation("test", annotationPointer(route.Config.PinsKey()), pins),
+	}
 	for key, text := range annotations {
 		// Only what is there can be removed.
-		operations = append(operations, operation{"add", annotationPointer(key), ptr.Deref(text, "")})
+		operations = append(operations, NewOperation("add", annotationPointer(key), ptr.Deref(text, "")))
 		if text == nil {
-			operations = append(operations, operation{Op: "remove", Path: annotationPointer(key)})
+			operations = append(operations, Operation{Op: "remove", Path: annotationPointer(key)})
 		}
 	}
 	patch, err := json.Marshal(operations)
@@ -75,14 +93,9 @@ const MadeUpName = "ingress-reconciler-probe"
 // policy replaces that with its choice or else with the stored name, so the reply shows whether
 // the policy is in force, whatever Services exist.
 func PolicyTrial(route *route.Route, slot *route.Slot, annotations map[string]string) (Change, error) {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value string `json:"value"`
-	}
-	operations := []operation{{"replace", route.NamePointer(slot), MadeUpName}}
+	operations := []Operation{NewOperation("replace", route.NamePointer(slot), MadeUpName)}
 	for key, value := range annotations {
-		operations = append(operations, operation{"add", annotationPointer(key), value})
+		operations = append(operations, NewOperation("add", annotationPointer(key), value))
 	}
 	patch, err := json.Marshal(operations)
 	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch, PatchType: types.JSONPatchType, DryRun: true}, err
