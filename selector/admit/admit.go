@@ -32,9 +32,9 @@ type Admission struct {
 // Annotate changes the annotations of the request as the policies do.
 func (a Admission) Annotate(annotations map[string]string) {
 	for key, text := range a.annotations {
-		switch {
-		case text == annotations[key]:
-		case text == "":
+		switch text {
+		case annotations[key]:
+		case "":
 			delete(annotations, key)
 		default:
 			annotations[key] = text
