@@ -92,7 +92,7 @@ func (c *chooser) step(current *catalog.Service) move {
 	case current == nil:
 		return move{to: c.inOrder(c.Candidates)[0], why: whyLost(c.Match, c.Service)}
 	case !c.Ready(current):
-		return move{to: c.answeringOrFirst(c.inOrder(c.eligible(current, c.ready))), why: record.NotReady}
+		return move{to: first(catalog.Filter(c.inOrder(c.eligible(current, c.ready)), c.answers)), why: record.NotReady}
 	}
 	if rescuers := c.acceptingInPlaceOf(current); len(rescuers) > 0 {
 		return c.rescueFromRefusals(current, rescuers)
@@ -119,13 +119,16 @@ func (c *chooser) plannedMove(current *catalog.Service) move {
 		return move{}
 	}
 	preferred := c.preferred(current, c.ready)
-	// The hold that this run's probes are about to record counts already.
-	unheld := catalog.Filter(preferred, func(s *catalog.Service) bool { return !c.probeHold(current, s).byProbe })
-	target := cmp.Or(c.answeringOrFirst(unheld), c.answeringOrFirst(preferred))
+	// The holds that this run's probes are about to record count already.
+	refusing := catalog.Filter(preferred, func(s *catalog.Service) bool { return c.probeHold(current, s).byProbe })
+	answering := catalog.Filter(preferred, func(s *catalog.Service) bool { return c.answers(s) && !slices.Contains(refusing, s) })
+	// With none that answers, the hold on the first says why.
+	target := cmp.Or(first(answering), first(preferred))
 	if target == nil {
 		return move{hold: drainHold(c.Match, current)}
 	}
 	if hold := c.hold(current, target); hold.Reason != "" {
+		hold.refusing = refusing[:min(len(refusing), record.MaxRemembered)]
 		return move{hold: hold, expires: hold.Until}
 	}
 	switch {
@@ -213,12 +216,12 @@ func (c *chooser) distance(service *catalog.Service) int {
 	return Distance(c.ShapeOf(service), c.Home.Shape)
 }
 
-// answeringOrFirst takes ready Services. If probes speak against them all, it returns the first. With none, it returns nil.
-func (c *chooser) answeringOrFirst(services []*catalog.Service) *catalog.Service {
+// first returns nil for none.
+func first(services []*catalog.Service) *catalog.Service {
 	if len(services) == 0 {
 		return nil
 	}
-	return services[max(0, slices.IndexFunc(services, c.answers))]
+	return services[0]
 }
 
 // whyLost gives the cause for leaving a name that is no candidate's.

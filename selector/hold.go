@@ -1,8 +1,8 @@
 package selector
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/myorg/ingress-reconciler/selector/catalog"
@@ -32,26 +32,31 @@ type Hold struct {
 	// AwaitsProbe is whether the first result of a probe is missing.
 	AwaitsProbe bool
 
-	// byProbe is whether this run's probes hold the move, whatever else does.
+	// byProbe is whether only this run's probes show the cause.
 	byProbe bool
+	// refusing are all the preferred Services that those keep the slot from, whatever else holds it.
+	refusing []*catalog.Service
 	// probeAlone is whether nothing but a probe could hold it.
 	probeAlone bool
 }
 
 // hold returns the first thing that holds a planned move. A pause comes first, as a person set it.
 func (c *chooser) hold(current, target *catalog.Service) Hold {
-	sooner := cmp.Or(c.pauseHold(), c.endpointsHold(current, target))
+	sooner := firstHold(c.pauseHold(), c.endpointsHold(current, target))
 	probes := c.probeHold(current, target)
 	failure := c.failureHold(target)
-	hold := cmp.Or(sooner, probes, failure)
+	hold := firstHold(sooner, probes, failure)
 	if hold.Reason == "" {
 		return Hold{}
 	}
 	hold.Service = target
-	hold.byProbe = probes.byProbe
 	hold.probeAlone = sooner.Reason == "" && failure.Reason == ""
 	hold.Reason = fmt.Sprintf("%s: the move from %s to %s is held: %s", c.Slot.ID, current.Name, target.Name, hold.Reason)
 	return hold
+}
+
+func firstHold(holds ...Hold) Hold {
+	return holds[max(0, slices.IndexFunc(holds, func(h Hold) bool { return h.Reason != "" }))]
 }
 
 // drainHold is for a slot that stays on these Services for want of others.

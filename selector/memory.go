@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/myorg/ingress-reconciler/selector/catalog"
 	"github.com/myorg/ingress-reconciler/selector/record"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -116,7 +117,7 @@ func (m *memory) remember(d *Decision) {
 	for _, g := range m.groups {
 		for _, slot := range g.Slots {
 			m.noteMove(g, slot, &made)
-			d.expireAt(m.noteHold(g, slot))
+			d.expireAt(m.noteHolds(g, slot.Hold.refusing))
 		}
 		m.noteCluster(g)
 		if g.Line.Service != "" || g.Line.Cluster != "" {
@@ -158,16 +159,22 @@ func (m *memory) noteMove(g *Group, slot *Choice, made *record.Move) {
 	}
 }
 
-// noteHold writes a hold that only this run's probes can see, so that no other run makes
-// the move. It renews one that is half over, and returns when to do so next.
-func (m *memory) noteHold(g *Group, slot *Choice) time.Time {
-	if !slot.Hold.byProbe {
+// noteHolds writes the holds that only this run's probes can see, so that no other run makes
+// those moves. It renews them once one is half over, and returns when to do so next.
+func (m *memory) noteHolds(g *Group, refusing []*catalog.Service) time.Time {
+	if len(refusing) == 0 {
 		return time.Time{}
 	}
-	until := heldUntil(g.Line, slot.Hold.Service, m.now)
+	var ends []time.Time
+	for _, service := range refusing {
+		ends = append(ends, heldUntil(g.Line, service, m.now))
+	}
+	until := slices.MinFunc(ends, time.Time.Compare)
 	if until.Sub(m.now) <= probeHoldTime/2 {
 		until = m.now.Add(probeHoldTime).Truncate(time.Second)
-		g.Line.SetHold(record.Hold{Service: slot.Hold.Service.Name, Until: until})
+		for _, service := range refusing {
+			g.Line.SetHold(record.Hold{Service: service.Name, Until: until})
+		}
 		m.due = true
 	}
 	return until.Add(-probeHoldTime / 2)

@@ -334,3 +334,39 @@ func TestOneRunPassesOverASuccessorThatTimesOut(t *testing.T) {
 		w.IsHeld("web-2", "web-3", notAccepting)
 	})
 }
+
+func TestAShortOutageDoesNotStrandTheRouteOnAServiceThatRefuses(t *testing.T) {
+	fixture.Simulate(t, fixture.EveryForm, func(w *fixture.World) {
+		w.StartOn("web-1", fixture.Production, fixture.Selecting())
+		w.Add("web-2", fixture.Production)
+		w.Replies("web-2", selector.Refused)
+		w.Probe(3)
+		w.IsHeld("web-1", "web-2", notAccepting)
+
+		w.Pods("web-1", 0, 1)
+		w.Probe(1)
+		w.RunsTo("web-1")
+
+		w.Replies("web-2", selector.Accepted)
+		w.Probe(1)
+		w.RunsTo("web-2")
+	})
+}
+
+func TestEverySuccessorThatRefusesIsHeld(t *testing.T) {
+	fixture.Simulate(t, fixture.EveryForm, func(w *fixture.World) {
+		w.StartOn("web-1", fixture.Production, fixture.Selecting())
+		for _, name := range []string{"web-2", "web-3"} {
+			w.Add(name, fixture.Production)
+			w.Replies(name, selector.Refused)
+		}
+		w.Probe(3)
+		w.IsHeld("web-1", "web-3", notAccepting)
+
+		// A new Job, all of whose connections are refused.
+		w.Probes = nil
+		w.Replies("web-1", selector.Refused)
+		w.Probe(3)
+		w.RunsTo("web-1")
+	})
+}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/selector"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -75,7 +74,7 @@ func (i *Inspector) Unpin(ctx context.Context, found Inspection, slotID string) 
 	case !hasPin:
 		return []PinChange{}, nil
 	}
-	i.kyverno.Check(ctx, found.Route)
+	_ = i.findCover(ctx, found.Route) // A pin that no policy carries out can still be removed.
 	return i.changePins(ctx, found, func(latest Inspection) (map[string]*string, error) {
 		if !sameSlot(found.Route, latest.Route, slotID) {
 			return nil, errChanged
@@ -162,7 +161,7 @@ func (i *Inspector) addPins(ctx context.Context, found Inspection, added func(In
 	if i.scope.Flavor == route.Classic {
 		return nil, errors.New("the classic policies have no pins: use drain, or move to the cel policies")
 	}
-	if !i.kyverno.Check(ctx, found.Route) && errors.Is(direct.Try(ctx, i.client, found.Route).Down, direct.ErrUntouched) {
+	if !i.findCover(ctx, found.Route) {
 		return nil, errNoPolicy
 	}
 	earlier := found.Route.Pins

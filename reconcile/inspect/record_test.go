@@ -11,6 +11,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/inspect"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 	"github.com/myorg/ingress-reconciler/selector/record"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 func (c *cluster) pin(service string) error {
@@ -98,5 +99,23 @@ func TestWaitOutlastsAnOutageAndEndsAtItsTimeout(t *testing.T) {
 		unmet, err = wait()
 		require.NoError(c, err)
 		assert.Empty(c, unmet)
+	})
+}
+
+func TestNoPinIsWrittenDirectlyInANamespaceThatKyvernoSkips(t *testing.T) {
+	withSpare(t, func(c *cluster) {
+		c.scope.DirectWrites = true
+		c.Current("covered", 1)
+		c.Inject(func(r reconciletest.Request) error {
+			if r.Namespace == "a" {
+				// The fake policy lets this manager pass untouched.
+				query := r.URL.Query()
+				query.Set("fieldManager", route.DirectManager)
+				r.URL.RawQuery = query.Encode()
+			}
+			return nil
+		})
+		require.ErrorContains(c, c.pin("spare"), "nothing was pinned")
+		assert.Empty(c, c.Writes())
 	})
 }

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,10 +11,29 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // maxAttempts bounds the writes of a command that meet a conflict, as they do beside a busy Job.
 const maxAttempts = 10
+
+// findCover finds out whether Kyverno is down. It returns false if neither a policy nor a direct write would see to a write of
+// the route. So it is in a namespace that Kyverno skips, which shows by the routes of others, where the user may list those.
+func (i *Inspector) findCover(ctx context.Context, target *route.Route) bool {
+	cause := direct.Try(ctx, i.client, target).Down
+	isUntouched := errors.Is(cause, direct.ErrUntouched)
+	if isUntouched && i.scope.DirectWrites {
+		everywhere := *i
+		everywhere.scope.Namespaces = nil
+		everywhere.listRoutes(ctx, func(r *route.Route, _ metav1.Object) bool {
+			if r.Annotated() {
+				i.kyverno.Witness(r)
+			}
+			return false
+		})
+	}
+	return cause == nil || i.kyverno.Check(ctx, target) || !isUntouched
+}
 
 // annotate sets annotations of an inspected route under a field manager, and removes those that are nil. It applies only to the spec and
 // the pins that were inspected, and returns the route as admission left it. While Kyverno is down, it stores what that would have.

@@ -24,8 +24,8 @@ var stateLine = form{hex, hex, wordBytes + ".-", nameBytes, timeBytes, nameBytes
 
 const fieldBytes = wordBytes + " =/:-"
 
-// maxRemembered bounds each list of Services in a line.
-const maxRemembered = 4
+// MaxRemembered bounds each list of Services in a line.
+const MaxRemembered = 4
 
 // Line is what the state has of one group.
 type Line struct {
@@ -114,7 +114,7 @@ func (l *Line) setField(field string) {
 // SetFailure replaces any other of that Service, and drops the earliest of a list that is full.
 func (l *Line) SetFailure(failure Failure) {
 	l.ForgetFailure(failure.Service)
-	l.Failures = append(l.Failures[max(0, len(l.Failures)-maxRemembered+1):], failure)
+	l.Failures = append(l.Failures[max(0, len(l.Failures)-MaxRemembered+1):], failure)
 }
 
 // ForgetFailure removes that of a Service.
@@ -125,7 +125,7 @@ func (l *Line) ForgetFailure(service string) {
 // SetHold replaces any other on that Service, and drops the earliest of a list that is full.
 func (l *Line) SetHold(hold Hold) {
 	l.ForgetHold(hold.Service)
-	l.Holds = append(l.Holds[max(0, len(l.Holds)-maxRemembered+1):], hold)
+	l.Holds = append(l.Holds[max(0, len(l.Holds)-MaxRemembered+1):], hold)
 }
 
 // ForgetHold removes that on a Service.
