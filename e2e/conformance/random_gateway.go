@@ -21,8 +21,12 @@ func (g generator) widen(world *Case, first int) {
 		service.Other = true
 		world.Services = append(world.Services, service)
 	}
+	headless := 12
+	if g.chance(10) {
+		headless = 80
+	}
 	for i := range world.Services {
-		world.Services[i].Headless = g.chance(12)
+		world.Services[i].Headless = g.chance(headless)
 	}
 	for i := first; i < first+casesPerNamespace; i += 4 {
 		world.Services = append(world.Services, Service{

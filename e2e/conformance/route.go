@@ -79,7 +79,9 @@ func (c Case) Object(r Route) stack.Object {
 // withTimes leaves what names no Service as it is, which damages its line.
 func (c Case) withTimes(text string) string {
 	for _, service := range c.Services {
-		text = strings.ReplaceAll(text, "BORN("+service.Name+")", c.Service(service).CreationTimestamp.UTC().Format(time.RFC3339))
+		if mark := "BORN(" + service.Name + ")"; strings.Contains(text, mark) {
+			text = strings.ReplaceAll(text, mark, c.Service(service).CreationTimestamp.UTC().Format(time.RFC3339))
+		}
 	}
 	return text
 }

@@ -46,6 +46,7 @@ func TestAPushHoldsEveryMetricOfTheReport(t *testing.T) {
 		"duration_seconds":                     2,
 		"last_run_timestamp_seconds":           100,
 		"last_run_success":                     0,
+		"kyverno_down":                         0,
 		"repair_latency_seconds":               0,
 		"dangling_backends":                    2,
 		"ambiguous_backends":                   3,
