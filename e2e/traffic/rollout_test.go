@@ -98,7 +98,8 @@ func testRollouts(t *testing.T, ns suite.Namespace) {
 
 func testDeadTarget(t *testing.T, ns suite.Namespace) {
 	ns.AddService("pool-a", "app=pool,track=stable")
-	ns.AddService("pool-b", "app=pool,track=canary")
+	// A weighted list drops a Service only while another of its entry is ready.
+	ns.AddService("pool-b", "app=pool,track=stable")
 	serve(ns, t, "pool-a")
 	stop := serve(ns, t, "pool-b")
 	ns.Create(suite.RoundRobin("pool"))
