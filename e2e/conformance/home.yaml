@@ -64,3 +64,12 @@
   request: {set: {match-labels: app=web}, paths: [{path: /beta}, {path: /a}, {path: /new}]}
   want: [a-canary, web-2, web-2]
   warns: true
+- name: an old name in the manifest does not take a slot whose Service is gone
+  onlyCEL: true
+  services:
+    - {name: pr-7, labels: "app=web,preview=true", endpoints: r}
+    - {name: web-2, labels: app=web, endpoints: r}
+  stored: *atHome
+  request: {set: {match-labels: app=web}, paths: [{to: pr-7}]}
+  want: [web-2]
+  warns: true

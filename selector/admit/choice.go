@@ -100,6 +100,8 @@ func (a *admitter) chooseByHome(g *selector.Group, leader *selector.Choice) {
 			chosen = slot.Candidate(slot.Current())
 		case service == nil && a.classic && g.Service == "" && !slot.Keeps:
 			chosen = slot.Candidates[0]
+		case service == nil && !a.compares && g.Service != "" && slot.Keeps:
+			// The binary knows which is closest to home, and the name in a manifest may be old.
 		case service == nil:
 			chosen = writtenCandidate(slot)
 		default:

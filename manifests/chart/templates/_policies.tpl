@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
-{{- define "policy.revision.cel" }}5ceecbc65cf7{{ end }}
-{{- define "policy.revision.classic" }}6038046703a0{{ end }}
+{{- define "policy.revision.cel" }}2cc6b990d036{{ end }}
+{{- define "policy.revision.classic" }}642f8868ffa5{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -291,6 +291,7 @@ stored Service if that will do, and else gets the strategy's choice among the re
           query.strategy == '' ? cel.bind(written, variables.written[i][0], cel.bind(name,
               i in variables.canaries ? variables.canaries[i] :
               variables.groupChoices[variables.groupKeys[i]] != '' ? variables.groupChoices[variables.groupKeys[i]] :
+              !variables.compares && variables.groupServices[variables.groupKeys[i]] != '' && size(variables.kept[i]) > 0 ? '' :
               written.namespace == query.from && written.name in variables.names[query.key] ? string(written.name) : '',
             name == '' ? dyn([]) : dyn([{{ template "policy.cel.backend" (list "name" "query.from") }}]))) :
           cel.bind(own, string(variables.current[i][?0].orValue('')), cel.bind(ready, 'ready|' + query.key,
@@ -1854,7 +1855,7 @@ has a value, so the long expressions from here on list their inputs there.
                   {choice: inUse, choiceCluster: ownCluster} ||
                 !strategy && ofGroup.fits && {choice: ofGroup.name, choiceCluster: ofGroup.cluster} ||
                 (strategy || found == `1` || !(ofGroup.name) && !kept) && {choice: first, choiceCluster: firstCluster} ||
-                {choice: named && name || '', choiceCluster: namedCluster})
+                {choice: named && !(ofGroup.name && kept) && name || '', choiceCluster: namedCluster})
 {{- end }}
 {{- /*
 The context of the classic flavour, in the words of the cel one.

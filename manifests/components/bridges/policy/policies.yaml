@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "5ceecbc65cf7"
+    ingress-reconciler/revision: "2cc6b990d036"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1062,6 +1062,7 @@ spec:
           query.strategy == '' ? cel.bind(written, variables.written[i][0], cel.bind(name,
               i in variables.canaries ? variables.canaries[i] :
               variables.groupChoices[variables.groupKeys[i]] != '' ? variables.groupChoices[variables.groupKeys[i]] :
+              !variables.compares && variables.groupServices[variables.groupKeys[i]] != '' && size(variables.kept[i]) > 0 ? '' :
               written.namespace == query.from && written.name in variables.names[query.key] ? string(written.name) : '',
             name == '' ? dyn([]) : dyn([{'name': dyn(name), 'namespace': dyn(query.from), 'weight': dyn(0)}]))) :
           cel.bind(own, string(variables.current[i][?0].orValue('')), cel.bind(ready, 'ready|' + query.key,
@@ -1211,7 +1212,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "5ceecbc65cf7"
+    ingress-reconciler/revision: "2cc6b990d036"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
@@ -1987,7 +1988,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "5ceecbc65cf7"
+    ingress-reconciler/revision: "2cc6b990d036"
     ingress-reconciler/bridges: "true"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "6038046703a0"
+    ingress-reconciler/revision: "642f8868ffa5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -610,7 +610,7 @@ spec:
                         {choice: inUse, choiceCluster: ownCluster} ||
                       !strategy && ofGroup.fits && {choice: ofGroup.name, choiceCluster: ofGroup.cluster} ||
                       (strategy || found == `1` || !(ofGroup.name) && !kept) && {choice: first, choiceCluster: firstCluster} ||
-                      {choice: named && name || '', choiceCluster: namedCluster})
+                      {choice: named && !(ofGroup.name && kept) && name || '', choiceCluster: namedCluster})
               - name: accepted
                 variable:
                   jmesPath: stamp.proposing && fault == '' && !(resolved[?entry && entry.to != choice])
@@ -697,7 +697,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "6038046703a0"
+    ingress-reconciler/revision: "642f8868ffa5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1309,7 +1309,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "6038046703a0"
+    ingress-reconciler/revision: "642f8868ffa5"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.

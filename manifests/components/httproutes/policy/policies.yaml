@@ -12,7 +12,7 @@ metadata:
     reports.kyverno.io/disabled: "true"
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "5ceecbc65cf7"
+    ingress-reconciler/revision: "2cc6b990d036"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -1076,6 +1076,7 @@ spec:
           query.strategy == '' ? cel.bind(written, variables.written[i][0], cel.bind(name,
               i in variables.canaries ? variables.canaries[i] :
               variables.groupChoices[variables.groupKeys[i]] != '' ? variables.groupChoices[variables.groupKeys[i]] :
+              !variables.compares && variables.groupServices[variables.groupKeys[i]] != '' && size(variables.kept[i]) > 0 ? '' :
               written.namespace == query.from && written.name in variables.names[query.key] ? string(written.name) : '',
             name == '' ? dyn([]) : dyn([{'name': dyn(name), 'namespace': dyn(query.from), 'weight': dyn(0)}]))) :
           cel.bind(own, string(variables.current[i][?0].orValue('')), cel.bind(ready, 'ready|' + query.key,
@@ -1227,7 +1228,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "5ceecbc65cf7"
+    ingress-reconciler/revision: "2cc6b990d036"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -2006,7 +2007,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "5ceecbc65cf7"
+    ingress-reconciler/revision: "2cc6b990d036"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Gateway API routes
     policies.kyverno.io/description: Warns when several Services match and not all that could be used are.
