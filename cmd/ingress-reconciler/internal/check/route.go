@@ -121,10 +121,10 @@ func (c *checker) verdict(namespace string, admission admit.Admission, resolved 
 		return Error, admission.Refusal
 	case deadPin(admission) != "":
 		return Warning, deadPin(admission)
-	case unready(admission, c.catalog) != "":
-		return Warning, unready(admission, c.catalog)
 	case admission.Warning != "":
 		return Warning, admission.Warning
+	case unready(admission, c.catalog) != "":
+		return Warning, unready(admission, c.catalog)
 	default:
 		return Warning, c.replacedService(namespace, admission)
 	}
