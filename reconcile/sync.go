@@ -97,11 +97,7 @@ func (s *syncer) sync(ctx context.Context, namespace string, current snapshot.Sn
 		s.cache.Release(namespace)
 	}
 	current.Seen = s.observe(namespace)
-	for _, route := range routes {
-		if !route.Retired() {
-			s.repairer.Kyverno.Witness(&route.Route)
-		}
-	}
+	s.repairer.Kyverno.Witness(routes...)
 	var needs followUp
 	for _, route := range routes {
 		p, planned := s.plan(ctx, route, current)

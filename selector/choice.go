@@ -123,12 +123,21 @@ func (c *Choice) keepStored() {
 	case !c.Keeps:
 	case !c.IsList:
 		c.Want = c.Naming(c.Stored[0])
-	case !slices.Equal(c.Stored.Uniform(), c.Want.Uniform()):
-		c.Want = c.Stored.Uniform()
+	case !slices.Equal(uniform(c.Stored), uniform(c.Want)):
+		c.Want = uniform(c.Stored)
 	}
 	if c.Taken && c.Want[0].Name == c.Bridge {
 		c.Want = route.Backends{{Name: c.Bridge + takenSuffix}}
 	}
+}
+
+// uniform returns the references of a list as admission writes them, all with the first one's port and filters.
+func uniform(list route.Backends) route.Backends {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i].Odd = false
+	}
+	return list
 }
 
 // backends returns the references that lead to the chosen Services.

@@ -41,6 +41,7 @@ type Decision struct {
 	// Expires is when time alone could change the decision, or zero.
 	Expires time.Time
 
+	matches []catalog.Match
 	// lastMoveFailed is whether the latest move in the history was sent, and not made.
 	lastMoveFailed bool
 }
@@ -92,7 +93,7 @@ func begin(stored *route.Route, services catalog.Catalog, now time.Time) (Decisi
 	services.FollowBridges(slots)
 	state := record.ParseState(stored.Record.State)
 	matches := services.Find(slots, stored, state)
-	decision := Decision{Slots: NewChoices(matches), OverLimit: catalog.OverLimit(matches)}
+	decision := Decision{Slots: NewChoices(matches), OverLimit: catalog.OverLimit(matches), matches: matches}
 	return decision, recall(stored, state, &decision, now)
 }
 
@@ -229,9 +230,6 @@ func (d Decision) Stamp(stored *route.Route, timestamp string) map[string]string
 
 // Fetched returns how many Services admission reads to decide on the route.
 func (d Decision) Fetched() int {
-	matches := make([]catalog.Match, len(d.Slots))
-	for i, c := range d.Slots {
-		matches[i] = *c.Match
-	}
-	return catalog.Fetched(matches)
+	total, _ := catalog.Fetched(d.matches)
+	return total
 }

@@ -38,6 +38,16 @@ func Groups(slots []Choice, state record.State, homes record.Homes) (groups []*G
 	return groups
 }
 
+// Homes returns those of the groups that have no strategy.
+func Homes(groups []*Group) (homes record.Homes) {
+	for _, g := range groups {
+		if g.Slots[0].Options.Strategy == "" {
+			homes = append(homes, record.GroupHome{Group: g.Line.Group, Home: g.Home})
+		}
+	}
+	return homes
+}
+
 // findService returns the recorded Service, unless that is out of date. Say that / is on web-1 and /beta on web-canary, and
 // an apply renames /. The only stored slot that is left names the canary, so the record has to win. It is out of date only
 // after a write that did not update it: a rescue by the classic policies, or one while none was in force. The slots then decide.

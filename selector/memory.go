@@ -113,7 +113,6 @@ func (m *memory) remember(d *Decision) {
 		}
 	}
 	var state record.State
-	var homes record.Homes
 	for _, g := range m.groups {
 		for _, slot := range g.Slots {
 			m.noteMove(g, slot, &made)
@@ -123,11 +122,8 @@ func (m *memory) remember(d *Decision) {
 		if g.Line.Service != "" || g.Line.Cluster != "" {
 			state = append(state, g.Line)
 		}
-		if g.Slots[0].Options.Strategy == "" {
-			homes = append(homes, record.GroupHome{Group: g.Line.Group, Home: g.Home})
-		}
 	}
-	home := homes.String()
+	home := Homes(m.groups).String()
 	if m.due || home != m.stored.Record.Home || len(d.Noticed) > 0 || len(made.Changes) > 0 {
 		d.Record = &route.Record{State: state.String(), Home: home, History: m.nextHistory(d, made)}
 	}

@@ -73,3 +73,12 @@
   request: {set: {match-labels: app=web}, paths: [{to: pr-7}]}
   want: [web-2]
   warns: true
+- name: a pin that is removed does not make a slot whose Service is gone take the lowest name
+  services:
+    - {name: a-preview, labels: "app=web,preview=true", endpoints: r}
+    - {name: web-2, labels: app=web, endpoints: r}
+  onlyCEL: true
+  stored: {set: {match-labels: app=web, match-pin: web-1}, paths: [{to: web-1}]}
+  request: {set: {match-labels: app=web}, paths: [{}]}
+  want: [web-2]
+  warns: true

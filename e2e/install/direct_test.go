@@ -80,8 +80,8 @@ func TestShipHelmAndFluxMeetNoConflictOrDriftAfterADirectWrite(t *testing.T) {
 		require.Equal(t, 4, suite.Run(t, 1, suite.PushFlags(t, proxy.Flag)...).Summary["repaired"])
 		assert.EqualValues(t, 1, suite.Pushed(t)["kyverno_down"], "the series that the alert reads")
 		for _, ns := range namespaces {
-			assert.False(t, slices.ContainsFunc(ns.Get("whole").ManagedFields, route.IsDirectOwner))
-			assert.True(t, slices.ContainsFunc(ns.Get("half").ManagedFields, route.IsDirectOwner))
+			assert.False(t, slices.ContainsFunc(ns.Get("whole").ManagedFields, snapshot.IsDirectOwner))
+			assert.True(t, slices.ContainsFunc(ns.Get("half").ManagedFields, snapshot.IsDirectOwner))
 		}
 	}))
 	suite.Run(t, 0)

@@ -38,7 +38,9 @@ func (s Settings) CheckFlavor() error {
 }
 
 // Kinds lists Ingress, then the Gateway kinds that are covered.
-func (s Settings) Kinds() []route.Kind { return route.KindsWith(s.GatewayRoutes) }
+func (s Settings) Kinds() []route.Kind {
+	return slices.DeleteFunc(route.AllKinds(), func(k route.Kind) bool { return k != route.Ingress && !slices.Contains(s.GatewayRoutes, k) })
+}
 
 // GatewayKinds lists the covered Gateway kinds, each once and in a fixed order.
 func (s Settings) GatewayKinds() []route.Kind { return s.Kinds()[1:] }

@@ -13,6 +13,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/deadline"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
@@ -54,19 +55,23 @@ func (k *Kyverno) leavesOut(namespace string) bool {
 	return k == nil || config.KyvernoSkips(namespace) || k.scope.Skips(namespace)
 }
 
-// Witness offers a route that the policies should cover. If they answer for it, Kyverno is not down, whatever another
-// namespace or kind shows. An Ingress is preferred, since the policies for the other kinds are optional.
-func (k *Kyverno) Witness(r *route.Route) {
-	if k.leavesOut(r.Namespace) {
+// Witness offers routes of one namespace. If the policies answer for one that is annotated, Kyverno is not down, whatever
+// another namespace or kind shows. An Ingress is preferred, since the policies for the other kinds are optional.
+func (k *Kyverno) Witness(routes ...*snapshot.Route) {
+	if len(routes) == 0 || k.leavesOut(routes[0].Namespace) {
 		return
 	}
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	earlier := k.witnesses[r.Namespace]
-	switch {
-	case earlier == nil && len(k.witnesses) == maxWitnesses:
-	case earlier == nil, earlier.Kind != route.Ingress, r.Kind == route.Ingress:
-		k.witnesses[r.Namespace] = r
+	for _, r := range routes {
+		earlier := k.witnesses[r.Namespace]
+		switch {
+		case earlier == nil && len(k.witnesses) == maxWitnesses:
+			return
+		case r.Retired():
+		case earlier == nil, earlier.Kind != route.Ingress, r.Kind == route.Ingress:
+			k.witnesses[r.Namespace] = &r.Route
+		}
 	}
 }
 
@@ -87,7 +92,7 @@ func (k *Kyverno) Check(ctx context.Context, target *route.Route) bool {
 	}
 	if !k.IsDown(target) {
 		<-k.checks.DoChan(target.Namespace, func() (any, error) {
-			if cause := k.try(ctx, target); cause != nil && !k.note(cause) {
+			if cause := k.try(ctx, target); cause != nil && !k.Note(cause) {
 				go k.retry(target)
 			}
 			return nil, nil
@@ -119,15 +124,18 @@ func (k *Kyverno) try(ctx context.Context, target *route.Route) error {
 func (k *Kyverno) retry(target *route.Route) {
 	for deadline.Sleep(k.lifetime, retryDelay) {
 		cause := k.try(k.lifetime, target)
-		k.note(cause)
+		k.Note(cause)
 		if cause == nil {
 			return
 		}
 	}
 }
 
-// note takes nil for up. It returns whether Kyverno was down before.
-func (k *Kyverno) note(cause error) (wasDown bool) {
+// Note takes what a trial has shown, or nil for up. It returns whether Kyverno was down before.
+func (k *Kyverno) Note(cause error) (wasDown bool) {
+	if k == nil {
+		return false
+	}
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	wasDown = k.down

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/myorg/ingress-reconciler/reconcile/direct"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
 )
 
@@ -38,7 +39,7 @@ func TestKyvernoIsNeverDownWithoutDirectWrites(t *testing.T) {
 		c.UsePolicy(false)
 		c.scope.DirectWrites = false
 		kyverno := c.kyverno()
-		kyverno.Witness(target)
+		kyverno.Witness(&snapshot.Route{Route: *target})
 		assert.False(t, kyverno.Check(c.Context(), target))
 		assert.False(t, kyverno.IsDown(target))
 		assert.NoError(t, kyverno.DownSince(time.Time{}))
@@ -50,7 +51,7 @@ func TestKyvernoIsUpIfItAnswersForAWitness(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		target := c.stale("a")
 		kyverno := c.kyverno()
-		kyverno.Witness(c.stale("b"))
+		kyverno.Witness(&snapshot.Route{Route: *c.stale("b")})
 		c.InjectOn("dry-run ingresses a/", reconciletest.Fail(errUnreachable))
 		assert.False(t, kyverno.Check(c.Context(), target))
 
@@ -62,10 +63,10 @@ func TestKyvernoIsUpIfItAnswersForAWitness(t *testing.T) {
 func TestKyvernoIsUpIfItAnswersForAnotherKindInTheNamespace(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		kyverno := c.kyverno()
-		kyverno.Witness(c.stale("a"))
+		kyverno.Witness(&snapshot.Route{Route: *c.stale("a")})
 		c.HTTPRoute("a/web", "old", "app=web")
 		target := new(keys.FromObject(c.Get("httproutes", "a/web")))
-		kyverno.Witness(target)
+		kyverno.Witness(&snapshot.Route{Route: *target})
 		c.InjectOn("dry-run httproutes", reconciletest.Fail(errUnreachable))
 		assert.False(t, kyverno.Check(c.Context(), target))
 	})
@@ -75,7 +76,7 @@ func TestWitnessCannotHideAnOutageByFailing(t *testing.T) {
 	inCluster(t, func(c *cluster) {
 		target := c.stale("a")
 		kyverno := c.kyverno()
-		kyverno.Witness(c.stale("b"))
+		kyverno.Witness(&snapshot.Route{Route: *c.stale("b")})
 		c.UsePolicy(false)
 		c.InjectOn("dry-run ingresses b/", reconciletest.Fail(reconciletest.Denial("no")))
 		assert.True(t, kyverno.Check(c.Context(), target))
@@ -87,7 +88,7 @@ func TestChecksOfANamespaceShareOneTrialWithAFewWitnesses(t *testing.T) {
 		target := c.stale("a")
 		kyverno := c.kyverno()
 		for i := range 20 {
-			kyverno.Witness(c.stale(fmt.Sprint("n", i)))
+			kyverno.Witness(&snapshot.Route{Route: *c.stale(fmt.Sprint("n", i))})
 		}
 		c.Inject(reconciletest.Takes(time.Second))
 		var checks sync.WaitGroup

@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector"
@@ -19,12 +17,6 @@ import (
 	"github.com/myorg/ingress-reconciler/selector/catalog"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
-
-// Object is a route as the API server holds it.
-type Object = interface {
-	metav1.Object
-	runtime.Object
-}
 
 // Request is a write of annotations as it would have gone to Kyverno.
 type Request struct {
@@ -38,13 +30,13 @@ type Request struct {
 }
 
 // onlyVersion makes a patch meet a conflict unless the object is still as it was read.
-func onlyVersion(object Object) kube.Operation {
+func onlyVersion(object kube.Object) kube.Operation {
 	return kube.NewOperation("add", "/metadata/resourceVersion", object.GetResourceVersion())
 }
 
 // Patch returns the JSON patch that takes a stored route to what admission would make
 // of the request. If that would refuse it, the error is the refusal.
-func (r Request) Patch(stored Object) ([]byte, error) {
+func (r Request) Patch(stored kube.Object) ([]byte, error) {
 	annotations := map[string]string{}
 	maps.Copy(annotations, stored.GetAnnotations())
 	for key, text := range r.Annotations {
@@ -53,7 +45,7 @@ func (r Request) Patch(stored Object) ([]byte, error) {
 			annotations[key] = *text
 		}
 	}
-	object := stored.DeepCopyObject().(Object)
+	object := stored.DeepCopyObject().(kube.Object)
 	object.SetAnnotations(annotations)
 	before := r.Config.FromObject(stored)
 	request := r.Config.FromObject(object)

@@ -43,7 +43,7 @@ func services() catalog.Catalog {
 	return known
 }
 
-func object(r conformance.Route) direct.Object {
+func object(r conformance.Route) route.Object {
 	stored := conformance.Case{Namespace: "a", RouteName: "web"}.Object(r)
 	stored.SetResourceVersion("7")
 	return stored
@@ -54,7 +54,7 @@ func request(writer string, annotations map[string]*string) direct.Request {
 }
 
 // stamp is the request that a run makes for a route.
-func stamp(stored direct.Object) direct.Request {
+func stamp(stored route.Object) direct.Request {
 	r := keys.FromObject(stored)
 	now := time.Now()
 	annotations := map[string]*string{}
@@ -65,7 +65,7 @@ func stamp(stored direct.Object) direct.Request {
 }
 
 // patched returns the route that the API server would make of the request's patch.
-func patched(t *testing.T, r direct.Request, stored direct.Object) direct.Object {
+func patched(t *testing.T, r direct.Request, stored route.Object) route.Object {
 	t.Helper()
 	text, err := r.Patch(stored)
 	require.NoError(t, err)
@@ -85,7 +85,7 @@ type set = map[string]string
 var web = set{"match-labels": "app=web"}
 
 func TestPatchRewritesEachStaleSlotOfAnIngress(t *testing.T) {
-	ingress := func(name string) direct.Object {
+	ingress := func(name string) route.Object {
 		return object(conformance.Route{
 			Set:     set{"match-labels": "app=web", "match-labels-path-1": "-"},
 			Paths:   []conformance.Path{{To: name}, {Path: "/own", To: "own"}, {Host: "other.example.com", To: name}},
@@ -103,7 +103,7 @@ func TestPatchRewritesEachStaleSlotOfAnIngress(t *testing.T) {
 func TestPatchRewritesEachKindOfGatewayRoute(t *testing.T) {
 	for _, kind := range route.AllKinds()[1:] {
 		t.Run(string(kind), func(t *testing.T) {
-			naming := func(name string) direct.Object {
+			naming := func(name string) route.Object {
 				return object(conformance.Route{Kind: kind, Set: web, Rules: []conformance.Rule{{To: name}}})
 			}
 			stored := naming("old")
@@ -132,7 +132,7 @@ func TestPatchRewritesAListAndKeepsTheFirstReferencesFilter(t *testing.T) {
 			got := patched(t, r, stored)
 			assert.Equal(t, []string{c.to}, conformance.Backends(got))
 
-			admitted := stored.DeepCopyObject().(direct.Object)
+			admitted := stored.DeepCopyObject().(route.Object)
 			for key, text := range r.Annotations {
 				admitted.GetAnnotations()[key] = *text
 			}

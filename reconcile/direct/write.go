@@ -12,12 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Write stores the request, and returns the route as it is then. The write takes the spec from its owners, whose next apply would
 // meet a conflict, so a second one gives it back. If that fails, the repair stands, and Disown has to follow in this run or a later one.
-func (r Request) Write(ctx context.Context, client *kube.Client, stored Object) (Object, error) {
+func (r Request) Write(ctx context.Context, client *kube.Client, stored kube.Object) (kube.Object, error) {
 	patch, err := r.Patch(stored)
 	if err != nil {
 		return nil, err
@@ -44,7 +45,7 @@ func (r Request) Write(ctx context.Context, client *kube.Client, stored Object) 
 // Disown removes the field manager of direct writes from a route. What it had taken then has no owner, until the next apply.
 func Disown(ctx context.Context, client *kube.Client, target *route.Route) error {
 	stored, err := client.ReadRoute(ctx, target)
-	if err != nil || stored == nil || !slices.ContainsFunc(stored.GetManagedFields(), route.IsDirectOwner) {
+	if err != nil || stored == nil || !slices.ContainsFunc(stored.GetManagedFields(), snapshot.IsDirectOwner) {
 		return err
 	}
 	_, err = setOwners(ctx, client, target, stored, stored.GetManagedFields())
@@ -52,9 +53,9 @@ func Disown(ctx context.Context, client *kube.Client, target *route.Route) error
 }
 
 func setOwners(
-	ctx context.Context, client *kube.Client, target *route.Route, stored Object, owners []metav1.ManagedFieldsEntry,
-) (Object, error) {
-	owners = slices.DeleteFunc(slices.Clone(owners), route.IsDirectOwner)
+	ctx context.Context, client *kube.Client, target *route.Route, stored kube.Object, owners []metav1.ManagedFieldsEntry,
+) (kube.Object, error) {
+	owners = slices.DeleteFunc(slices.Clone(owners), snapshot.IsDirectOwner)
 	if len(owners) == 0 {
 		// The API server takes an empty list for no change, and one empty entry for none.
 		owners = []metav1.ManagedFieldsEntry{{}}
@@ -66,7 +67,7 @@ func setOwners(
 	return send(ctx, client, target, patch)
 }
 
-func send(ctx context.Context, client *kube.Client, target *route.Route, patch []byte) (Object, error) {
+func send(ctx context.Context, client *kube.Client, target *route.Route, patch []byte) (kube.Object, error) {
 	reply := target.Kind.New()
 	change := kube.Change{
 		Method:       http.MethodPatch,

@@ -27,7 +27,7 @@ func owners(managers ...string) (entries []metav1.ManagedFieldsEntry) {
 }
 
 // own stores a new version of the route, which has these field managers, and returns it.
-func (c *cluster) own(managers ...string) direct.Object {
+func (c *cluster) own(managers ...string) route.Object {
 	stored := c.Get("ingresses", id)
 	stored.SetManagedFields(owners(managers...))
 	c.Put("ingresses", id, stored)

@@ -66,7 +66,7 @@ func (g Goal) pendingMove(d *selector.Choice) string {
 // The Service that is being retired leaves the list by not being ready, and is not waited for.
 func (g Goal) awaitedMember(d *selector.Choice) *catalog.Service {
 	for _, service := range d.Candidates {
-		hasNoWeight := d.Options.EntryOf(service.Labels) < 0
+		hasNoWeight := d.EntryOf(service) < 0
 		couldJoin := service.Name != g.From && !hasNoWeight && !slices.Contains(d.Chosen, service)
 		if couldJoin && d.Namespace.Unready(service, d.Slot.Port) {
 			return service

@@ -11,6 +11,7 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/direct"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
@@ -21,18 +22,19 @@ const maxAttempts = 10
 // the route. So it is in a namespace that Kyverno skips, which shows by the routes of others, where the user may list those.
 func (i *Inspector) findCover(ctx context.Context, target *route.Route) bool {
 	cause := direct.Try(ctx, i.client, target).Down
-	isUntouched := errors.Is(cause, direct.ErrUntouched)
-	if isUntouched && i.scope.DirectWrites {
+	if !errors.Is(cause, direct.ErrUntouched) {
+		i.kyverno.Note(cause)
+		return true
+	}
+	if i.scope.DirectWrites {
 		everywhere := *i
 		everywhere.scope.Namespaces = nil
 		everywhere.listRoutes(ctx, func(r *route.Route, _ metav1.Object) bool {
-			if r.Annotated() {
-				i.kyverno.Witness(r)
-			}
+			i.kyverno.Witness(&snapshot.Route{Route: *r})
 			return false
 		})
 	}
-	return cause == nil || i.kyverno.Check(ctx, target) || !isUntouched
+	return i.kyverno.Check(ctx, target)
 }
 
 // annotate sets annotations of an inspected route under a field manager, and removes those that are nil. It applies only to the spec and
@@ -60,7 +62,7 @@ func (i *Inspector) annotate(ctx context.Context, found Inspection, manager stri
 	}
 	stored.SetResourceVersion(found.Object.GetResourceVersion())
 	request := direct.Request{Config: i.scope.Config, Annotations: annotations, Writer: manager, Services: found.Catalog}
-	return request.Write(ctx, i.client, stored.(direct.Object))
+	return request.Write(ctx, i.client, stored.(route.Object))
 }
 
 // annotateLatest is annotate for annotations that edit works out from the route. After a conflict it inspects

@@ -41,17 +41,13 @@ func (a *admitter) nextRecord() route.Record {
 		return next
 	}
 	var lines []string
-	var homes record.Homes
 	for _, g := range a.groups {
 		if line := a.nextLine(g); line.Service != "" || line.Cluster != "" {
 			lines = append(lines, strings.TrimSpace(line.Head()+" "+line.Fields))
 		}
-		if g.Slots[0].Options.Strategy == "" {
-			homes = append(homes, record.GroupHome{Group: g.Line.Group, Home: g.Home})
-		}
 	}
 	next.State = strings.Join(lines, "\n")
-	next.Home = homes.String()
+	next.Home = selector.Homes(a.groups).String()
 	next.History = record.WithUndated(next.History, a.changes())
 	return next
 }

@@ -21,6 +21,10 @@ type Match struct {
 	Taken bool
 	// Fault gives the slot, selector, namespace, cause and cure if the strategy can take none of the candidates.
 	Fault string
+
+	// matching are the Services whose labels match, and closest is how close the best of them came to being a candidate.
+	matching []*Service
+	closest  Screening
 }
 
 // Candidate returns the one of that name, or nil.
@@ -85,120 +89,82 @@ func nameMatches(pattern, name string) bool {
 	return matched
 }
 
-// search is a selector in a namespace.
-type search struct{ namespace, selector string }
-
-// query is everything that a slot's candidates depend on.
-type query struct {
-	search
-	name    string
-	port    route.Port
-	bridged bool
-	bound   bool
-}
-
-func (m *Match) search() search { return search{m.From, m.Options.SelectorText()} }
-
-// finder evaluates each search and query of a route once, however many slots have it.
-type finder struct {
-	stored   *route.Route
-	recorded Recorded
-	slots    []Match
-
-	matches   map[search][]*Service
-	tenancies map[search]Tenancy
-	answers   map[query]answer
-}
-
-type answer struct {
-	candidates []*Service
-	// closest is how close the best Service came to being one.
-	closest Screening
-}
-
 // Find gives each slot of a route its candidates. For a CREATE, stored is nil.
 func (c Catalog) Find(slots []route.Governed, stored *route.Route, recorded Recorded) []Match {
-	f := finder{
-		stored:    stored,
-		recorded:  recorded,
-		slots:     make([]Match, len(slots)),
-		matches:   map[search][]*Service{},
-		tenancies: map[search]Tenancy{},
-		answers:   map[query]answer{},
-	}
+	all := make([]Match, len(slots))
 	for i := range slots {
-		f.slots[i].Governed = slots[i]
+		all[i].Governed = slots[i]
 	}
-	for i := range f.slots {
-		m := &f.slots[i]
+	for i := range all {
+		m := &all[i]
 		if m.Options.Selector == nil {
 			continue
 		}
-		own := m.Route.Namespace
-		namespace, consents := c.reach(own, m.From)
+		namespace, consents := c.reach(m.Route.Namespace, m.From)
 		m.Namespace = namespace
 		m.Taken = c.bridgeIsTaken(&m.Governed)
-		found := f.find(m)
-		m.Candidates = found.candidates
-		var cause string
-		switch {
-		case m.Taken:
-			cause = fmt.Sprintf("needs the bridge %s, and another Service has that name: delete it, or rename the Ingress", m.Bridge)
-		case !consents:
-			cause = fmt.Sprintf("has no consent: ask for %s to be listed in that namespace's annotation %s", own, m.Route.Config.ConsentKey())
-		case len(m.Candidates) == 0:
-			cause = m.noCandidate(found.closest)
-		default:
-			cause = m.strategyFault()
+		if !m.copyFrom(all[:i]) {
+			m.Tenancy = m.tenancy(all, stored, recorded)
+			m.screenAll()
 		}
-		if cause != "" {
+		if cause := m.cause(consents); cause != "" {
 			m.Fault = m.Subject() + " " + cause
 		}
 	}
-	return f.slots
+	return all
 }
 
-func (f *finder) matching(m *Match, key search) []*Service {
-	matches, known := f.matches[key]
-	if !known {
-		matches = m.Namespace.Matching(m.Options.Selector)
-		f.matches[key] = matches
-	}
-	return matches
-}
-
-func (f *finder) find(m *Match) answer {
-	q := query{m.search(), m.Options.Name, m.Slot.Port, m.Bridge != "", m.Bound()}
-	if q.bound {
-		if _, known := f.tenancies[q.search]; !known {
-			f.tenancies[q.search] = f.tenancyOf(m, f.matching(m, q.search))
+// copyFrom spares a route of many slots the work that an earlier one has done. It always
+// sets the matching Services, and reports whether it could set the candidates too.
+func (m *Match) copyFrom(earlier []Match) bool {
+	searched := false
+	for i := range earlier {
+		other := &earlier[i]
+		if other.From != m.From || other.Options.SelectorText() != m.Options.SelectorText() {
+			continue
 		}
-		m.Tenancy = f.tenancies[q.search]
+		m.matching = other.matching
+		searched = true
+		if other.Group == m.Group {
+			m.Tenancy = other.Tenancy
+			m.Candidates = other.Candidates
+			m.closest = other.closest
+			return true
+		}
 	}
-	found, known := f.answers[q]
-	if known {
-		return found
+	if !searched {
+		m.matching = m.Namespace.Matching(m.Options.Selector)
 	}
-	for _, service := range f.matching(m, q.search) {
+	return false
+}
+
+func (m *Match) screenAll() {
+	for _, service := range m.matching {
 		result := m.screenMatching(service)
-		found.closest = max(found.closest, result)
+		m.closest = max(m.closest, result)
 		if result == Passed {
-			found.candidates = append(found.candidates, service)
+			m.Candidates = append(m.Candidates, service)
 		}
 	}
-	f.answers[q] = found
-	return found
 }
 
-func (m *Match) noCandidate(closest Screening) string {
+// cause says why the slot can take no Service, or is empty.
+func (m *Match) cause(consents bool) string {
 	switch {
-	case closest == OtherCluster:
+	case m.Taken:
+		return fmt.Sprintf("needs the bridge %s, and another Service has that name: delete it, or rename the Ingress", m.Bridge)
+	case !consents:
+		const noConsent = "has no consent: ask for %s to be listed in that namespace's annotation %s"
+		return fmt.Sprintf(noConsent, m.Route.Namespace, m.Route.Config.ConsentKey())
+	case len(m.Candidates) > 0:
+		return m.strategyFault()
+	case m.closest == OtherCluster:
 		return m.Tenancy.noMatch()
-	case closest == IsHeadless:
+	case m.closest == IsHeadless:
 		return "matches only headless Services, which cannot be bridged: give one a cluster IP"
-	case closest >= WrongName && m.Options.Name != "":
+	case m.closest >= WrongName && m.Options.Name != "":
 		return fmt.Sprintf("matches no Service that is named %s and exposes port %s: correct the name or the port", m.Options.Name, m.Slot.Port)
-	case closest >= WrongName:
+	case m.closest >= WrongName:
 		return fmt.Sprintf("matches no Service that exposes port %s: correct the port of the backend or of the Service", m.Slot.Port)
 	case m.Options.Wait:
 		return "matches no Service yet"

@@ -24,41 +24,28 @@ func listFilter(s route.Selector) (filter route.Selector) {
 	return slices.CompactFunc(filter, func(a, b route.Term) bool { return a.Key == b.Key })
 }
 
-// lookups returns how many Services each list at admission holds, in the order
-// of the slots. Slots with the same namespace and filter share a list.
-func lookups(slots []Match) (sizes []int) {
-	searched := map[search]bool{}
-	listed := map[search]bool{}
+// Fetched returns how many Services admission reads to decide on a route's slots, and how many of
+// them before its last lookup. Slots with the same namespace and filter share one.
+func Fetched(slots []Match) (total, beforeLast int) {
+	listed := map[string]bool{}
 	for i := range slots {
 		m := &slots[i]
-		key := m.search()
-		if searched[key] || m.Namespace == nil || m.Pinned() {
+		if m.Namespace == nil || m.Pinned() {
 			continue
 		}
-		searched[key] = true
 		filter := listFilter(m.Options.Selector)
-		var text strings.Builder
+		words := []string{m.From}
 		for _, t := range filter {
-			text.WriteString(t.Key + "=" + t.Values[0] + ",")
+			words = append(words, t.Key, t.Values[0])
 		}
-		list := search{m.From, text.String()}
-		if !listed[list] {
+		if list := strings.Join(words, " "); !listed[list] {
 			listed[list] = true
-			sizes = append(sizes, len(m.Namespace.Matching(filter)))
+			beforeLast = total
+			total += len(m.Namespace.Matching(filter))
 		}
 	}
-	return sizes
+	return total, beforeLast
 }
-
-func sum(numbers []int) (total int) {
-	for _, n := range numbers {
-		total += n
-	}
-	return total
-}
-
-// Fetched returns how many Services admission reads to decide on a route's slots.
-func Fetched(slots []Match) int { return sum(lookups(slots)) }
 
 // OverLimit returns the refusal for a route whose lookups reach MaxFetched before the last one is made, or "".
 func OverLimit(slots []Match) string {
@@ -69,8 +56,7 @@ func OverLimit(slots []Match) string {
 	if atMost < MaxFetched {
 		return ""
 	}
-	sizes := lookups(slots)
-	if len(sizes) < 2 || sum(sizes[:len(sizes)-1]) < MaxFetched {
+	if _, beforeLast := Fetched(slots); beforeLast < MaxFetched {
 		return ""
 	}
 	return fmt.Sprintf("lookup limit exceeded: the selectors fetch more Services than one route may, and the limit is %d: "+

@@ -59,7 +59,7 @@ func FromService(config route.Config, service *corev1.Service) *Service {
 	}
 	for _, port := range service.Spec.Ports {
 		if cmp.Or(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP {
-			s.Ports = append(s.Ports, route.Port{Name: port.Name, Number: port.Port})
+			s.Ports = append(s.Ports, route.Port{Name: route.Intern(port.Name), Number: port.Port})
 		}
 	}
 	s.HasOtherPorts = len(s.Ports) < len(service.Spec.Ports)
@@ -73,7 +73,9 @@ func FromService(config route.Config, service *corev1.Service) *Service {
 // Service without ports, as Consul makes them, has whichever is asked for.
 func (s *Service) Port(want route.Port) (route.Port, bool) {
 	for _, port := range s.Ports {
-		if port.Satisfies(want) {
+		byNumber := want.Name == "" && port.Number == want.Number
+		byName := want.Name != "" && port.Name == want.Name
+		if byNumber || byName {
 			return port, true
 		}
 	}

@@ -45,7 +45,7 @@ func (m *Match) Members(pool []*Service) []*Service {
 	return Filter(pool, func(s *Service) bool {
 		// An EndpointSlice holds addresses, and a bridge one external name at most.
 		cannotShare := m.Bridge != "" && s.ExternalName != "" && len(pool) > 1
-		return !cannotShare && m.Options.EntryOf(s.Labels) >= 0
+		return !cannotShare && m.EntryOf(s) >= 0
 	})
 }
 
@@ -67,10 +67,10 @@ func (m *Match) ReadyList(isReady func(*Service) bool) []*Service {
 	serves := func(s *Service) bool { return !s.Drained && isReady(s) }
 	hasReady := map[int]bool{}
 	for _, service := range Filter(m.Candidates, serves) {
-		hasReady[m.Options.EntryOf(service.Labels)] = true
+		hasReady[m.EntryOf(service)] = true
 	}
 	pool := Filter(m.Candidates, func(s *Service) bool {
-		keepsShare := m.Uses(s) && !hasReady[m.Options.EntryOf(s.Labels)]
+		keepsShare := m.Uses(s) && !hasReady[m.EntryOf(s)]
 		return keepsShare || serves(s)
 	})
 	if list := m.List(pool); list != nil {
@@ -79,14 +79,37 @@ func (m *Match) ReadyList(isReady func(*Service) bool) []*Service {
 	return m.List(m.Candidates)
 }
 
-// Shares returns the weight of each Service of a list.
-func (m *Match) Shares(list []*Service) []int32 {
+// EntryOf returns the position of the first entry of the weights that a Service satisfies, or -1.
+// Under any other strategy than weighted, all Services are of one entry.
+func (m *Match) EntryOf(service *Service) int {
 	if m.Options.Strategy != route.Weighted {
-		return slices.Repeat([]int32{1}, len(list))
+		return 0
 	}
-	entries := make([]int, len(list))
+	return slices.IndexFunc(m.Options.Weights, func(w route.Weight) bool { return w.Holds(service.Labels) })
+}
+
+// Shares returns the weight of each Service of a list: that of its entry, divided among the entry's Services.
+// Where that would leave a remainder all are scaled up first, so that the proportions hold.
+func (m *Match) Shares(list []*Service) []int32 {
+	// The largest weight, times this, is the Gateway API's limit.
+	const scale = 1000
+	shares := slices.Repeat([]int32{1}, len(list))
+	if m.Options.Strategy != route.Weighted {
+		return shares
+	}
+	counts := map[int]int32{}
+	for _, service := range list {
+		counts[m.EntryOf(service)]++
+	}
+	factor := int32(1)
+	for entry, count := range counts {
+		if m.Options.Weights[entry].Value%count != 0 {
+			factor = scale
+		}
+	}
 	for i, service := range list {
-		entries[i] = m.Options.EntryOf(service.Labels)
+		entry := m.EntryOf(service)
+		shares[i] = m.Options.Weights[entry].Value * factor / counts[entry]
 	}
-	return m.Options.Shares(entries)
+	return shares
 }

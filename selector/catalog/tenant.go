@@ -64,15 +64,18 @@ func (m *Match) Bound() bool {
 	return m.TakesOne() && !mentionsCluster
 }
 
-// tenancyOf finds the cluster of a slot's selector: in the record, else by a Service that the
+// tenancy finds the cluster of a slot's selector: in the record, else by a Service that the
 // route names, else among the matches.
-func (f *finder) tenancyOf(m *Match, matches []*Service) Tenancy {
-	if cluster := f.recorded.ClusterOf(m.Group.Selector); cluster != "" {
+func (m *Match) tenancy(slots []Match, stored *route.Route, recorded Recorded) Tenancy {
+	if !m.Bound() {
+		return Tenancy{}
+	}
+	if cluster := recorded.ClusterOf(m.Group.Selector); cluster != "" {
 		return Tenancy{Cluster: cluster, Settled: true}
 	}
 	clusters := map[string]string{}
 	var names []string
-	for _, service := range matches {
+	for _, service := range m.matching {
 		if cluster := service.Cluster(); cluster != "" && service.Selectable() {
 			clusters[service.Name] = cluster
 			names = append(names, cluster)
@@ -81,7 +84,7 @@ func (f *finder) tenancyOf(m *Match, matches []*Service) Tenancy {
 	if len(names) == 0 {
 		return Tenancy{}
 	}
-	for _, name := range f.namedBy(m) {
+	for _, name := range m.namedBy(slots, stored, recorded) {
 		if cluster := clusters[name]; cluster != "" {
 			return Tenancy{Cluster: cluster, Settled: true}
 		}
@@ -102,11 +105,11 @@ func (f *finder) tenancyOf(m *Match, matches []*Service) Tenancy {
 // telling first: what its slots have stored, what stored slots had that may be gone
 // now, and what the request says for new slots. A pin can name any cluster's Service, so it counts
 // only if every slot has one, and then after the Service that it took the slot from.
-func (f *finder) namedBy(m *Match) []string {
+func (m *Match) namedBy(slots []Match, storedRoute *route.Route, recorded Recorded) []string {
 	var stored, requested, pinned []string
 	allPinned := true
-	for i := range f.slots {
-		other := &f.slots[i]
+	for i := range slots {
+		other := &slots[i]
 		switch {
 		case other.Group.Selector != m.Group.Selector, !other.TakesOne():
 			continue
@@ -120,9 +123,9 @@ func (f *finder) namedBy(m *Match) []string {
 		}
 		allPinned = false
 	}
-	names := slices.Concat(stored, m.NamedIn(f.stored), requested)
+	names := slices.Concat(stored, m.NamedIn(storedRoute), requested)
 	if allPinned {
-		return slices.Concat(names, f.recorded.ServicesOf(m.Group.Selector), pinned)
+		return slices.Concat(names, recorded.ServicesOf(m.Group.Selector), pinned)
 	}
 	return names
 }

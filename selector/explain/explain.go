@@ -266,7 +266,7 @@ func Exclusion(d *catalog.Match, service *catalog.Service) string {
 
 func reason(d *selector.Choice, service *catalog.Service) string {
 	strategy := cmp.Or(d.Options.Strategy, route.First)
-	entry := d.Options.EntryOf(service.Labels)
+	entry := d.EntryOf(service)
 	switch chosen := slices.Index(d.Chosen, service); {
 	case d.Screen(service) != catalog.Passed:
 		return Exclusion(d.Match, service)

@@ -24,13 +24,12 @@ func listText[T any](list []T) string {
 	return string(text)
 }
 
-// refSplitter splits one kind's backend reference into the part that all Gateway kinds
-// share, and its filters as JSON.
-type refSplitter[R any] func(R) (ref gatewayv1.BackendRef, filters string)
-
 // ruleSlot makes a slot of a rule. The rule's matches identify the slot from one version
 // of the route to the next, and its name tells apart rules with the same matches.
-func ruleSlot[R any](own string, position int, name *gatewayv1.SectionName, matches string, refs []R, split refSplitter[R]) Slot {
+// split gives the part of a reference that all kinds share, and its filters as JSON.
+func ruleSlot[R any](
+	own string, position int, name *gatewayv1.SectionName, matches string, refs []R, split func(R) (gatewayv1.BackendRef, string),
+) Slot {
 	slot := Slot{
 		ID:      "rule-" + strconv.Itoa(position),
 		rule:    int32(position),
@@ -74,13 +73,10 @@ func isService(ref gatewayv1.BackendObjectReference) bool {
 	return (group == "" || group == "core") && ptr.Deref(ref.Kind, "Service") == "Service"
 }
 
-// withFilterTargets notes whether one of the references in a rule's filters is the placeholder, which nothing rewrites.
-func (s Slot) withFilterTargets(own string, refs []gatewayv1.BackendObjectReference) Slot {
-	s.FilterNamesPlaceholder = slices.ContainsFunc(refs, func(ref gatewayv1.BackendObjectReference) bool {
-		inOwnNamespace := ref.Namespace == nil || string(*ref.Namespace) == own
-		return isService(ref) && inOwnNamespace && ref.Name == Placeholder
-	})
-	return s
+// leadsToPlaceholder reports whether a reference of a route in the namespace does.
+func leadsToPlaceholder(own string, ref gatewayv1.BackendObjectReference) bool {
+	inOwnNamespace := ref.Namespace == nil || string(*ref.Namespace) == own
+	return isService(ref) && inOwnNamespace && ref.Name == Placeholder
 }
 
 // rulePredecessor returns the stored rule that a rule without matches continues: the one

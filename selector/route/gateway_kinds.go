@@ -15,25 +15,17 @@ func httpRouteSlots(route *gatewayv1.HTTPRoute) (slots []Slot) {
 	}
 	for i, rule := range route.Spec.Rules {
 		slot := ruleSlot(route.Namespace, i, rule.Name, listText(rule.Matches), rule.BackendRefs, split)
-		slots = append(slots, slot.withFilterTargets(route.Namespace, httpFilterTargets(rule)))
+		filters := rule.Filters
+		for _, ref := range rule.BackendRefs {
+			filters = slices.Concat(filters, ref.Filters)
+		}
+		slot.FilterNamesPlaceholder = slices.ContainsFunc(filters, func(f gatewayv1.HTTPRouteFilter) bool {
+			asksPlaceholder := f.ExternalAuth != nil && leadsToPlaceholder(route.Namespace, f.ExternalAuth.BackendRef)
+			return asksPlaceholder || (f.RequestMirror != nil && leadsToPlaceholder(route.Namespace, f.RequestMirror.BackendRef))
+		})
+		slots = append(slots, slot)
 	}
 	return slots
-}
-
-func httpFilterTargets(rule gatewayv1.HTTPRouteRule) (targets []gatewayv1.BackendObjectReference) {
-	filters := rule.Filters
-	for _, ref := range rule.BackendRefs {
-		filters = slices.Concat(filters, ref.Filters)
-	}
-	for _, filter := range filters {
-		if filter.RequestMirror != nil {
-			targets = append(targets, filter.RequestMirror.BackendRef)
-		}
-		if filter.ExternalAuth != nil {
-			targets = append(targets, filter.ExternalAuth.BackendRef)
-		}
-	}
-	return targets
 }
 
 func grpcRouteSlots(route *gatewayv1.GRPCRoute) (slots []Slot) {
@@ -42,22 +34,16 @@ func grpcRouteSlots(route *gatewayv1.GRPCRoute) (slots []Slot) {
 	}
 	for i, rule := range route.Spec.Rules {
 		slot := ruleSlot(route.Namespace, i, rule.Name, listText(rule.Matches), rule.BackendRefs, split)
-		slots = append(slots, slot.withFilterTargets(route.Namespace, grpcFilterTargets(rule)))
+		filters := rule.Filters
+		for _, ref := range rule.BackendRefs {
+			filters = slices.Concat(filters, ref.Filters)
+		}
+		slot.FilterNamesPlaceholder = slices.ContainsFunc(filters, func(f gatewayv1.GRPCRouteFilter) bool {
+			return f.RequestMirror != nil && leadsToPlaceholder(route.Namespace, f.RequestMirror.BackendRef)
+		})
+		slots = append(slots, slot)
 	}
 	return slots
-}
-
-func grpcFilterTargets(rule gatewayv1.GRPCRouteRule) (targets []gatewayv1.BackendObjectReference) {
-	filters := rule.Filters
-	for _, ref := range rule.BackendRefs {
-		filters = slices.Concat(filters, ref.Filters)
-	}
-	for _, filter := range filters {
-		if filter.RequestMirror != nil {
-			targets = append(targets, filter.RequestMirror.BackendRef)
-		}
-	}
-	return targets
 }
 
 func tlsRouteSlots(route *gatewayv1.TLSRoute) (slots []Slot) {

@@ -46,11 +46,11 @@ func (r *Route) Governed(stored *Route) ([]Governed, *InvalidError) {
 		return nil, invalid
 	}
 	slots := make([]Governed, 0, len(r.Slots))
-	options := &Options{}
+	var options *Options
 	for i := range r.Slots {
 		slot := &r.Slots[i]
 		// Most slots are like the one before, and share its options.
-		if settings := r.settings(slot); settings != options.settings {
+		if settings := r.settings(slot); options == nil || settings != options.settings {
 			options = settings.options()
 		}
 		leftAlone := options.Selector == nil && options.Pin == ""
@@ -88,6 +88,10 @@ func (g *Governed) recall(stored *Route, before *Slot) {
 	was := g.Options.settings
 	if stored != g.Route {
 		was = stored.settings(before)
+	}
+	if g.Route.Config.Flavor == Classic {
+		// Those policies read no pin, so removing one changes no option.
+		was[pin] = annotation{}
 	}
 	g.Stored = before.Backends
 	g.Keeps = g.Options.Wait || g.Options.settings.sameText(was)

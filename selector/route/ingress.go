@@ -29,11 +29,11 @@ func ingressSlots(ingress *networkingv1.Ingress) (slots []Slot) {
 			if service := path.Backend.Service; service != nil && strings.HasPrefix(service.Name, SolverPrefix) {
 				continue
 			}
-			slot := ingressSlot("path-"+strconv.Itoa(len(slots)), path.Backend)
+			slot := ingressSlot(Intern("path-"+strconv.Itoa(len(slots))), path.Backend)
 			slot.rule = int32(i)
 			slot.path = int32(j)
 			slot.where = rule.Host + " " + path.Path
-			slot.variant = string(ptr.Deref(path.PathType, ""))
+			slot.variant = Intern(string(ptr.Deref(path.PathType, "")))
 			slots = append(slots, slot)
 		}
 	}

@@ -1,8 +1,6 @@
 package route
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -27,14 +25,15 @@ const (
 // kindTable is the one list of route kinds. The binary, the policies and the
 // generated manifests all derive from it.
 var kindTable = []kindRow{
-	row(Ingress, networkingv1.SchemeGroupVersion.WithResource("ingresses"), ingressSlots),
-	row(HTTPRoute, gatewayResource("httproutes"), httpRouteSlots, "v1beta1"),
-	row(GRPCRoute, gatewayResource("grpcroutes"), grpcRouteSlots, "v1alpha2"),
-	row(TLSRoute, gatewayResource("tlsroutes"), tlsRouteSlots, "v1alpha2", "v1alpha3"),
-	row(TCPRoute, gatewayResource("tcproutes"), tcpRouteSlots, "v1alpha2"),
+	{Ingress, networkingv1.SchemeGroupVersion.WithResource("ingresses"), &networkingv1.Ingress{}, nil},
+	{HTTPRoute, gatewayResource("httproutes"), &gatewayv1.HTTPRoute{}, []string{"v1beta1"}},
+	{GRPCRoute, gatewayResource("grpcroutes"), &gatewayv1.GRPCRoute{}, []string{"v1alpha2"}},
+	{TLSRoute, gatewayResource("tlsroutes"), &gatewayv1.TLSRoute{}, []string{"v1alpha2", "v1alpha3"}},
+	{TCPRoute, gatewayResource("tcproutes"), &gatewayv1.TCPRoute{}, []string{"v1alpha2"}},
 }
 
-type apiObject = interface {
+// Object is an object of the API.
+type Object = interface {
 	metav1.Object
 	runtime.Object
 }
@@ -42,28 +41,26 @@ type apiObject = interface {
 type kindRow struct {
 	kind     Kind
 	resource schema.GroupVersionResource
-	new      func() apiObject
+	empty    Object
 	// olderVersions have the same fields, and can allow what the current one does not.
 	olderVersions []string
-	// slots returns false for an object of another kind.
-	slots func(metav1.Object) ([]Slot, bool)
 }
 
-func row[O any, P interface {
-	*O
-	apiObject
-}](kind Kind, resource schema.GroupVersionResource, slots func(P) []Slot, olderVersions ...string) kindRow {
-	return kindRow{
-		kind:          kind,
-		resource:      resource,
-		olderVersions: olderVersions,
-		new:           func() apiObject { return P(new(O)) },
-		slots: func(object metav1.Object) ([]Slot, bool) {
-			if typed, ok := object.(P); ok {
-				return slots(typed), true
-			}
-			return nil, false
-		},
+// slotsOf returns no kind for an object that is no route.
+func slotsOf(object metav1.Object) (Kind, []Slot) {
+	switch typed := object.(type) {
+	case *networkingv1.Ingress:
+		return Ingress, ingressSlots(typed)
+	case *gatewayv1.HTTPRoute:
+		return HTTPRoute, httpRouteSlots(typed)
+	case *gatewayv1.GRPCRoute:
+		return GRPCRoute, grpcRouteSlots(typed)
+	case *gatewayv1.TLSRoute:
+		return TLSRoute, tlsRouteSlots(typed)
+	case *gatewayv1.TCPRoute:
+		return TCPRoute, tcpRouteSlots(typed)
+	default:
+		return "", nil
 	}
 }
 
@@ -88,12 +85,7 @@ func (k Kind) Resource() schema.GroupVersionResource { return k.row().resource }
 func (k Kind) OlderVersions() []string { return k.row().olderVersions }
 
 // New returns an empty object of the kind.
-func (k Kind) New() interface {
-	metav1.Object
-	runtime.Object
-} {
-	return k.row().new()
-}
+func (k Kind) New() Object { return k.row().empty.DeepCopyObject().(Object) }
 
 // AllKinds lists Ingress, then the Gateway kinds.
 func AllKinds() []Kind {
@@ -112,27 +104,6 @@ func ParseKind(text string) (Kind, bool) {
 		}
 	}
 	return "", false
-}
-
-// ParseType takes a kind as kubectl does: ing, ingresses, ingress.networking.k8s.io or ingresses.v1.networking.k8s.io.
-func ParseType(text string) (Kind, bool) {
-	name, qualifier, _ := strings.Cut(strings.ToLower(text), ".")
-	kind, known := ParseKind(name)
-	if name == "ing" {
-		kind = Ingress
-	} else if !known {
-		return "", false
-	}
-	group := versionPrefix.ReplaceAllString(qualifier, "")
-	// kubectl lets the end of a group be left out.
-	return kind, group == "" || strings.HasPrefix(kind.Resource().Group+".", group+".")
-}
-
-var versionPrefix = regexp.MustCompile(`^v\d\w*\.`)
-
-// KindsWith lists Ingress and the given Gateway kinds, each once and in the order of AllKinds.
-func KindsWith(gateway []Kind) []Kind {
-	return slices.DeleteFunc(AllKinds(), func(k Kind) bool { return k != Ingress && !slices.Contains(gateway, k) })
 }
 
 // vocabulary is how a kind's slots are spoken of and addressed.

@@ -33,21 +33,3 @@ func TestParseKindTakesKindsAndResourcesInAnyCase(t *testing.T) {
 		assert.Equal(t, want != "", found, text)
 	}
 }
-
-func TestKindsWithAddsIngressSortsAndDropsRepeats(t *testing.T) {
-	assert.Equal(t, []Kind{Ingress}, KindsWith(nil))
-	assert.Equal(t, []Kind{Ingress, HTTPRoute, TCPRoute}, KindsWith([]Kind{TCPRoute, HTTPRoute, TCPRoute}))
-}
-
-func TestParseTypeTakesKubectlsForms(t *testing.T) {
-	for text, want := range map[string]Kind{
-		"ing": Ingress, "Ingress": Ingress, "ingresses": Ingress, "ingress.networking": Ingress, "ing.networking.k8s.io": Ingress,
-		"ingresses.v1.networking.k8s.io": Ingress, "httproute.gateway.networking.k8s.io": HTTPRoute, "tlsroutes.v1alpha2.gateway.networking.k8s.io": TLSRoute,
-		"ingress.config.openshift.io": "", "ingress.net": "", "httproute.policy.linkerd.io": "", "service": "", "": "",
-	} {
-		kind, known := ParseType(text)
-		if assert.Equal(t, want != "", known, text) && known {
-			assert.Equal(t, want, kind, text)
-		}
-	}
-}

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The field managers that admission tells from all others.
@@ -16,9 +14,6 @@ const (
 	// DirectManager's updates do not go to Kyverno.
 	DirectManager = "ingress-reconciler-direct"
 )
-
-// IsDirectOwner reports whether an entry of managedFields is that of a direct write.
-func IsDirectOwner(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == DirectManager }
 
 // The annotation has a line for each slot that a command has pinned. Admission keeps the numbers true.
 //

@@ -63,38 +63,35 @@ func within(limit int, text string) string {
 
 // FromObject reads a route of any Kind. Anything else has no annotations.
 func (c Config) FromObject(object metav1.Object) Route {
-	for i := range kindTable {
-		slots, ok := kindTable[i].slots(object)
-		if !ok {
-			continue
-		}
-		annotations := object.GetAnnotations()
-		pause := strings.TrimSpace(annotations[c.PauseKey()])
-		route := Route{
-			Kind:       kindTable[i].kind,
-			Namespace:  Intern(object.GetNamespace()),
-			Name:       object.GetName(),
-			Slots:      slots,
-			Config:     c,
-			Created:    object.GetCreationTimestamp().Unix(),
-			Generation: object.GetGeneration(),
-			Stamp:      annotations[c.TimestampKey()],
-			Proposal:   annotations[c.ProposalKey()],
-			Pause:      strings.Clone(pause[:min(len(pause), MaxPauseBytes)]),
-			Record: Record{
-				State:   within(MaxStateBytes, annotations[c.StateKey()]),
-				Home:    within(MaxHomeBytes, annotations[c.HomeKey()]),
-				History: within(MaxHistoryBytes, annotations[c.HistoryKey()]),
-			},
-			generated: object.GetGenerateName() != "",
-		}
-		route.setAnnotations(c.ownAnnotations(annotations))
-		if text := annotations[c.PinsKey()]; text != "" && route.Annotated() && c.Flavor != Classic {
-			route.Pins = parsePins(text)
-		}
-		return route
+	kind, slots := slotsOf(object)
+	if kind == "" {
+		return Route{}
 	}
-	return Route{}
+	annotations := object.GetAnnotations()
+	pause := strings.TrimSpace(annotations[c.PauseKey()])
+	route := Route{
+		Kind:       kind,
+		Slots:      slots,
+		Namespace:  Intern(object.GetNamespace()),
+		Name:       object.GetName(),
+		Config:     c,
+		Created:    object.GetCreationTimestamp().Unix(),
+		Generation: object.GetGeneration(),
+		Stamp:      annotations[c.TimestampKey()],
+		Proposal:   annotations[c.ProposalKey()],
+		Pause:      strings.Clone(pause[:min(len(pause), MaxPauseBytes)]),
+		Record: Record{
+			State:   within(MaxStateBytes, annotations[c.StateKey()]),
+			Home:    within(MaxHomeBytes, annotations[c.HomeKey()]),
+			History: within(MaxHistoryBytes, annotations[c.HistoryKey()]),
+		},
+		generated: object.GetGenerateName() != "",
+	}
+	route.setAnnotations(c.ownAnnotations(annotations))
+	if text := annotations[c.PinsKey()]; text != "" && route.Annotated() && c.Flavor != Classic {
+		route.Pins = parsePins(text)
+	}
+	return route
 }
 
 func (r *Route) setAnnotations(annotations []annotation) {
@@ -228,15 +225,6 @@ type Backend struct {
 // Backends are the Services that one slot names.
 type Backends []Backend
 
-// Uniform returns the backends as admission writes them.
-func (b Backends) Uniform() Backends {
-	b = slices.Clone(b)
-	for i := range b {
-		b[i].Odd = false
-	}
-	return b
-}
-
 // Names returns the names with commas between.
 func (b Backends) Names() string {
 	names := make([]string, len(b))
@@ -278,14 +266,6 @@ func (b Backends) String() string {
 type Port struct {
 	Name   string
 	Number int32
-}
-
-// Satisfies reports whether a Service's port is the one that a backend asks for.
-func (p Port) Satisfies(want Port) bool {
-	if want.Name != "" {
-		return p.Name == want.Name
-	}
-	return p.Number == want.Number
 }
 
 func (p Port) String() string {

@@ -4,8 +4,6 @@ import (
 	"path"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/myorg/ingress-reconciler/selector/route"
@@ -76,10 +74,7 @@ func (r Ref) String() string {
 }
 
 // Object is an object of the API.
-type Object = interface {
-	metav1.Object
-	runtime.Object
-}
+type Object = route.Object
 
 // ResourceOf returns the collection of a kind of route.
 func ResourceOf(kind route.Kind) Resource {

@@ -43,7 +43,7 @@ func NewRoute(settings route.Config, object metav1.Object) *Route {
 		Version:  object.GetResourceVersion(),
 		Deleting: object.GetDeletionTimestamp() != nil,
 	}
-	r.HasDirectOwner = slices.ContainsFunc(object.GetManagedFields(), route.IsDirectOwner)
+	r.HasDirectOwner = slices.ContainsFunc(object.GetManagedFields(), IsDirectOwner)
 	// The stored timestamp can be any text, and only admission reads the proposal.
 	r.Stamp = strings.Clone(r.Stamp[:min(len(r.Stamp), maxStampBytes)])
 	r.Proposal = ""
@@ -61,6 +61,9 @@ func NewRoute(settings route.Config, object metav1.Object) *Route {
 	}
 	return r
 }
+
+// IsDirectOwner reports whether an entry of managedFields is that of a direct write.
+func IsDirectOwner(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == route.DirectManager }
 
 // KeepRoute is NewRoute for a run. It returns nil for a route that is out of scope or of no interest.
 func KeepRoute(scope *config.Scope, object metav1.Object) *Route {

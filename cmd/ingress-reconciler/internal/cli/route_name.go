@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,14 +40,14 @@ func (r *routeFlags) readings(operand string) ([]routeName, error) {
 	case 1:
 		all = append(all, routeName{r.kind, here, name})
 	case 2:
-		if kind, isType := route.ParseType(words[0]); isType {
+		if kind, isType := parseType(words[0]); isType {
 			all = append(all, routeName{kind, here, name})
 		}
 		if isDNSLabel(words[0]) {
 			all = append(all, routeName{r.kind, words[0], name})
 		}
 	case 3:
-		if kind, isType := route.ParseType(words[1]); isType && isDNSLabel(words[0]) {
+		if kind, isType := parseType(words[1]); isType && isDNSLabel(words[0]) {
 			all = append(all, routeName{kind, words[0], name})
 		}
 	}
@@ -113,3 +114,19 @@ func ambiguous(operand string, meanings []routeName) error {
 	}
 	return usageError{fmt.Errorf("%s could be more than one route: write %s", operand, strings.Join(choices, " or "))}
 }
+
+// parseType takes a kind as kubectl does: ing, ingresses, ingress.networking.k8s.io or ingresses.v1.networking.k8s.io.
+func parseType(text string) (route.Kind, bool) {
+	name, qualifier, _ := strings.Cut(strings.ToLower(text), ".")
+	kind, known := route.ParseKind(name)
+	if name == "ing" {
+		kind = route.Ingress
+	} else if !known {
+		return "", false
+	}
+	group := versionPrefix.ReplaceAllString(qualifier, "")
+	// kubectl lets the end of a group be left out.
+	return kind, group == "" || strings.HasPrefix(kind.Resource().Group+".", group+".")
+}
+
+var versionPrefix = regexp.MustCompile(`^v\d\w*\.`)

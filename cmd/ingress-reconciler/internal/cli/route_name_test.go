@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // pins requires the route that a dry run of pin takes an operand for.
@@ -62,4 +63,17 @@ func TestOnlyNotFoundGoesOnToTheNextKind(t *testing.T) {
 	c.InjectOn("get httproutes", reconciletest.Fail(apierrors.NewBadRequest("injected")))
 	c.refuses("pin a/web", exitFailed, "get httproutes a/web: injected")
 	assert.Empty(t, c.Writes())
+}
+
+func TestParseTypeTakesKubectlsForms(t *testing.T) {
+	for text, want := range map[string]route.Kind{
+		"ing": route.Ingress, "Ingress": route.Ingress, "ingresses": route.Ingress, "ingress.networking": route.Ingress, "ing.networking.k8s.io": route.Ingress,
+		"ingresses.v1.networking.k8s.io": route.Ingress, "httproute.gateway.networking.k8s.io": route.HTTPRoute, "tlsroutes.v1alpha2.gateway.networking.k8s.io": route.TLSRoute,
+		"ingress.config.openshift.io": "", "ingress.net": "", "httproute.policy.linkerd.io": "", "service": "", "": "",
+	} {
+		kind, known := parseType(text)
+		if assert.Equal(t, want != "", known, text) && known {
+			assert.Equal(t, want, kind, text)
+		}
+	}
 }
