@@ -8,8 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 const (
@@ -24,8 +26,9 @@ const (
 type entry struct {
 	uid   types.UID
 	state state
-	// result is the latest, and repaired the latest that had a repair.
-	result   report.Result
+	// result is the latest, whose backends are kept apart, and repaired the latest that had a repair.
+	result   *report.Result
+	backends []report.Backend
 	repaired *report.Result
 
 	plan         lastPlan
@@ -35,6 +38,12 @@ type entry struct {
 	// staleAt is when the change was seen that made it stale, if it is and one was.
 	staleAt instant
 }
+
+// Entries share these two results. Most routes have nothing more to report, and a copy for each would double the ledger's memory.
+var (
+	noResult      = &report.Result{}
+	simplyCurrent = &report.Result{Outcome: report.Current}
+)
 
 // lastPlan is what tells a new plan from the one that was acted on.
 type lastPlan struct {
@@ -76,11 +85,17 @@ func digest(route *snapshot.Route, planned report.Result) uint64 {
 // show replaces the result, and reports whether a report would differ for it.
 func (e *entry) show(result report.Result) bool {
 	was := e.result
-	e.result = result
+	sameBackends := slices.Equal(result.Backends, e.backends)
+	e.backends = result.Backends
+	e.result = simplyCurrent
+	hasDetails := result.Reason != "" || result.Dangling > 0 || result.Paused || result.RecordDue || result.Repair != nil
+	if result.Outcome != report.Current || hasDetails {
+		e.result = new(result)
+	}
 	sameOutcome := result.Outcome == was.Outcome && result.Reason == was.Reason
 	sameCounts := result.Dangling == was.Dangling && result.Ambiguous == was.Ambiguous
 	sameHolds := result.Held == was.Held && result.Paused == was.Paused
-	return result.Repair != nil || !sameOutcome || !sameCounts || !sameHolds || !slices.Equal(result.Backends, was.Backends)
+	return result.Repair != nil || !sameOutcome || !sameCounts || !sameHolds || !sameBackends
 }
 
 // noteRepair keeps a result that has a repair. What was seen of when the route went
@@ -122,7 +137,7 @@ func (e *entry) schedule(route *snapshot.Route, now time.Time) {
 	}
 	// The cache was behind, or has yet to show the repair. It normally catches up at
 	// once, but could come back to the very plan that was acted on.
-	differsFromPlan := e.state != failing && e.plan.digest != digest(route, e.result)
+	differsFromPlan := e.state != failing && e.plan.digest != digest(route, e.latest(keyOf(route)))
 	if differsFromPlan {
 		e.plan.expires = instantOf(now.Add(poll))
 	} else if e.result.Warns() {
@@ -130,9 +145,19 @@ func (e *entry) schedule(route *snapshot.Route, now time.Time) {
 	}
 }
 
+// latest returns the whole of the route's result.
+func (e *entry) latest(key queue.Key) report.Result {
+	result := *e.result
+	result.Kind = route.Kind(key.Kind)
+	result.Namespace = key.Namespace
+	result.Name = key.Name
+	result.Backends = e.backends
+	return result
+}
+
 // reported returns the result, with the last repair if that was made since the given time.
-func (e *entry) reported(repairsSince time.Time) report.Result {
-	result := e.result
+func (e *entry) reported(key queue.Key, repairsSince time.Time) report.Result {
+	result := e.latest(key)
 	if e.repaired == nil || e.repaired.Repair.At.Before(repairsSince) {
 		return result
 	}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -31,6 +32,10 @@ type entryKey struct {
 	name string
 }
 
+func (k entryKey) in(namespace string) queue.Key {
+	return queue.Key{Namespace: namespace, Kind: string(k.kind), Name: k.name}
+}
+
 func newLedger(pass *firstPass, announcer announcer) *ledger {
 	return &ledger{firstPass: pass, announcer: announcer, entries: map[string]map[entryKey]*entry{}}
 }
@@ -43,7 +48,7 @@ func (l *ledger) entry(route *snapshot.Route) *entry {
 	key := entryKey{route.Kind, route.Name}
 	e := l.entries[route.Namespace][key]
 	if e == nil || (route.UID != "" && e.uid != route.UID) {
-		e = &entry{uid: route.UID}
+		e = &entry{uid: route.UID, result: noResult}
 		l.entries[route.Namespace][key] = e
 	}
 	return e
@@ -150,7 +155,7 @@ func (l *ledger) departed(namespace string, routes []*snapshot.Route) []queue.Ke
 	var departed []queue.Key
 	for key := range l.entries[namespace] {
 		if !present[key] {
-			departed = append(departed, queue.Key{Namespace: namespace, Kind: string(key.kind), Name: key.name})
+			departed = append(departed, key.in(namespace))
 		}
 	}
 	return departed
@@ -203,10 +208,11 @@ func (l *ledger) report(repairsSince time.Time) (all report.Report, anyOutOfTime
 		count += len(entries)
 	}
 	all.Results = make([]report.Result, 0, count)
-	byName := func(a, b *entry) int { return report.Compare(a.result, b.result) }
+	byName := func(a, b entryKey) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.kind, b.kind)) }
 	for _, namespace := range slices.Sorted(maps.Keys(l.entries)) {
-		for _, e := range slices.SortedFunc(maps.Values(l.entries[namespace]), byName) {
-			result := e.reported(repairsSince)
+		for _, key := range slices.SortedFunc(maps.Keys(l.entries[namespace]), byName) {
+			e := l.entries[namespace][key]
+			result := e.reported(key.in(namespace), repairsSince)
 			switch {
 			case e.state == unseen:
 			case result.OtherPrefix && result.Outcome == report.Skipped:

@@ -54,6 +54,8 @@ func New(cluster *rest.Config, dryRun bool, log *slog.Logger) (*Client, error) {
 	cluster.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	cluster.ContentType = runtime.ContentTypeJSON
 	cluster.WarningHandler = rest.NoWarnings{}
+	// HTTP/2 would buffer up to 4 MiB of each list in this process, and takes more CPU at both ends.
+	cluster.NextProtos = []string{"http/1.1"}
 	client, err := rest.RESTClientFor(cluster)
 	if err != nil {
 		return nil, err
