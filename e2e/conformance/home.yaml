@@ -82,3 +82,11 @@
   request: {set: {match-labels: app=web}, paths: [{}]}
   want: [web-2]
   warns: true
+- name: a group whose first slot is a canary gets its line in the state too
+  services:
+    - {name: web-2, labels: app=web, endpoints: r, ports: ["http:80"]}
+    - {name: a-canary, labels: "app=web,track=canary", endpoints: r}
+  stored: {set: {match-labels: app=web}, paths: [{path: /beta, to: a-canary}, {path: /a, to: web-2, port: http}, {path: /b, to: web-2}]}
+  request: {set: {match-labels: app=web}, paths: [{path: /beta}, {path: /a, port: http}, {path: /b}]}
+  want: [a-canary, web-2, web-2]
+  warns: true

@@ -57,17 +57,27 @@ func (a *admitter) nextLine(g *selector.Group) record.Line {
 	line := g.Line
 	line.Cluster = a.state.ClusterOf(line.Group.Selector)
 	first := g.Slots[0]
-	switch at := slices.IndexFunc(g.Slots, func(slot *selector.Choice) bool { return len(slot.Chosen) > 0 && !g.IsCanary(slot) }); {
+	switch slot := firstChosen(g); {
 	case first.Bridge != "":
-	case at >= 0:
-		line.Service = g.Slots[at].Chosen[0].Name
+	case slot != nil:
+		line.Service = slot.Chosen[0].Name
 		if first.Bound() {
-			line.Cluster = cmp.Or(line.Cluster, g.Slots[at].Chosen[0].Cluster())
+			line.Cluster = cmp.Or(line.Cluster, slot.Chosen[0].Cluster())
 		}
 	case line.Service == "" && first.Pinned() && first.Stored != nil && !first.WasPinned:
 		line.SetService(first.Current())
 	}
 	return line
+}
+
+// firstChosen returns the first slot that gets the group's Service, or nil.
+func firstChosen(g *selector.Group) *selector.Choice {
+	for _, slot := range g.Slots {
+		if len(slot.Chosen) > 0 && !g.IsCanary(slot) {
+			return slot
+		}
+	}
+	return nil
 }
 
 // classicState only starts the lines that are missing. A line names the Service that a slot leaves, so that the binary sees the move.
@@ -78,13 +88,14 @@ func (a *admitter) classicState() string {
 			lines = append(lines, line.Text)
 		}
 	}
-	for _, g := range a.groups {
-		at := slices.IndexFunc(g.Slots, func(slot *selector.Choice) bool { return len(slot.Chosen) > 0 && !g.IsCanary(slot) })
-		if g.Line.Text != "" || at < 0 {
+	for i := range a.slots {
+		slot := &a.slots[i]
+		g := a.groupOf(slot)
+		if g.Line.Text != "" || slot != firstChosen(g) {
 			continue
 		}
 		line := a.nextLine(g)
-		if stored := g.Slots[at].Stored.Names(); stored != route.Placeholder && route.CouldNameService(stored) {
+		if stored := slot.Stored.Names(); stored != route.Placeholder && route.CouldNameService(stored) {
 			line.Service = stored
 		}
 		lines = append(lines, line.Head())
