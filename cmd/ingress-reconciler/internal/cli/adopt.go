@@ -27,8 +27,7 @@ type adoptDocument struct {
 func adoptCommand() command {
 	a := &adoptFlags{}
 	return command{
-		name:    "adopt",
-		usage:   "[ROUTE...] [flags]",
+		use:     "adopt [ROUTE...]",
 		summary: "Print routes with annotations that select the Services they name today.",
 		examples: `
   # Manifests for Git or an apply. Exit code 3 means that one was left out.

@@ -27,8 +27,7 @@ type checkFlags struct {
 func checkCommand() command {
 	flags := &checkFlags{}
 	return command{
-		name:    "check",
-		usage:   "-f FILE|DIR|- [flags]",
+		use:     "check -f FILE|DIR|-",
 		summary: "Check the routes in manifests, without a cluster.",
 		examples: `
   # Findings exit 3.
@@ -36,8 +35,9 @@ func checkCommand() command {
 
   helm template ./chart | ingress-reconciler check -f -
   kubectl kustomize overlays/prod | ingress-reconciler check -f -`,
-		groups: []flagGroup{group("Options", flags.define)},
-		run:    flags.run,
+		groups:  []flagGroup{group("Options", flags.define)},
+		offline: true,
+		run:     flags.run,
 	}
 }
 

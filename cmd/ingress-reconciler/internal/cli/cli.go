@@ -5,113 +5,102 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
 	"os"
-	"slices"
+	"path/filepath"
+	"runtime/debug"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
+)
+
+const (
+	binaryName = "ingress-reconciler"
+	// kubectl runs the binary as a plugin under the first file name, and asks for completions under the second.
+	pluginName    = "kubectl-ingress_reconciler"
+	completerName = "kubectl_complete-ingress_reconciler"
 )
 
 // Main runs the command line of the process, and returns its exit code. The version
 // is empty unless the linker has set one.
 func Main(version string) int {
-	c := console{in: os.Stdin, out: os.Stdout, err: os.Stderr, getenv: os.Getenv, version: versionOrModule(version)}
-	return execute(context.Background(), c, os.Args[1:])
+	if info, known := debug.ReadBuildInfo(); known && version == "" {
+		version = info.Main.Version
+	}
+	args := os.Args[1:]
+	if calledAs(completerName) {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
+	return execute(context.Background(), console{in: os.Stdin, out: os.Stdout, err: os.Stderr, getenv: os.Getenv, version: version}, args)
+}
+
+func calledAs(name string) bool { return strings.HasPrefix(filepath.Base(os.Args[0]), name) }
+
+// program is what the user types to start the binary.
+func program() string {
+	if calledAs(pluginName) {
+		return "kubectl " + binaryName
+	}
+	return binaryName
 }
 
 func execute(ctx context.Context, c console, args []string) int {
 	// client-go logs errors that it also returns.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-	cmd, args := chooseCommand(args)
-	operands, err := cmd.parse(args, c.getenv)
-	switch {
-	case errors.Is(err, pflag.ErrHelp):
-		cmd.printHelp(c.out)
-		return exitDone
-	case err != nil:
-		return exit(c, cmd, usageError{err})
-	default:
-		return exit(c, cmd, cmd.run(ctx, c, operands))
-	}
+	root := newRoot(c, &runFlags{})
+	// For nil, cobra would read the arguments of the process.
+	root.SetArgs(append([]string{}, args...))
+	cmd, err := root.ExecuteContextC(ctx)
+	return exit(c, cmd, err)
 }
 
-// subcommands are listed in the order of the help.
+// newRoot returns the binary's own command, which makes a run, with the others below it.
+func newRoot(c console, run *runFlags) *cobra.Command {
+	c.cluster = &run.cluster
+	root := run.command().build(c)
+	c.cluster.define(root.PersistentFlags())
+	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: program()}
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.SetOut(c.out)
+	root.SetErr(c.err)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	for _, cmd := range subcommands() {
+		root.AddCommand(cmd.build(c))
+	}
+	// cobra would answer an unknown word after these two with the exit code 0.
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.PreRunE = func(_ *cobra.Command, words []string) error {
+		if _, unknown, _ := root.Find(words); len(unknown) > 0 {
+			return usageError{fmt.Errorf("there is no command %q", unknown[0])}
+		}
+		return nil
+	}
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(_ *cobra.Command, words []string) error {
+		return usageError{fmt.Errorf("%q is not bash, zsh or fish", strings.Join(words, " "))}
+	}
+	return root
+}
+
 func subcommands() []command {
 	return []command{
-		statusCommand(),
-		explainCommand(),
-		historyCommand(),
-		drainCommand(),
-		undrainCommand(),
-		undoCommand(),
-		pinCommand(),
-		unpinCommand(),
-		pauseCommand(),
-		resumeCommand(),
-		waitCommand(),
-		doctorCommand(),
-		checkCommand(),
-		adoptCommand(),
-		policyCommand(),
-		versionCommand(),
-		completionCommand(),
-		helpCommand(),
+		statusCommand(), explainCommand(), historyCommand(), waitCommand(),
+		drainCommand(), undrainCommand(), pinCommand(), unpinCommand(), undoCommand(), pauseCommand(), resumeCommand(),
+		doctorCommand(), checkCommand(), adoptCommand(), policyCommand(), versionCommand(),
 	}
 }
 
-func findCommand(name string) (command, bool) {
-	for _, cmd := range subcommands() {
-		if cmd.name == name {
-			return cmd, true
-		}
-	}
-	return command{}, false
+func versionCommand() command {
+	return command{use: "version", summary: "Print the version.", offline: true, run: printVersion}
 }
 
-// chooseCommand takes the command's name out of the arguments. Flags may come before
-// it. A command that reaches no cluster drops the cluster flags among those, so that
-// an alias with --context works for every command.
-func chooseCommand(args []string) (command, []string) {
-	root := runCommand()
-	known := root.flagSet()
-	clusterGroup := new(clusterFlags).group()
-
-	var leading, leadingWithoutCluster []string
-	rest := args
-	for len(rest) > 0 && strings.HasPrefix(rest[0], "-") {
-		name, length := firstFlag(known, rest)
-		leading = append(leading, rest[:length]...)
-		if clusterGroup.Lookup(name) == nil {
-			leadingWithoutCluster = append(leadingWithoutCluster, rest[:length]...)
-		}
-		rest = rest[length:]
-	}
-	if len(rest) == 0 {
-		return root, args
-	}
-	cmd, found := findCommand(rest[0])
-	if !found {
-		return root, args
-	}
-	if !cmd.hasFlag("kubeconfig") {
-		leading = leadingWithoutCluster
-	}
-	return cmd, slices.Concat(leading, rest[1:])
-}
-
-// firstFlag returns the name of the flag that the arguments start with, and how many
-// of them it takes up: two if its value is an argument of its own.
-func firstFlag(known *pflag.FlagSet, args []string) (name string, length int) {
-	name, _, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
-	flag := known.Lookup(name)
-	if len(name) == 1 {
-		flag = known.ShorthandLookup(name)
-	}
-	if flag != nil && needsValue(flag) && !hasValue {
-		return name, min(2, len(args))
-	}
-	return name, 1
+func printVersion(_ context.Context, c console, _ []string) error {
+	_, err := fmt.Fprintln(c.out, binaryName, c.version)
+	return err
 }

@@ -75,14 +75,16 @@ func TestWrongUsageGivesOneLineAndExitCode2(t *testing.T) {
 func TestFlagsMayComeBeforeTheCommand(t *testing.T) {
 	for args, want := range map[string]string{
 		"--context status -n a status web": "status [--context status -n a web]",
-		"--kubeconfig=k -A status":         "status [--kubeconfig=k -A]",
-		"--context c --bridges policy":     "policy [--bridges]",
-		"-n status --dry-run":              " [-n status --dry-run]",
-		"--context":                        " [--context]",
+		"--kubeconfig=k status -A":         "status [--kubeconfig=k -A]",
+		"-n status --dry-run":              "ingress-reconciler [-n status --dry-run]",
 	} {
-		cmd, rest := chooseCommand(strings.Fields(args))
-		assert.Equal(t, want, fmt.Sprint(cmd.name, " ", rest))
+		cmd, rest, err := newRoot(console{}, &runFlags{}).Find(strings.Fields(args))
+		require.NoError(t, err)
+		assert.Equal(t, want, fmt.Sprint(cmd.Name(), " ", rest))
 	}
+	code, stdout, _ := invoke(t, nil, "", "--context", "c", "--bridges", "policy")
+	assert.Equal(t, exitDone, code, "an alias with --context works for a command that needs no cluster")
+	assert.Contains(t, stdout, "ingress-reconciler/bridges")
 }
 
 func TestHelpAndVersionAreCommandsToo(t *testing.T) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/myorg/ingress-reconciler/policy"
@@ -112,17 +112,23 @@ func (c *fakeCluster) forbid(prefixes ...string) {
 	})
 }
 
-func TestClusterFlagsReachTheClient(t *testing.T) {
-	kubeconfig := reconciletest.New(t).Kubeconfig()
-	limited := clusterFlags{kubeconfig: kubeconfig, as: "ann", qps: 3, burst: 7}
-	cluster, err := limited.connector(console{version: "v9", getenv: os.Getenv}).restConfig()
+func configFor(t *testing.T, env map[string]string, args string) *rest.Config {
+	flags := &runFlags{}
+	c := console{version: "v9", getenv: func(name string) string { return env[name] }, cluster: &flags.cluster}
+	require.NoError(t, newRoot(c, flags).ParseFlags(strings.Fields(args+" --kubeconfig="+reconciletest.New(t).Kubeconfig())))
+	cluster, err := c.restConfig()
 	require.NoError(t, err)
-	assert.Equal(t, "ann ingress-reconciler/v9 3 7", fmt.Sprint(cluster.Impersonate.UserName, " ", cluster.UserAgent, " ", cluster.QPS, cluster.Burst))
+	return cluster
+}
 
-	unlimited := clusterFlags{kubeconfig: kubeconfig}
-	cluster, err = unlimited.connector(console{version: "v9", getenv: os.Getenv}).restConfig()
-	require.NoError(t, err)
-	assert.Negative(t, cluster.QPS)
+func TestClusterFlagsReachTheClient(t *testing.T) {
+	cluster := configFor(t, nil, "--as=ann --as-group=ops --qps=3 --burst=7 --request-timeout=5s")
+	assert.Equal(t, rest.ImpersonationConfig{UserName: "ann", Groups: []string{"ops"}}, cluster.Impersonate)
+	assert.Equal(t, "ingress-reconciler/v9 3 7 5s", fmt.Sprint(cluster.UserAgent, " ", cluster.QPS, cluster.Burst, cluster.Timeout))
+	assert.Negative(t, configFor(t, nil, "").QPS)
+	newCluster(t).expect("status --cluster nope", exitFailed, `
+error: read the kubeconfig: cluster "nope" does not exist
+`)
 }
 
 func TestCommandsSayWhyTheyHaveNoCluster(t *testing.T) {
@@ -136,10 +142,6 @@ error: read the kubeconfig: context "nope" does not exist
 }
 
 func TestRepliesAreCompressedOnlyOutsideAPod(t *testing.T) {
-	flags := clusterFlags{kubeconfig: reconciletest.New(t).Kubeconfig()}
-	for _, inPod := range []bool{false, true} {
-		cluster, err := connector{flags: &flags, inPod: inPod}.restConfig()
-		require.NoError(t, err)
-		assert.Equal(t, inPod, cluster.DisableCompression)
-	}
+	assert.False(t, configFor(t, nil, "").DisableCompression)
+	assert.True(t, configFor(t, map[string]string{"KUBERNETES_SERVICE_HOST": "127.0.0.1"}, "").DisableCompression)
 }

@@ -1,20 +1,29 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 )
 
-const envPrefix = "INGRESS_RECONCILER_"
+const (
+	envPrefix = "INGRESS_RECONCILER_"
+	// pipedHelpWidth is where the flags' descriptions are wrapped if there is no terminal.
+	pipedHelpWidth = 110
+)
 
-// command is one of the subcommands or, with no name, the binary itself.
+// command adds to cobra flags that are grouped by topic, and that the environment can set.
 type command struct {
-	name, usage, summary, examples string
-	groups                         []flagGroup
+	use, summary, examples string
+	groups                 []flagGroup
+	// offline leaves the flags of the cluster out of the help.
+	offline bool
 	// These bound the number of arguments that are not flags.
 	minOperands, maxOperands int
 	// run's error decides the exit code: see exit.
@@ -34,67 +43,99 @@ func group(title string, define func(*pflag.FlagSet)) flagGroup {
 	return flagGroup{title, set}
 }
 
-// path is what the user types to start the command.
-func (c command) path() string { return strings.TrimSpace(program() + " " + c.name) }
-
-// flagSet holds the flags of all groups. They are shared, so a group sees which were given.
-func (c command) flagSet() *pflag.FlagSet {
-	flags := pflag.NewFlagSet(c.path(), pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
+func (c command) build(process console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     c.use,
+		Short:   c.summary,
+		Example: strings.ReplaceAll(c.examples, " "+binaryName, " "+program()),
+		Args: func(cmd *cobra.Command, operands []string) error {
+			return c.complete(cmd, operands, process.getenv)
+		},
+		RunE:              func(cmd *cobra.Command, operands []string) error { return c.run(cmd.Context(), process, operands) },
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
 	for _, g := range c.groups {
-		flags.AddFlagSet(g.FlagSet)
+		cmd.Flags().AddFlagSet(g.FlagSet)
 	}
-	return flags
-}
-
-func (c command) hasFlag(name string) bool { return c.flagSet().Lookup(name) != nil }
-
-// parse reads the flags, then the environment for those that were not given.
-func (c command) parse(args []string, getenv func(string) string) (operands []string, err error) {
-	flags := c.flagSet()
-	if err := flags.Parse(args); err != nil {
-		return nil, err
-	}
-	if err := setFromEnvironment(flags, getenv); err != nil {
-		return nil, err
-	}
-	foldHTTPRoutes(flags)
-	switch {
-	case flags.NArg() > c.maxOperands:
-		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(c.maxOperands))
-	case flags.NArg() < c.minOperands:
-		return nil, fmt.Errorf("usage: %s %s", c.path(), c.usage)
-	default:
-		return flags.Args(), nil
-	}
-}
-
-func setFromEnvironment(flags *pflag.FlagSet, getenv func(string) string) error {
-	for _, flag := range listFlags(flags) {
-		// Scripts often keep a version number in INGRESS_RECONCILER_VERSION.
-		if flag.Changed || flag.Name == "version" {
-			continue
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		// The type of a oneOf flag lists its words, as in table|json.
+		if words := strings.Split(flag.Value.Type(), "|"); len(words) > 1 {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 		}
+	})
+	cobrasHelp := cmd.HelpFunc()
+	cmd.SetHelpFunc(func(asked *cobra.Command, args []string) {
+		if asked == cmd {
+			c.printHelp(cmd)
+		} else {
+			cobrasHelp(asked, args)
+		}
+	})
+	return cmd
+}
+
+// complete reads the environment for the flags that were not given, and counts the operands.
+func (c command) complete(cmd *cobra.Command, operands []string, getenv func(string) string) (err error) {
+	flags := cmd.Flags()
+	flags.VisitAll(func(flag *pflag.Flag) {
 		value := getenv(envName(flag.Name))
-		if value == "" {
-			continue
+		// Scripts often keep a version number in INGRESS_RECONCILER_VERSION.
+		if err != nil || value == "" || flag.Changed || flag.Name == "version" {
+			return
 		}
-		if err := flags.Set(flag.Name, value); err != nil {
-			return fmt.Errorf("%s: %w", envName(flag.Name), err)
+		if wrong := flags.Set(flag.Name, value); wrong != nil {
+			err = fmt.Errorf("%s: %w", envName(flag.Name), wrong)
 		}
+	})
+	// --httproutes is short for a value of --gateway-routes, so the install's kinds must not replace it either.
+	if flags.Changed(httpRoutesFlag) {
+		flags.Lookup(gatewayRoutesFlag).Changed = true
 	}
-	return nil
+	switch {
+	case err != nil:
+		return usageError{err}
+	case len(operands) > c.maxOperands:
+		return usageError{fmt.Errorf("unexpected argument %q", operands[c.maxOperands])}
+	case len(operands) < c.minOperands:
+		return usageError{fmt.Errorf("usage: %s", cmd.UseLine())}
+	default:
+		return nil
+	}
 }
 
 func envName(flag string) string {
 	return envPrefix + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-func listFlags(set *pflag.FlagSet) []*pflag.Flag {
-	var flags []*pflag.Flag
-	set.VisitAll(func(flag *pflag.Flag) { flags = append(flags, flag) })
-	return flags
+func (c command) printHelp(cmd *cobra.Command) {
+	screen := term.NewScreen(cmd.OutOrStdout())
+	screen.Text(c.summary)
+	fmt.Fprintf(screen, "\nUsage:\n  %s\n", cmd.UseLine())
+	if strings.Contains(c.use, "ROUTE") {
+		screen.Text("ROUTE is " + routeForms + ".")
+	}
+	if cmd.HasExample() {
+		fmt.Fprintf(screen, "\nExamples:%s\n", cmd.Example)
+	}
+	groups := c.groups
+	if !cmd.HasParent() {
+		var rows [][]string
+		for _, sub := range cmd.Commands() {
+			rows = append(rows, []string{"  " + sub.Name(), sub.Short})
+		}
+		fmt.Fprint(screen, "\nCommands:\n")
+		screen.Table(rows, term.Uncolored)
+	}
+	if !c.offline {
+		groups = append(groups, flagGroup{"Cluster", cmd.Root().PersistentFlags()})
+	}
+	for _, g := range groups {
+		fmt.Fprintf(screen, "\n%s:\n%s", g.title, g.FlagUsagesWrapped(cmp.Or(screen.Width(), pipedHelpWidth)))
+	}
+	fmt.Fprintln(screen)
+	screen.Text(fmt.Sprintf("Every flag can also be set as %s<FLAG>, such as %s.", envPrefix, envName(prefixFlag)))
+	if cmd.Flag("pushgateway-url") != nil {
+		screen.Text(fmt.Sprintf("%s and %s can hold the secrets themselves.", passwordVariable, tokenVariable))
+	}
+	_ = screen.Flush() // Help that nobody reads to the end is no failure.
 }
-
-// needsValue is false for a flag that can stand alone, such as --strict or --dry-run.
-func needsValue(flag *pflag.Flag) bool { return flag.NoOptDefVal == "" }

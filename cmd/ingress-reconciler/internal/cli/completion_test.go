@@ -1,20 +1,21 @@
 package cli
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 )
 
-func TestCompletionOffersTheChoicesOfAFlag(t *testing.T) {
-	for shell, want := range map[string]string{
-		"bash": "--output|-o) words='table json wide' ;;",
-		"zsh":  "'*--output=[format of the report]:value:(table json wide)'",
-		"fish": "-n '__fish_seen_subcommand_from status' -l output -s o -x -a 'table json wide' -d 'format of the report'",
+func TestCompletionOffersCommandsFlagsAndTheirChoices(t *testing.T) {
+	for words, want := range map[string]string{
+		"--context|prod|sta": "status\t",
+		"status|--prob":      "--problems\t",
+		"status|--as-g":      "--as-group\t",
+		"status|-o|":         "table\njson\nwide\n",
 	} {
-		code, stdout, _ := invoke(t, nil, "", "completion", shell)
+		code, stdout, _ := invoke(t, nil, "", strings.Split("__complete|"+words, "|")...)
 		assert.Equal(t, exitDone, code)
-		assert.Contains(t, stdout, want)
-		assert.NotContains(t, stdout, "context's", "a quote would end the description")
+		assert.True(t, strings.HasPrefix(stdout, want), stdout)
 	}
 }

@@ -12,6 +12,7 @@ type console struct {
 	out, err io.Writer
 	getenv   func(string) string
 	version  string
+	cluster  *clusterFlags
 }
 
 func (c console) inPod() bool { return c.getenv("KUBERNETES_SERVICE_HOST") != "" }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -33,9 +32,13 @@ func flagRow(f *pflag.Flag) string {
 	return fmt.Sprintf("| `%s` | %s | %s |", name, value, f.Usage)
 }
 
+func nameOf(cmd command) string {
+	return strings.Replace(strings.Fields(cmd.use)[0], binaryName, "a run", 1)
+}
+
 // flagTables gives each command the flags that only it has, and then a table of the shared ones.
 func flagTables() string {
-	commands := append([]command{runCommand()}, subcommands()...)
+	commands := append([]command{new(runFlags).command()}, subcommands()...)
 	var rows []string
 	takenBy := map[string][]string{}
 	for _, cmd := range commands {
@@ -44,29 +47,28 @@ func flagTables() string {
 				if takenBy[flagRow(f)] == nil {
 					rows = append(rows, flagRow(f))
 				}
-				takenBy[flagRow(f)] = append(takenBy[flagRow(f)], cmp.Or(cmd.name, "a run"))
+				takenBy[flagRow(f)] = append(takenBy[flagRow(f)], nameOf(cmd))
 			})
 		}
 	}
 	var tables strings.Builder
 	for _, cmd := range commands {
 		own := slices.DeleteFunc(slices.Clone(rows), func(row string) bool {
-			return !slices.Equal(takenBy[row], []string{cmp.Or(cmd.name, "a run")})
+			return !slices.Equal(takenBy[row], []string{nameOf(cmd)})
 		})
 		if len(own) > 0 {
-			fmt.Fprintf(&tables, "\n## %s\n\n%s\n|---|---|---|\n%s\n", cmd.path(), flagHeadings, strings.Join(own, "\n"))
+			fmt.Fprintf(&tables, "\n## %s\n\n%s\n|---|---|---|\n%s\n", strings.Fields(cmd.use)[0], flagHeadings, strings.Join(own, "\n"))
 		}
 	}
 	fmt.Fprintf(&tables, "\n## Shared flags\n\n%s Commands |\n|---|---|---|---|\n", flagHeadings)
 	for _, row := range rows {
 		names := strings.Join(takenBy[row], ", ")
-		if slices.Equal(takenBy[row], takenBy[flagRow(runCommand().flagSet().Lookup("kubeconfig"))]) {
-			names = "all that use a cluster"
-		}
 		if len(takenBy[row]) > 1 {
 			fmt.Fprintf(&tables, "%s %s |\n", row, names)
 		}
 	}
+	fmt.Fprintf(&tables, "\n## Cluster flags\n\nEvery command takes these.\n\n%s\n|---|---|---|\n", flagHeadings)
+	group("Cluster", new(clusterFlags).define).VisitAll(func(f *pflag.Flag) { fmt.Fprintln(&tables, flagRow(f)) })
 	return tables.String()
 }
 

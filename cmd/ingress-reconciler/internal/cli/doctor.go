@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -22,7 +20,6 @@ type doctorFlags struct {
 	// flavor is empty for that of the installed policies.
 	flavor                     route.Flavor
 	optionsGroup, metricsGroup flagGroup
-	cluster                    clusterFlags
 	push                       pushFlags
 	output                     format
 	watch, strict              bool
@@ -37,15 +34,14 @@ func doctorCommand() command {
 	d.optionsGroup = group("Options", d.define)
 	d.metricsGroup = d.push.group()
 	return command{
-		name:    "doctor",
-		usage:   "[flags]",
+		use:     "doctor",
 		summary: "Check that repairs happen, and say how to cure what is wrong.",
 		examples: `
   ingress-reconciler doctor
 
   # With the Pushgateway, through kubectl port-forward.
   ingress-reconciler doctor --pushgateway-url http://localhost:9091`,
-		groups: []flagGroup{d.optionsGroup, d.cluster.group(), d.metricsGroup},
+		groups: []flagGroup{d.optionsGroup, d.metricsGroup},
 		run:    d.run,
 	}
 }
@@ -63,14 +59,13 @@ func (d *doctorFlags) define(f *pflag.FlagSet) {
 }
 
 func (d *doctorFlags) run(ctx context.Context, c console, _ []string) error {
-	cluster := d.cluster.connector(c)
-	options, err := d.options(ctx, c, cluster)
+	options, err := d.options(ctx, c)
 	if err != nil {
 		return usageError{err}
 	}
-	checks := doctor.Examine(ctx, cluster.restConfig, options)
+	checks := doctor.Examine(ctx, c.restConfig, options)
 	if apiServer := checks[0]; apiServer.Status == doctor.OK {
-		checks = append(checks, d.namespaceChecks(ctx, cluster)...)
+		checks = append(checks, d.namespaceChecks(ctx, c)...)
 	}
 	document := doctorDocument{checks}
 	if err := emit(c.out, d.output, document, document.render); err != nil {
@@ -83,24 +78,24 @@ func (d *doctorFlags) run(ctx context.Context, c console, _ []string) error {
 }
 
 // options completes the flags from the install, and from what the user may read.
-func (d *doctorFlags) options(ctx context.Context, c console, cluster connector) (doctor.Options, error) {
+func (d *doctorFlags) options(ctx context.Context, c console) (doctor.Options, error) {
 	namespaces := d.scope.Namespaces
-	isVisitor := len(namespaces) == 0 && !c.inPod() && confinedToContext(ctx, cluster)
+	isVisitor := len(namespaces) == 0 && confinedToContext(ctx, c)
 	if isVisitor {
-		namespaces = []string{d.cluster.contextNamespace()}
+		namespaces = []string{c.contextNamespace()}
 		c.note("You may not list routes in all namespaces, so this checks only " + namespaces[0] + ".")
 	}
 
 	runScope := d.scope
 	runScope.Namespaces = namespaces
-	install := follower{cluster: cluster, flags: d.optionsGroup, takesNamespaces: true, trustsRoutes: true}
+	install := follower{flags: d.optionsGroup, takesNamespaces: true, trustsRoutes: true}
 	_, note := install.follow(ctx, c, &runScope.Settings)
 	c.noteUsing(note)
 	// The user of a namespaced install may have rights only in its namespaces.
-	if len(namespaces) == 0 && !mayListRoutes(ctx, cluster, allNamespaces) {
+	if len(namespaces) == 0 && !mayListRoutes(ctx, c, allNamespaces) {
 		namespaces = runScope.Namespaces
 	}
-	pusher, err := d.pusher(ctx, c, cluster, runScope)
+	pusher, err := d.pusher(ctx, c, runScope)
 	if err != nil {
 		return doctor.Options{}, err
 	}
@@ -111,34 +106,31 @@ func (d *doctorFlags) options(ctx context.Context, c console, cluster connector)
 	settings.Excluded = nil
 	settings.Flavor = d.flavor
 	return doctor.Options{
-		Settings:   settings,
-		Watch:      d.watch,
-		Pusher:     pusher,
-		ParseRun:   parseRun,
-		Visitor:    isVisitor,
-		Program:    program(),
-		Kubeconfig: d.cluster.kubeconfig,
-		Context:    d.cluster.context,
+		Settings: settings,
+		Watch:    d.watch,
+		Pusher:   pusher,
+		ParseRun: parseRun,
+		Visitor:  isVisitor,
 	}, nil
 }
 
 const allNamespaces = ""
 
-func mayListRoutes(ctx context.Context, cluster connector, namespace string) bool {
-	reader, err := cluster.installReader()
+func mayListRoutes(ctx context.Context, c console, namespace string) bool {
+	reader, err := c.installReader()
 	return err == nil && reader.MayList(ctx, namespace)
 }
 
-func confinedToContext(ctx context.Context, cluster connector) bool {
-	return !mayListRoutes(ctx, cluster, allNamespaces) && mayListRoutes(ctx, cluster, cluster.flags.contextNamespace())
+func confinedToContext(ctx context.Context, c console) bool {
+	return !mayListRoutes(ctx, c, allNamespaces) && mayListRoutes(ctx, c, c.contextNamespace())
 }
 
 // pusher reads the group that the workload pushes to, unless flags name another.
-func (d *doctorFlags) pusher(ctx context.Context, c console, cluster connector, scope config.Scope) (*metrics.Pusher, error) {
+func (d *doctorFlags) pusher(ctx context.Context, c console, scope config.Scope) (*metrics.Pusher, error) {
 	push := d.push
 	namesGroup := d.metricsGroup.Changed("push-job") || d.metricsGroup.Changed("push-label")
 	if push.enabled() && !namesGroup {
-		if workload := cluster.soleWorkload(ctx); workload != nil {
+		if workload := c.soleWorkload(ctx); workload != nil {
 			scope = workload.options.Scope
 			push.gateway.Job = workload.push.gateway.Job
 			push.gateway.Labels = workload.push.gateway.Labels
@@ -159,8 +151,8 @@ func parseRun(workload install.Workload) (doctor.Run, error) {
 }
 
 // namespaceChecks warn of each namespace of -n that does not exist.
-func (d *doctorFlags) namespaceChecks(ctx context.Context, cluster connector) []doctor.Check {
-	inspector, err := cluster.inspector(d.scope, config.DryRunNone)
+func (d *doctorFlags) namespaceChecks(ctx context.Context, c console) []doctor.Check {
+	inspector, err := c.inspector(d.scope, config.DryRunNone)
 	if err != nil {
 		return nil
 	}
@@ -175,25 +167,14 @@ func (d doctorDocument) has(status doctor.Status) bool {
 	return slices.ContainsFunc(d.Checks, func(check doctor.Check) bool { return check.Status == status })
 }
 
-// render gives a terminal the commands after the table, where they can be copied.
 func (d doctorDocument) render(screen *term.Screen) {
 	const statusColumn = 0
 	var rows [][]string
-	var withCommand []doctor.Check
 	for _, check := range d.Checks {
 		rows = append(rows, []string{string(check.Status), check.Name, check.Detail})
-		cure := check.Cure
-		if screen.IsTerminal() && check.Command != "" {
-			cure = strings.TrimSuffix(cure, ": "+check.Command) + " (see below)"
-			withCommand = append(withCommand, check)
-		}
-		if cure != "" {
-			rows = append(rows, []string{"", "", "cure: " + cure})
+		if check.Cure != "" {
+			rows = append(rows, []string{"", "", "cure: " + check.Cure})
 		}
 	}
 	screen.Table(rows, statusColumn)
-	for _, check := range withCommand {
-		fmt.Fprintf(screen, "\n# %s\n", check.Name)
-		screen.Command(check.Command)
-	}
 }

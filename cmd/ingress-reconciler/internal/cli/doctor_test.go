@@ -2,13 +2,11 @@ package cli
 
 import (
 	"encoding/json"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/doctor"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/reconciletest"
@@ -54,19 +52,4 @@ func TestDoctorReadsAWorkloadAsItsRunWould(t *testing.T) {
 
 	_, err = parseRun(install.Workload{Args: []string{"--watch", "--watch-for=1m"}})
 	assert.EqualError(t, err, "choose one of --watch and --watch-for")
-}
-
-func TestDoctorPutsCommandsBelowTheTableOnATerminal(t *testing.T) {
-	t.Setenv("NO_COLOR", "1")
-	document := doctorDocument{[]doctor.Check{{Name: "guard", Status: doctor.Warning, Detail: "missing", Cure: "add it: helm upgrade", Command: "helm upgrade"}}}
-	for width, want := range map[int]string{
-		0:  "warning  guard  missing\n                cure: add it: helm upgrade\n",
-		80: "warning  guard  missing\n                cure: add it (see below)\n\n# guard\nhelm upgrade\n",
-	} {
-		var out strings.Builder
-		screen := term.NewScreenOfWidth(&out, width)
-		document.render(screen)
-		require.NoError(t, screen.Flush())
-		assert.Equal(t, want, out.String())
-	}
 }

@@ -32,8 +32,7 @@ type drainDocument struct {
 func drainCommand() command {
 	d := &drainFlags{}
 	return command{
-		name:    "drain",
-		usage:   "SERVICE [flags]",
+		use:     "drain SERVICE",
 		summary: "Take a Service out of every route, and wait until none names it.",
 		examples: `
   # Exit code 3 lists the routes that stay, and why.
@@ -52,8 +51,7 @@ func drainCommand() command {
 func undrainCommand() command {
 	d := &drainFlags{}
 	return command{
-		name:    "undrain",
-		usage:   "SERVICE [flags]",
+		use:     "undrain SERVICE",
 		summary: "Let routes use a drained Service again.",
 		examples: `
   ingress-reconciler undrain team-a/web-old`,
@@ -72,12 +70,12 @@ func (d *drainFlags) define(f *pflag.FlagSet) {
 }
 
 // parseService takes [NAMESPACE/][service/]NAME, with any of kubectl's words for the type.
-func (d *drainFlags) parseService(text string) (types.NamespacedName, error) {
+func (d *drainFlags) parseService(c console, text string) (types.NamespacedName, error) {
 	words := strings.Split(text, "/")
 	if at := len(words) - 2; at >= 0 && slices.Contains(serviceTypes, words[at]) {
 		words = slices.Delete(words, at, at+1)
 	}
-	service := types.NamespacedName{Namespace: d.defaultNamespace(), Name: words[len(words)-1]}
+	service := types.NamespacedName{Namespace: d.defaultNamespace(c), Name: words[len(words)-1]}
 	if len(words) == 2 {
 		service.Namespace = words[0]
 	}
@@ -95,7 +93,7 @@ func (d *drainFlags) run(ctx context.Context, c console, operand string, drained
 	if d.timeout < 0 {
 		return usageError{errors.New("--timeout cannot be negative")}
 	}
-	service, err := d.parseService(operand)
+	service, err := d.parseService(c, operand)
 	if err != nil {
 		return usageError{err}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 )
 
@@ -33,7 +35,7 @@ func strictIf(needsAttention bool) error {
 }
 
 // exit prints a command's error on one line, and returns the exit code for it.
-func exit(c console, cmd command, err error) int {
+func exit(c console, cmd *cobra.Command, err error) int {
 	switch {
 	case err == nil:
 		return exitDone
@@ -44,7 +46,7 @@ func exit(c console, cmd command, err error) int {
 	}
 	message := term.Printable(strings.ReplaceAll(err.Error(), "\n", "; "))
 	if errors.As(err, new(usageError)) {
-		fmt.Fprintf(c.err, "error: %s (see %s --help)\n", message, cmd.path())
+		fmt.Fprintf(c.err, "error: %s (see %s --help)\n", message, cmd.CommandPath())
 		return exitUsage
 	}
 	fmt.Fprintf(c.err, "error: %s\n", message)

@@ -39,8 +39,7 @@ func explainCommand() command {
 	groups := e.groups(oneRoute, e.define)
 	flavorFlag(e.scopeGroup.FlagSet, &e.scope.Flavor, "policies to judge as (default those installed, or cel)")
 	return command{
-		name:    "explain",
-		usage:   "ROUTE | -f FILE [flags]",
+		use:     "explain ROUTE | -f FILE",
 		summary: "Show which Service each backend of a route gets, and why the others lost.",
 		examples: `
   ingress-reconciler explain team-a/web

@@ -52,7 +52,7 @@ func (e *explainFlags) runOnFiles(ctx context.Context, c console, operands []str
 
 // readFiles keeps the routes that were asked for, and requires one.
 func (e *explainFlags) readFiles(c console, operands []string) (*manifest.Set, error) {
-	namespace := e.namespacesFor(nil)[0]
+	namespace := e.namespacesFor(c, nil)[0]
 	input, err := manifest.Read(e.paths, c.in, manifest.Options{Namespace: namespace, IgnoreKustomize: true})
 	if err != nil {
 		return nil, err
@@ -78,9 +78,7 @@ func (e *explainFlags) asksFor(object metav1.Object, operands []string) bool {
 	if len(operands) == 0 {
 		return e.kind == "" || route.Kind == e.kind
 	}
-	inOwnNamespace := routeFlags{kind: e.kind}
-	inOwnNamespace.scope.Namespaces = []string{route.Namespace}
-	readings, _ := inOwnNamespace.readings(operands[0]) // An operand that is no name fits no route.
+	readings, _ := e.readings(operands[0], route.Namespace) // An operand that is no name fits no route.
 	return slices.ContainsFunc(readings, func(n routeName) bool {
 		return n.namespace == route.Namespace && n.name == route.Name && cmp.Or(n.kind, route.Kind) == route.Kind
 	})
@@ -92,7 +90,8 @@ type explainer func(route metav1.Object) (explanation, error)
 // chooseExplainer goes by the Services of the cluster if the input has none, and else by those of the input.
 func (e *explainFlags) chooseExplainer(ctx context.Context, c console, input *manifest.Set) (explainer, error) {
 	first := input.Routes[0].Object
-	if len(input.Services) == 0 && e.cluster.connector(c).isConfigured() {
+	_, err := c.restConfig()
+	if len(input.Services) == 0 && !errors.Is(err, errNoCluster) {
 		e.scope.Namespaces = []string{first.GetNamespace()}
 		finder, err := e.open(ctx, c, nil)
 		if err != nil {

@@ -53,8 +53,7 @@ var causes = map[record.Why]string{
 func historyCommand() command {
 	h := &historyFlags{}
 	return command{
-		name:    "history",
-		usage:   "[ROUTE...] [flags]",
+		use:     "history [ROUTE...]",
 		summary: "Show the last five moves of each route, and what caused them.",
 		examples: `
   ingress-reconciler history team-a/web

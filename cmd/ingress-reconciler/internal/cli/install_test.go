@@ -24,7 +24,8 @@ func TestRunTakesFromTheInstallWhatNoFlagGives(t *testing.T) {
 	}{
 		"the policies":               {policies, "", "--annotation-prefix=acme.com --bridges --exclude-namespace=b from the installed policies"},
 		"flags win":                  {policies, "--bridges=false -n a", "--annotation-prefix=acme.com from the installed policies"},
-		"a pod takes nothing":        {inPod, "", ""},
+		"a Job takes nothing":        {inPod, "", ""},
+		"a dry run in a pod":         {inPod, "--dry-run", "--annotation-prefix=acme.com --bridges --exclude-namespace=b from the installed policies"},
 		"the workload":               {workload, "", "--gateway-routes=httproute --namespace=a from the installed workload"},
 		"--httproutes=false wins":    {workload, "--httproutes=false", "--namespace=a from the installed workload"},
 		"a workload with bad flags":  {func(c *fakeCluster) { c.installCronJob("--bridges --nope") }, "", ""},
@@ -52,4 +53,11 @@ func TestRunCoversWhatItTookFromTheInstall(t *testing.T) {
 	c.installCronJob("--httproutes --exclude-namespace b")
 	c.expect(quiet, exitDone, "\n2 annotated: 2 current\n")
 	assert.Equal(t, "old", c.Backend("b/web0"))
+}
+
+func TestACommandInAPodFollowsTheInstall(t *testing.T) {
+	c := newCluster(t)
+	c.installCronJob("--annotation-prefix=acme.com")
+	c.env["KUBERNETES_SERVICE_HOST"] = "127.0.0.1"
+	assert.Contains(t, c.run("status -A").stderr, "Using --annotation-prefix=acme.com from the installed workload.")
 }

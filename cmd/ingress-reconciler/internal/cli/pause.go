@@ -47,8 +47,7 @@ type pauseResult struct {
 func pauseCommand() command {
 	p := &pauseFlags{}
 	return command{
-		name:    "pause",
-		usage:   "ROUTE... | -l SELECTOR | --all [flags]",
+		use:     "pause ROUTE... | -l SELECTOR | --all",
 		summary: "Hold the planned moves of routes for a while. Rescues go on.",
 		examples: `
   ingress-reconciler pause team-a/web --for 30m --reason 'load test'
@@ -68,8 +67,7 @@ func pauseCommand() command {
 func resumeCommand() command {
 	p := &pauseFlags{}
 	return command{
-		name:    "resume",
-		usage:   "ROUTE... | -l SELECTOR | --all [flags]",
+		use:     "resume ROUTE... | -l SELECTOR | --all",
 		summary: "End the pause of routes.",
 		examples: `
   ingress-reconciler resume team-a/web

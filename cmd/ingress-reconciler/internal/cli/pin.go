@@ -25,8 +25,7 @@ type pinDocument struct {
 func pinCommand() command {
 	p := &pinFlags{}
 	return command{
-		name:    "pin",
-		usage:   "ROUTE [flags]",
+		use:     "pin ROUTE",
 		summary: "Hold a route on a Service, whatever its selector says.",
 		examples: `
   # Hold each backend where it is.
@@ -49,8 +48,7 @@ func pinCommand() command {
 func unpinCommand() command {
 	p := &pinFlags{}
 	return command{
-		name:    "unpin",
-		usage:   "ROUTE [flags]",
+		use:     "unpin ROUTE",
 		summary: "Give a pinned route back to its selector.",
 		examples: `
   ingress-reconciler unpin team-a/web --dry-run
@@ -60,6 +58,26 @@ func unpinCommand() command {
 		maxOperands: 1,
 		run: func(ctx context.Context, c console, operands []string) error {
 			return p.run(ctx, c, operands, "unpin", p.unpin)
+		},
+	}
+}
+
+func undoCommand() command {
+	p := &pinFlags{}
+	return command{
+		use:     "undo ROUTE",
+		summary: "Take back a route's last move, by pinning it to the Services that it left.",
+		examples: `
+  ingress-reconciler undo team-a/web --dry-run
+  ingress-reconciler undo team-a/web
+
+  # Later, give it back to its selector.
+  ingress-reconciler unpin team-a/web`,
+		groups:      p.groups(oneRoute, p.defineOutput),
+		minOperands: 1,
+		maxOperands: 1,
+		run: func(ctx context.Context, c console, operands []string) error {
+			return p.run(ctx, c, operands, "undo", undo)
 		},
 	}
 }
@@ -89,6 +107,14 @@ func (p *pinFlags) pin(ctx context.Context, inspector *inspect.Inspector, found 
 func (p *pinFlags) unpin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) (pinDocument, error) {
 	changes, err := inspector.Unpin(ctx, found, p.slot)
 	return pinDocument{Changes: changes}, err
+}
+
+func undo(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) (pinDocument, error) {
+	if found.Unknown != nil {
+		return pinDocument{}, found.Unknown
+	}
+	changes, obstacles, err := inspector.Undo(ctx, found)
+	return pinDocument{Changes: changes, Problems: obstacles}, err
 }
 
 func (p *pinFlags) run(ctx context.Context, c console, operands []string, verb string, change pinChanger) error {

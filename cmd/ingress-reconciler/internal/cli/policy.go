@@ -16,8 +16,7 @@ type policyFlags struct {
 func policyCommand() command {
 	p := &policyFlags{options: policy.Options{Settings: config.Default()}}
 	return command{
-		name:    "policy",
-		usage:   "[flags]",
+		use:     "policy",
 		summary: "Print the Kyverno policies and the RBAC that they need.",
 		examples: `
   # Install them.
@@ -28,8 +27,9 @@ func policyCommand() command {
 
   # With round-robin, other namespaces and Gateway routes. Give runs the same flags.
   ingress-reconciler policy --bridges --gateway-routes=httproute,tlsroute`,
-		groups: []flagGroup{group("Policy", p.define)},
-		run:    p.run,
+		groups:  []flagGroup{group("Policy", p.define)},
+		offline: true,
+		run:     p.run,
 	}
 }
 

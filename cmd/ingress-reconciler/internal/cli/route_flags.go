@@ -16,10 +16,9 @@ type routeFlags struct {
 	scopeGroup    flagGroup
 	allNamespaces bool
 	// kind is empty for any that the install covers.
-	kind    route.Kind
-	dryRun  config.DryRun
-	cluster clusterFlags
-	output  format
+	kind   route.Kind
+	dryRun config.DryRun
+	output format
 }
 
 // reach is how many routes a command can cover.
@@ -41,7 +40,7 @@ func (r *routeFlags) groups(covers reach, defineOwn func(*pflag.FlagSet)) []flag
 		f.Var(oneOf(&r.kind, route.AllKinds()...), "kind", "kind of route (default any that the install covers)")
 		settingFlags(f, &r.scope.Settings)
 	})
-	return []flagGroup{group("Options", defineOwn), r.scopeGroup, r.cluster.group()}
+	return []flagGroup{group("Options", defineOwn), r.scopeGroup}
 }
 
 // dryRunSuffix ends each line that reports a write.
@@ -54,15 +53,14 @@ func (r *routeFlags) dryRunSuffix() string {
 
 // open settles the scope from the flags, the operands and the install.
 func (r *routeFlags) open(ctx context.Context, c console, operands []string) (*routeFinder, error) {
-	cluster := r.cluster.connector(c)
-	named, err := r.parseNames(ctx, cluster, operands)
+	named, err := r.parseNames(ctx, c, operands)
 	if err != nil {
 		return nil, err
 	}
 	scope := r.scope
-	scope.Namespaces = sortedSet(r.namespacesFor(named))
+	scope.Namespaces = sortedSet(r.namespacesFor(c, named))
 
-	install := follower{cluster: cluster, flags: r.scopeGroup, trustsRoutes: true}
+	install := follower{flags: r.scopeGroup, trustsRoutes: true}
 	installed, note := install.follow(ctx, c, &scope.Settings)
 	c.noteUsing(note)
 	// No policy answers in a namespace that the install leaves out, and that does not mean that Kyverno is down.
@@ -78,7 +76,7 @@ func (r *routeFlags) open(ctx context.Context, c console, operands []string) (*r
 		}
 	}
 
-	inspector, err := cluster.inspector(scope, r.dryRun)
+	inspector, err := c.inspector(scope, r.dryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +84,7 @@ func (r *routeFlags) open(ctx context.Context, c console, operands []string) (*r
 }
 
 // namespacesFor returns none for the whole cluster.
-func (r *routeFlags) namespacesFor(named []routeName) []string {
+func (r *routeFlags) namespacesFor(c console, named []routeName) []string {
 	switch {
 	case len(named) > 0:
 		var namespaces []string
@@ -99,28 +97,28 @@ func (r *routeFlags) namespacesFor(named []routeName) []string {
 	case len(r.scope.Namespaces) > 0:
 		return r.scope.Namespaces
 	default:
-		return []string{r.cluster.contextNamespace()}
+		return []string{c.contextNamespace()}
 	}
 }
 
 // defaultNamespace is that of a route that is given without one. It is empty if the flags allow several.
-func (r *routeFlags) defaultNamespace() string {
-	if namespaces := r.namespacesFor(nil); len(namespaces) == 1 {
+func (r *routeFlags) defaultNamespace(c console) string {
+	if namespaces := r.namespacesFor(c, nil); len(namespaces) == 1 {
 		return namespaces[0]
 	}
 	return ""
 }
 
-func (r *routeFlags) parseNames(ctx context.Context, cluster connector, operands []string) ([]routeName, error) {
+func (r *routeFlags) parseNames(ctx context.Context, c console, operands []string) ([]routeName, error) {
 	var named []routeName
 	for _, operand := range operands {
-		readings, err := r.readings(operand)
+		readings, err := r.readings(operand, r.defaultNamespace(c))
 		if err != nil {
 			return nil, usageError{err}
 		}
 		name := readings[0]
 		if len(readings) > 1 {
-			inspector, err := cluster.inspector(r.scope, config.DryRunNone)
+			inspector, err := c.inspector(r.scope, config.DryRunNone)
 			if err != nil {
 				return nil, err
 			}

@@ -29,12 +29,11 @@ func (n routeName) inFull() string {
 	return n.namespace + "/" + strings.ToLower(string(n.kind)) + "/" + n.name
 }
 
-// readings returns what an operand can mean. There are two for one such as ingress/web:
-// first as TYPE/NAME, then as NAMESPACE/NAME.
-func (r *routeFlags) readings(operand string) ([]routeName, error) {
+// readings returns what an operand can mean in a namespace, which may be empty.
+// There are two for one such as ingress/web: first as TYPE/NAME, then as NAMESPACE/NAME.
+func (r *routeFlags) readings(operand, here string) ([]routeName, error) {
 	words := strings.Split(operand, "/")
 	name := words[len(words)-1]
-	here := r.defaultNamespace()
 	var all []routeName
 	switch len(words) {
 	case 1:

@@ -31,12 +31,10 @@ type runFlags struct {
 	strict, version bool
 }
 
-func runCommand() command { return new(runFlags).command() }
-
 func (r *runFlags) command() command {
 	r.scopeGroup = group("Scope", r.defineScope)
 	return command{
-		usage:   "[flags]",
+		use:     binaryName,
 		summary: "Find the routes whose backend no longer fits their label selector, and have Kyverno repair them.",
 		examples: `
   # Repair the whole cluster once.
@@ -54,7 +52,6 @@ func (r *runFlags) command() command {
 			r.scopeGroup,
 			group("Run", r.defineRun),
 			r.watch.group(),
-			r.cluster.group(),
 			r.push.group(),
 			group("Output", r.defineOutput),
 		},
@@ -71,8 +68,7 @@ func (r *runFlags) defineScope(f *pflag.FlagSet) {
 func (r *runFlags) defineRun(f *pflag.FlagSet) {
 	dryRunFlag(f, &r.options.DryRun, "server|client", "write and push nothing; server asks Kyverno, client does not")
 	f.BoolVar(&r.strict, "strict", false, "exit 3 if anything is left stale, deferred, dangling or with a problem")
-	f.Var(positiveInt(&r.options.Concurrency), "concurrency",
-		"repairs in flight at once, with no pacing (default 5, then 20 at about 50 a second)")
+	f.Var(positiveInt(&r.options.Concurrency), "concurrency", "repairs in flight at once (default 5, then 20)")
 	f.BoolVar(&r.options.Probe, "probe", false,
 		"connect to the cluster IPs of competing Services, and move only to one that accepts; for runs in the cluster")
 	directWritesFlag(f, &r.options.Scope)
@@ -114,8 +110,7 @@ func (r *runFlags) validate() error {
 
 func (r *runFlags) run(ctx context.Context, c console, _ []string) error {
 	if r.version {
-		printVersion(c)
-		return nil
+		return printVersion(ctx, c, nil)
 	}
 	if err := r.validate(); err != nil {
 		return usageError{err}
@@ -128,14 +123,13 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) error {
 	defer stop()
 
 	progress := r.startLogging(c)
-	cluster := r.cluster.connector(c)
-	r.followInstall(ctx, c, cluster)
+	r.followInstall(ctx, c)
 	metrics, err := r.push.publisher(r.options.Scope, r.options.DryRun, c.getenv)
 	if err != nil {
 		return usageError{err}
 	}
 
-	final, missingNamespaces := r.reconcile(ctx, c, cluster, metrics)
+	final, missingNamespaces := r.reconcile(ctx, c, metrics)
 
 	progress.Erase()
 	printErr := printReport(c.out, r.output, final)
@@ -172,9 +166,12 @@ func (r *runFlags) startLogging(c console) *term.ProgressLine {
 	return progress
 }
 
-func (r *runFlags) followInstall(ctx context.Context, c console, cluster connector) {
+func (r *runFlags) followInstall(ctx context.Context, c console) {
+	// A Job is part of the install, and must not change its ways with the policies, or with what tenants write.
+	if c.inPod() && r.options.DryRun == config.DryRunNone {
+		return
+	}
 	install := follower{
-		cluster:         cluster,
 		flags:           r.scopeGroup,
 		takesNamespaces: true,
 		// Routes show only that a feature is in use, which is too little to start writing bridges or other kinds.
@@ -186,8 +183,12 @@ func (r *runFlags) followInstall(ctx context.Context, c console, cluster connect
 }
 
 // reconcile makes the pass or the watch. It also returns the namespaces of the scope that do not exist.
-func (r *runFlags) reconcile(ctx context.Context, c console, cluster connector, metrics publisher) (report.Report, []string) {
-	reconciler, err := cluster.reconciler(r.options)
+func (r *runFlags) reconcile(ctx context.Context, c console, metrics publisher) (report.Report, []string) {
+	cluster, err := c.restConfig()
+	if err != nil {
+		return neverBegan(err), nil
+	}
+	reconciler, err := reconcile.New(cluster, r.options)
 	if err != nil {
 		return neverBegan(err), nil
 	}

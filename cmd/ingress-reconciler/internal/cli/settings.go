@@ -13,74 +13,21 @@ import (
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-// setting ties a field of config.Settings to its flag.
-type setting struct {
-	flag string
-	// define adds the flag, under the name above, and sets its default.
-	define func(f *pflag.FlagSet, name string, s *config.Settings)
-	// spell writes the field as the flag takes it. It is empty for one that is off.
-	spell func(config.Settings) string
-	// take copies the field from the install, for a user who has not given the flag.
-	take func(s *config.Settings, installed config.Settings)
-}
-
-// sharedSettings are those that every command takes, in the order of the help. A new
-// setting is a field of config.Settings and an entry here: it then has a flag and an
-// environment variable everywhere, and follows the install. `make generate` documents it.
-var sharedSettings = []setting{
-	{
-		flag: prefixFlag,
-		define: func(f *pflag.FlagSet, name string, s *config.Settings) {
-			s.Prefix = route.DefaultPrefix
-			f.Var(domainName(&s.Prefix), name, "prefix of the annotation keys")
-		},
-		spell: func(s config.Settings) string { return s.Prefix },
-		take:  func(s *config.Settings, installed config.Settings) { s.Prefix = installed.Prefix },
-	},
-	{
-		flag: "bridges",
-		define: func(f *pflag.FlagSet, name string, s *config.Settings) {
-			f.BoolVar(&s.Bridges, name, false, "allow round-robin and other namespaces on an Ingress, through bridge Services")
-		},
-		spell: func(s config.Settings) string { return spellBool(s.Bridges) },
-		take:  func(s *config.Settings, installed config.Settings) { s.Bridges = installed.Bridges },
-	},
-	{
-		flag: gatewayRoutesFlag,
-		define: func(f *pflag.FlagSet, name string, s *config.Settings) {
-			f.Var(gatewayKindList(&s.GatewayRoutes), name, "cover these kinds too: "+allGatewayKinds())
-			f.BoolFunc(httpRoutesFlag, "short for --gateway-routes=httproute", switchHTTPRoutes(&s.GatewayRoutes))
-		},
-		spell: func(s config.Settings) string { return spellKinds(s.GatewayKinds()) },
-		take:  func(s *config.Settings, installed config.Settings) { s.GatewayRoutes = installed.GatewayKinds() },
-	},
-}
-
-// namespaceSettings have no define, since -n means something else to each command.
-var namespaceSettings = []setting{
-	{
-		flag:  "exclude-namespace",
-		spell: func(s config.Settings) string { return strings.Join(s.Excluded, ",") },
-		take:  func(s *config.Settings, installed config.Settings) { s.Excluded = installed.Excluded },
-	},
-	{
-		flag:  "namespace",
-		spell: func(s config.Settings) string { return strings.Join(s.Namespaces, ",") },
-		take:  func(s *config.Settings, installed config.Settings) { s.Namespaces = installed.Namespaces },
-	},
-}
-
 const (
 	prefixFlag        = "annotation-prefix"
+	bridgesFlag       = "bridges"
 	flavorFlagName    = "flavor"
 	gatewayRoutesFlag = "gateway-routes"
 	httpRoutesFlag    = "httproutes"
 )
 
-func settingFlags(f *pflag.FlagSet, settings *config.Settings) {
-	for _, s := range sharedSettings {
-		s.define(f, s.flag, settings)
-	}
+// settingFlags are those that every command takes. One that is not given follows the install: see install.go.
+func settingFlags(f *pflag.FlagSet, s *config.Settings) {
+	s.Prefix = route.DefaultPrefix
+	f.Var(domainName(&s.Prefix), prefixFlag, "prefix of the annotation keys")
+	f.BoolVar(&s.Bridges, bridgesFlag, false, "allow round-robin and other namespaces on an Ingress, through bridge Services")
+	f.Var(gatewayKindList(&s.GatewayRoutes), gatewayRoutesFlag, "cover these kinds too: "+allGatewayKinds())
+	f.BoolFunc(httpRoutesFlag, "short for --gateway-routes=httproute", switchHTTPRoutes(&s.GatewayRoutes))
 }
 
 // namespaceFlags are those of a run and of the policies.
@@ -139,21 +86,6 @@ func switchHTTPRoutes(kinds *[]route.Kind) func(string) error {
 		}
 		return nil
 	}
-}
-
-// foldHTTPRoutes counts --httproutes as --gateway-routes, so that nothing after parsing
-// knows of it. It comes after the environment is read, since the two add up.
-func foldHTTPRoutes(flags *pflag.FlagSet) {
-	if flags.Changed(httpRoutesFlag) {
-		flags.Lookup(gatewayRoutesFlag).Changed = true
-	}
-}
-
-func spellBool(on bool) string {
-	if on {
-		return "true"
-	}
-	return ""
 }
 
 func spellKinds(kinds []route.Kind) string { return strings.ToLower(join(kinds, ",")) }

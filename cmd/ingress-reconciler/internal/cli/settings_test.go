@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/myorg/ingress-reconciler/reconcile/install"
 )
 
 func TestGatewayKindsAddUpAndCountAsOneFlag(t *testing.T) {
@@ -18,9 +20,8 @@ func TestGatewayKindsAddUpAndCountAsOneFlag(t *testing.T) {
 		"only switched off":          {"--httproutes=false", "", ""},
 		"none":                       {"--httproutes --gateway-routes=none", "", ""},
 	} {
-		flags := &runFlags{}
 		env := map[string]string{envName(gatewayRoutesFlag): c.env}
-		_, err := flags.command().parse(strings.Fields(c.args), func(name string) string { return env[name] })
+		flags, err := parseWorkload(install.Workload{Args: strings.Fields(c.args), Env: env})
 		require.NoError(t, err, name)
 		assert.Equal(t, c.want, spellKinds(flags.options.GatewayKinds()), name)
 		assert.True(t, flags.scopeGroup.Changed(gatewayRoutesFlag), name)
@@ -36,9 +37,10 @@ func TestIngressIsNoGatewayKind(t *testing.T) {
 }
 
 func TestEveryCommandWithFlagsTakesEverySharedSetting(t *testing.T) {
-	for _, cmd := range append(subcommands(), runCommand()) {
-		for _, s := range sharedSettings {
-			assert.Equal(t, len(cmd.groups) > 0, cmd.hasFlag(s.flag), "%s --%s", cmd.name, s.flag)
+	for _, cmd := range append(subcommands(), new(runFlags).command()) {
+		built := cmd.build(console{})
+		for _, name := range []string{prefixFlag, bridgesFlag, gatewayRoutesFlag} {
+			assert.Equal(t, len(cmd.groups) > 0, built.Flag(name) != nil, "%s --%s", built.Name(), name)
 		}
 	}
 }

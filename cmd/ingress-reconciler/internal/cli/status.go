@@ -50,8 +50,7 @@ type lastMove struct {
 func statusCommand() command {
 	s := &statusFlags{}
 	return command{
-		name:    "status",
-		usage:   "[ROUTE...] [flags]",
+		use:     "status [ROUTE...]",
 		summary: "Show where each route's traffic goes, and whether it arrives.",
 		examples: `
   # What is broken, in the whole cluster.

@@ -31,8 +31,7 @@ type waitDocument struct {
 func waitCommand() command {
 	w := &waitFlags{}
 	return command{
-		name:    "wait",
-		usage:   "ROUTE [flags]",
+		use:     "wait ROUTE",
 		summary: "Wait until a route is on ready Services, and has none to move to.",
 		examples: `
   # Exit code 3 means that the time ran out.

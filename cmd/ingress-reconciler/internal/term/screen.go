@@ -54,24 +54,6 @@ func (s *Screen) Diagnostic(place, severity, message string) {
 	}
 }
 
-// shellWord matches a word with the spaces that are inside its quotes.
-var shellWord = regexp.MustCompile(`(?:'[^']*'|\\'|[^ '])+`)
-
-// Command writes a shell command to a terminal, and breaks it only where it can still be pasted.
-func (s *Screen) Command(command string) {
-	const continuation = ` \`
-	words := shellWord.FindAllString(Printable(command), -1)
-	line := words[0]
-	for _, word := range words[1:] {
-		if len(line+" "+word+continuation) > s.width {
-			fmt.Fprintln(s, line+continuation)
-			line = " "
-		}
-		line += " " + word
-	}
-	fmt.Fprintln(s, line)
-}
-
 // unbroken matches what is best kept on one line: a word, or one name in a list or a path.
 var unbroken = regexp.MustCompile(`[^ ,/]*[,/]|[^ ,/]+`)
 

@@ -36,12 +36,6 @@ func TestTextIsWrappedOnlyOnATerminal(t *testing.T) {
 	assert.Equal(t, "one two\nthree\\tabc\ndefghijkl\n", draw(t, 10, render))
 }
 
-func TestLongCommandCanBePasted(t *testing.T) {
-	assert.Equal(t, "kubectl patch --namespace=a \\\n  '--patch={\"a\": \"b c d\"}' web\n", draw(t, 40, func(s *Screen) {
-		s.Command(`kubectl patch --namespace=a '--patch={"a": "b c d"}' web`)
-	}))
-}
-
 func TestDiagnosticColorsItsSeverityAndIndentsFurtherLines(t *testing.T) {
 	render := func(s *Screen) { s.Diagnostic("a.yaml:3", "error", "it has no such key") }
 	assert.Equal(t, "a.yaml:3: \x1b[31merror\x1b[0m: it\n  has no such key\n", drawInColor(t, 22, render))
