@@ -30,29 +30,36 @@ func TestDoctorsCuresWork(t *testing.T) {
 	suite.Kubectl(t, append([]string{"patch", "--type=json", `--patch=[{"op":"add","path":"/spec/jobTemplate/spec/template/spec/containers/0/args/-","value":"--exclude-namespace=legacy"}]`}, own...)...)
 	do := func(args ...string) func(*testing.T) { return func(t *testing.T) { suite.Kubectl(t, args...) } }
 
+	reinstall := func(t *testing.T) {
+		suite.Paste(t, ".", "ingress-reconciler policy --annotation-prefix=acme.com --exclude-namespace=legacy | kubectl apply -f -")
+		require.NoError(t, suite.Cluster().AggregateRoles(t.Context()))
+	}
+	addPrefix := `--patch=[{"op":"add","path":"/spec/jobTemplate/spec/template/spec/containers/0/args/-","value":"--annotation-prefix=acme.com"}]`
+
 	for i, c := range []struct {
-		check, says string
-		breakIt     func(*testing.T)
-		// byHand follows a cure that has no command which cures.
-		byHand func(*testing.T)
+		check, says   string
+		breakIt, cure func(*testing.T)
 	}{
-		{"workload options", "failed: cronjob/ingress-reconciler in namespace ingress-reconciler disagrees with the policies: it needs --annotation-prefix=acme.com", func(t *testing.T) {
-			// A stray route under the workload's prefix must not have the policies changed to suit it.
-			suite.NewNamespace(t).Create(suite.Annotate(suite.PlainIngress("stray", "web-0"), "match-labels", "app=web"))
-		}, nil},
-		{"policies", "failed: ingress-reconciler-resolve is not installed", do("delete", "mutatingpolicy/ingress-reconciler-resolve"), nil},
-		{"guard", "warning: ingress-reconciler-placeholder-guard or its binding is not installed", func(*testing.T) {}, nil},
-		{"policies", "failed: ingress-reconciler-resolve is not installed", func(t *testing.T) { require.NoError(t, suite.Cluster().RemovePolicies(t.Context())) }, nil},
+		{
+			"workload options", "it has --annotation-prefix=myorg.io --bridges=false --gateway-routes=none, and they have --annotation-prefix=acme.com",
+			func(*testing.T) {}, do(append([]string{"patch", "--type=json", addPrefix}, own...)...),
+		},
+		{"guard", "warning: ingress-reconciler-placeholder-guard or its binding is not installed", func(*testing.T) {}, reinstall},
+		{"policies", "failed: ingress-reconciler-resolve is not installed", do("delete", "mutatingpolicy/ingress-reconciler-resolve"), reinstall},
+		{"policies", "failed: ingress-reconciler-resolve is not installed", func(t *testing.T) { require.NoError(t, suite.Cluster().RemovePolicies(t.Context())) }, reinstall},
 		{"workload options", "it has --annotation-prefix=acme.com --bridges=false --gateway-routes=none, and they have --annotation-prefix=myorg.io", func(t *testing.T) {
 			suite.Paste(t, ".", "ingress-reconciler policy --exclude-namespace=legacy | kubectl apply -f -")
 			suite.Diagnose(t, "prefix", "failed: routes have selectors under another prefix than myorg.io")
-		}, nil},
-		{"policies", `has revision "old"`, do("annotate", "--overwrite", "validatingpolicy/ingress-reconciler-warn", "ingress-reconciler/revision=old"), nil},
+		}, reinstall},
+		{"policies", `has revision "old"`, do("annotate", "--overwrite", "validatingpolicy/ingress-reconciler-warn", "ingress-reconciler/revision=old"), reinstall},
 		{"admission", "failed: RBAC forbids Kyverno's lookup", func(t *testing.T) {
 			suite.Kubectl(t, "delete", "clusterrole", "-l", "app.kubernetes.io/name=ingress-reconciler,rbac.kyverno.io/aggregate-to-admission-controller")
 			require.NoError(t, suite.Cluster().AggregateRoles(t.Context()))
-		}, nil},
-		{"workload", "is suspended", do(append([]string{"patch", `--patch={"spec":{"suspend":true}}`}, own...)...), nil},
+		}, reinstall},
+		{
+			"workload", "is suspended", do(append([]string{"patch", `--patch={"spec":{"suspend":true}}`}, own...)...),
+			do(append([]string{"patch", `--patch={"spec":{"suspend":false}}`}, own...)...),
+		},
 		{"workload", "last succeeded 60m ago", func(t *testing.T) { suite.SetLastSuccess(t, time.Now().Add(-time.Hour)) }, func(t *testing.T) { suite.SetLastSuccess(t, time.Now()) }},
 		{
 			"workload permissions", "failed: ServiceAccount ingress-reconciler/ingress-reconciler may not list ingresses",
@@ -61,12 +68,9 @@ func TestDoctorsCuresWork(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(i, " ", c.check), func(t *testing.T) {
 			c.breakIt(t)
-			if check := suite.Diagnose(t, c.check, c.says); c.byHand == nil {
-				suite.FollowCure(t, check)
-			} else {
-				c.byHand(t)
-				suite.Diagnose(t, c.check, "ok: ")
-			}
+			assert.NotEmpty(t, suite.Diagnose(t, c.check, c.says).Cure)
+			c.cure(t)
+			suite.Diagnose(t, c.check, "ok: ")
 			require.NoError(t, suite.Cluster().AwaitPolicies(t.Context(), options))
 			ns.ReplaceService(fmt.Sprint("web-", i), fmt.Sprint("web-", i+1), "app=web")
 			args := suite.ParseJSON[[]string](t, suite.Kubectl(t, append([]string{"get", "-o", "jsonpath={.spec.jobTemplate.spec.template.spec.containers[0].args}"}, own...)...))

@@ -101,7 +101,7 @@ func TestShipChartTakesOverAppliedPolicies(t *testing.T) {
 	})
 }
 
-func TestShipDoctorCuresAHelmInstallWithHelm(t *testing.T) {
+func TestShipAnUpgradeCuresWhatDoctorFindsInAHelmInstall(t *testing.T) {
 	forEachHelm(t, func(t *testing.T, _ int) {
 		rendered := suite.InstallChart(t, stack.Root(), "--set=annotationPrefix=acme.com")
 		suite.SetLastSuccess(t, time.Now())
@@ -112,9 +112,9 @@ func TestShipDoctorCuresAHelmInstallWithHelm(t *testing.T) {
 			{"workload permissions", "may not list", "delete clusterrolebinding/ingress-reconciler"},
 		} {
 			suite.Kubectl(t, strings.Fields(c.breakIt)...)
-			check := suite.Diagnose(t, c.check, c.says)
-			assert.Contains(t, check.Command, "helm upgrade")
-			suite.FollowCure(t, check)
+			assert.NotEmpty(t, suite.Diagnose(t, c.check, c.says).Cure)
+			suite.UpgradeChartAsItIs(t)
+			suite.Diagnose(t, c.check, "ok: ")
 		}
 		requireWorkloadRepairs(t, rendered, suite.AcmePolicies(), suite.NewNamespace(t))
 	})
@@ -199,7 +199,7 @@ func TestShipChartRefusesWrongValues(t *testing.T) {
 		"image.digest=abc": "digest", "pushgateway.url=http://u:p@h": "url", "pushgateway.secret.tokenKey=t": "needs both a name",
 		"namespaces={a},excludeNamespaces={a}": "is in both", "monitoring.podMonitor.enabled=true": "needs mode deployment",
 		"bridges=true,policy.flavor=classic": "need policy.flavor cel", "image.repository=": "make image",
-		"probe=sometimes": "probe", "policy.cacheNamespaces={a}": "cacheNamespaces",
+		"probe=sometimes": "probe", "probe=null": "probe", "policy.cacheNamespaces={a}": "cacheNamespaces",
 	} {
 		refusal := suite.Start(t, suite.HelmCommand(t, "template", suite.InRoot("manifests", "chart"), suite.WithImage, "--set", set)).Wait(1)
 		assert.Contains(t, refusal.Stderr.String(), want)

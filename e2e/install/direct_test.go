@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
@@ -80,8 +81,8 @@ func TestShipHelmAndFluxMeetNoConflictOrDriftAfterADirectWrite(t *testing.T) {
 		require.Equal(t, 4, suite.Run(t, 1, suite.PushFlags(t, proxy.Flag)...).Summary["repaired"])
 		assert.EqualValues(t, 1, suite.Pushed(t)["kyverno_down"], "the series that the alert reads")
 		for _, ns := range namespaces {
-			assert.False(t, slices.ContainsFunc(ns.Get("whole").ManagedFields, snapshot.IsDirectOwner))
-			assert.True(t, slices.ContainsFunc(ns.Get("half").ManagedFields, snapshot.IsDirectOwner))
+			assert.False(t, slices.ContainsFunc(ns.Get("whole").ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == route.DirectManager }))
+			assert.True(t, slices.ContainsFunc(ns.Get("half").ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == route.DirectManager }))
 		}
 	}))
 	suite.Run(t, 0)

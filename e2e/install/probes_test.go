@@ -21,7 +21,7 @@ var probesOn = corev1.EnvVar{Name: "INGRESS_RECONCILER_PROBE", Value: "true"}
 
 func TestShipChartMakesProbesUnlessTheyAreTurnedOff(t *testing.T) {
 	for set, want := range map[string]bool{
-		"mode=watch": true, "mode=schedule": true, "mode=deployment": true, "probe=null": true, "probe=false": false,
+		"mode=watch": true, "mode=schedule": true, "mode=deployment": true, "probe=false": false,
 	} {
 		rendered := suite.Helm(t, "template", suite.InRoot("manifests", "chart"), suite.WithImage, "--set=networkPolicy.enabled=true,"+set)
 		assert.Equal(t, want, strings.Contains(rendered, probesOn.Name), set)
@@ -45,7 +45,7 @@ func TestShipDoctorSaysWhetherProbesGetThroughTheChartsNetworkPolicy(t *testing.
 	suite.Diagnose(t, "probes", "ok: cronjob/ingress-reconciler in namespace ingress-reconciler makes none")
 
 	upgrade("extraArgs={--probe}")
-	suite.Diagnose(t, "probes", "warning: NetworkPolicy ingress-reconciler lets only some")
+	suite.Diagnose(t, "probes", "warning: NetworkPolicy ingress-reconciler may block")
 }
 
 func TestShipDoctorFindsAMissingRightToGetServices(t *testing.T) {
@@ -59,6 +59,8 @@ func TestShipDoctorFindsAMissingRightToGetServices(t *testing.T) {
 		suite.Kubectl(t, "patch", "clusterrole/"+c.role, "--type=json",
 			`--patch=[{"op": "test", "path": "/rules/1/verbs/0", "value": "get"}, {"op": "replace", "path": "/rules/1/verbs/0", "value": "list"}]`)
 		require.NoError(t, suite.Cluster().AggregateRoles(t.Context()))
-		suite.FollowCure(t, suite.Diagnose(t, c.check, c.says))
+		suite.Diagnose(t, c.check, c.says)
+		suite.UpgradeChartAsItIs(t)
+		suite.Diagnose(t, c.check, "ok: ")
 	}
 }

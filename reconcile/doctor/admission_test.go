@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,16 @@ func TestAdmissionPassesIfItWorksInAnyNamespaceWithRoutes(t *testing.T) {
 		c.Current("b", 1)
 		c.expect("admission", passed(worksIn("b")))
 	}, func(o *policy.Options) { o.Excluded = []string{"default"} })
+}
+
+func TestAnExternalNameWithoutPortsShowsAdmissionToo(t *testing.T) {
+	onHealthyCluster(t, func(c *cluster) {
+		c.options.Namespaces = []string{"shop"}
+		c.Put("services", "shop/web-1", &corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "one.example.com"}})
+		c.Ingress("shop/web", "web-1", "app=web")
+		c.expect("admission", passed(worksIn("shop")))
+		assert.Equal(c, OK, c.check("skipped namespaces").Status)
+	})
 }
 
 func TestAdmissionCannotBeShownWithoutAService(t *testing.T) {
@@ -89,12 +100,11 @@ func TestAFailedDryRunIsExplainedByItsError(t *testing.T) {
 		{notFound("httproutes"), Failed, "install them before the policies"},
 		{ownDenial("resolve", "resource httproutes not found in group"), Failed, "restart its admission controller"},
 		{reconciletest.Denial("no"), Skipped, "try another namespace with -n"},
-		{ownDenial("resolve", `User "kyverno" cannot list resource`), Failed, "restore the ClusterRoles that come with the policies"},
-		{ownDenial("resolve", `User "kyverno" cannot get resource`), Failed, "restore the ClusterRoles that come with the policies"},
+		{ownDenial("resolve", `User "kyverno" cannot list resource`), Failed, applyAgain},
+		{ownDenial("resolve", `User "kyverno" cannot get resource`), Failed, applyAgain},
 		{errors.New("connection refused"), Failed, "check that Kyverno runs, and read its log"},
 	} {
-		d := &doctor{installedErr: reconciletest.ErrForbidden}
-		check := d.dryRunFailed(route.HTTPRoute, c.err)
+		check := dryRunFailed(route.HTTPRoute, c.err)
 		assert.Equal(t, c.status, check.Status, c.err)
 		assert.Equal(t, c.cure, check.Cure, c.err)
 	}

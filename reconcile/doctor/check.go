@@ -39,12 +39,21 @@ func (c Check) named(name string) Check {
 	return c
 }
 
-// cure sets advice that ends in a command. The command may be empty.
-func (c Check) cure(advice, command string) Check {
-	c.Cure = strings.TrimSuffix(advice+": "+command, ": ")
-	c.Command = command
+// cure sets the advice.
+func (c Check) cure(advice string) Check {
+	c.Cure = advice
 	return c
 }
+
+// lookWith sets advice that ends in a command. Commands only read, so none can harm the wrong cluster.
+func (c Check) lookWith(advice, command string) Check {
+	c.Command = command
+	return c.cure(advice + ": " + command)
+}
+
+// applyAgain is the cure for a part of the install that is missing or has been changed.
+const applyAgain = "apply the install again with the options that it had: your overlay, " +
+	"or helm upgrade --reset-then-reuse-values, which on Helm 4 needs --force-conflicts too"
 
 // failure returns a failed check that has no cure yet.
 func failure(detail string) Check { return Check{Status: Failed, Detail: detail} }

@@ -49,9 +49,6 @@ var (
 	notAllowedTo = Check{Status: Skipped, Cure: "run doctor as a user who has that right"}
 )
 
-// applyDefaults is the command that installs the policies with no options.
-const applyDefaults = "ingress-reconciler policy --flavor=cel --annotation-prefix=myorg.io | kubectl apply -f -"
-
 // onHealthyCluster runs a test against an install with nothing wrong. The edits change its options.
 func onHealthyCluster(t *testing.T, test func(*cluster), edits ...func(*policy.Options)) {
 	t.Helper()
@@ -109,16 +106,6 @@ func (c *cluster) annotate(resource, id, key, value string) {
 		metav1.SetMetaDataAnnotation(&meta, key, value)
 		object.SetAnnotations(meta.Annotations)
 	})
-}
-
-// helmUpgrade is the command for the release that giveToHelm makes.
-const helmUpgrade = "helm upgrade --namespace=ops r ./manifests/chart --reset-then-reuse-values"
-
-func (c *cluster) giveToHelm() {
-	for resource, id := range map[string]string{"mutatingpolicies": "ingress-reconciler-resolve", "deployments": "ops/watch"} {
-		c.annotate(resource, id, "meta.helm.sh/release-name", "r")
-		c.annotate(resource, id, "meta.helm.sh/release-namespace", "ops")
-	}
 }
 
 func (c *cluster) examine() []Check {

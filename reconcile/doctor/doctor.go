@@ -29,8 +29,6 @@ type Options struct {
 	// Visitor says that the user is not the one who makes runs, so that a right
 	// which it lacks is only a warning.
 	Visitor bool
-	// Program, Kubeconfig and Context go into the commands of cures.
-	Program, Kubeconfig, Context string
 }
 
 // Run is what a workload has the binary do.
@@ -48,14 +46,10 @@ type doctor struct {
 	// installed has the options of the policies, unless installedErr says why not.
 	installed    install.Policy
 	installedErr error
-	// unguarded is whether the policies are known to be installed without the guard.
-	unguarded    bool
 	workloads    []workload
 	workloadsErr error
 	// otherPrefixes names, for each prefix but ours, the routes that have selectors only under it.
 	otherPrefixes map[string][]string
-	// prefixInUse is whether any route has selectors under ours.
-	prefixInUse bool
 }
 
 // Examine makes every check. If the API server cannot be reached, that is the
@@ -65,7 +59,8 @@ func Examine(ctx context.Context, connect func() (*rest.Config, error), options 
 	server := d.apiServer(ctx, connect)
 	checks := []Check{server.named("API server")}
 	if server.Status == OK {
-		d.readInstall(ctx)
+		d.installed, d.installedErr = d.reader.Policies(ctx)
+		d.readWorkloads(ctx)
 		checks = append(checks, d.clusterChecks(ctx)...)
 	}
 	return append(checks, d.pushgateway(ctx).named("Pushgateway"))
@@ -95,12 +90,6 @@ func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, er
 	return Check{Status: OK, Detail: "Kubernetes " + version.GitVersion + " at " + cluster.Host}
 }
 
-func (d *doctor) readInstall(ctx context.Context) {
-	d.installed, d.installedErr = d.reader.Policies(ctx)
-	d.readGuard(ctx)
-	d.readWorkloads(ctx)
-}
-
 // clusterChecks makes the checks that need the API server, in the order in which they are shown.
 func (d *doctor) clusterChecks(ctx context.Context) []Check {
 	checks := []Check{
@@ -115,7 +104,6 @@ func (d *doctor) clusterChecks(ctx context.Context) []Check {
 		checks = append(checks, classicDeprecated.named("flavor"))
 	}
 	checks = append(checks, d.admissionChecks(ctx)...)
-	// This comes after admissionChecks, which finds out what prefixes the routes use.
 	return append(checks, d.workloadChecks(ctx)...)
 }
 

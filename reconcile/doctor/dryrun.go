@@ -50,20 +50,20 @@ func (d *doctor) tryAdmission(ctx context.Context, kind route.Kind, namespace st
 	if service != nil {
 		chosen, err := request.send(ctx, matchesEveryService, service)
 		if err != nil {
-			return verdict{Check: d.dryRunFailed(kind, err)}
+			return verdict{Check: dryRunFailed(kind, err)}
 		}
 		if chosen != service.Name {
 			return d.ignoredVerdict("a dry run in namespace " + namespace + " was not rewritten")
 		}
 	}
 
-	imaginary := &catalog.Service{Name: dryRunName, Ports: []route.Port{{Number: 80}}}
+	imaginary := &catalog.Service{Name: dryRunName}
 	_, err = request.send(ctx, matchesNoService, cmp.Or(service, imaginary))
 	switch {
 	case err == nil:
 		return d.ignoredVerdict("a dry run that matches no Service was not refused")
 	case !refusedByOwnPolicy(err):
-		return verdict{Check: d.dryRunFailed(kind, err)}
+		return verdict{Check: dryRunFailed(kind, err)}
 	case service == nil:
 		return skippedVerdict("namespace "+namespace+" has no Service to resolve", "name one that has with -n")
 	default:
@@ -87,7 +87,7 @@ func refusedByOwnPolicy(err error) bool {
 }
 
 // dryRunFailed explains an error that working policies would not have given.
-func (d *doctor) dryRunFailed(kind route.Kind, err error) Check {
+func dryRunFailed(kind route.Kind, err error) Check {
 	message := kube.Brief(err)
 	noSuchNamespace := apierrors.IsNotFound(err) && strings.HasPrefix(message, `namespaces "`)
 	noSuchKind := apierrors.IsNotFound(err) && kind != route.Ingress
@@ -102,8 +102,7 @@ func (d *doctor) dryRunFailed(kind route.Kind, err error) Check {
 	case refusedByOtherPolicy:
 		return Check{Status: Skipped, Detail: "another policy refused the dry run: " + message, Cure: "try another namespace with -n"}
 	case strings.Contains(message, "cannot list resource"), strings.Contains(message, "cannot get resource"):
-		check := failure("RBAC forbids Kyverno's lookup: " + message)
-		return check.cure("restore the ClusterRoles that come with the policies", d.reinstall())
+		return failure("RBAC forbids Kyverno's lookup: " + message).cure(applyAgain)
 	default:
 		return Check{Status: Failed, Detail: "a valid dry run failed: " + message, Cure: "check that Kyverno runs, and read its log"}
 	}
@@ -125,9 +124,17 @@ func (d *doctor) selectableService(ctx context.Context, namespace string) (*cata
 	services := listed[namespace]
 	for _, name := range slices.Sorted(maps.Keys(services)) {
 		service := services[name]
-		if service.Selectable() && len(service.Ports) > 0 {
+		if service.Selectable() && service.Exposes(portOf(service)) {
 			return service, nil
 		}
 	}
 	return nil, nil
+}
+
+// portOf returns a Service's first port. An ExternalName Service that declares none has any.
+func portOf(service *catalog.Service) route.Port {
+	if len(service.Ports) == 0 {
+		return route.Port{Number: 80}
+	}
+	return route.Port{Number: service.Ports[0].Number}
 }

@@ -135,6 +135,6 @@ func (r dryRun) patch(labels string, service *catalog.Service) ([]byte, error) {
 		Spec json.RawMessage `json:"spec"`
 	}
 	patch.Metadata.Annotations = annotations
-	patch.Spec = fmt.Appendf(nil, spec, dryRunName, service.Ports[0].Number)
+	patch.Spec = fmt.Appendf(nil, spec, dryRunName, portOf(service).Number)
 	return json.Marshal(patch)
 }

@@ -49,8 +49,7 @@ func (r Run) needs() []need {
 }
 
 // rights checks that someone, whom the detail calls subject, may make the run.
-// Missing rights get no cure here: that depends on who lacks them.
-func rights(ctx context.Context, subject string, may mayFunc, run Run) Check {
+func rights(ctx context.Context, subject string, may mayFunc, run Run, cure string) Check {
 	status := Warning
 	var missing []string
 	for _, namespace := range orAll(run.Namespaces) {
@@ -72,21 +71,16 @@ func rights(ctx context.Context, subject string, may mayFunc, run Run) Check {
 		}
 	}
 	if len(missing) > 0 {
-		return Check{Status: status, Detail: subject + " may not " + strings.Join(missing, ", ")}
+		return Check{Status: status, Detail: subject + " may not " + strings.Join(missing, ", "), Cure: cure}
 	}
 	return Check{Status: OK, Detail: subject + " has every right that a run needs"}
 }
 
-// needsCure reports whether a check did not pass, and gives no advice yet.
-func needsCure(check Check) bool { return check.Status != OK && check.Cure == "" }
-
 // permissions checks the rights of the user who runs doctor.
 func (d *doctor) permissions(ctx context.Context) Check {
 	run := Run{Watch: d.Watch, Scope: config.Scope{Settings: d.Settings}}
-	check := rights(ctx, "this user", d.userMay, run)
-	if needsCure(check) {
-		check.Cure = "to make runs as this user, bind it to the roles in manifests/, or narrow the run with -n"
-	}
+	const cure = "to make runs as this user, bind it to the roles in manifests/, or narrow the run with -n"
+	check := rights(ctx, "this user", d.userMay, run, cure)
 	if check.Status == Failed && d.Visitor {
 		check.Status = Warning
 	}
@@ -99,14 +93,5 @@ func (d *doctor) workloadPermissions(ctx context.Context, w workload) Check {
 		return Check{Status: Skipped, Detail: "the options of " + w.String() + " are unknown"}
 	}
 	subject := "ServiceAccount " + w.Namespace + "/" + w.ServiceAccount
-	check := rights(ctx, subject, d.serviceAccountMay(w.Namespace, w.ServiceAccount), w.run)
-	switch {
-	case !needsCure(check):
-		return check
-	case w.Release.Name != "":
-		return check.cure("restore its RBAC with Helm", d.helm(w.Release))
-	default:
-		check.Cure = "restore its RBAC: apply your Kustomize overlay again, with the component of each option that the workload has"
-		return check
-	}
+	return rights(ctx, subject, d.serviceAccountMay(w.Namespace, w.ServiceAccount), w.run, applyAgain)
 }

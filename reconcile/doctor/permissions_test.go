@@ -63,9 +63,9 @@ func TestAMissingRightFailsUnlessItIsOptionalOrTheUserIsAVisitor(t *testing.T) {
 
 func TestAReviewThatIsRefusedSaysNothingOfTheRights(t *testing.T) {
 	refused := func(context.Context, string, kube.Ref) (bool, error) { return false, reconciletest.ErrForbidden }
-	check := rights(t.Context(), "someone", refused, Run{})
+	check := rights(t.Context(), "someone", refused, Run{}, applyAgain)
 	assert.Equal(t, Skipped, check.Status)
-	assert.False(t, needsCure(check))
+	assert.Equal(t, notAllowedTo.Cure, check.Cure)
 }
 
 func TestTheWorkloadsRightsAreThoseOfItsServiceAccount(t *testing.T) {
@@ -73,10 +73,6 @@ func TestTheWorkloadsRightsAreThoseOfItsServiceAccount(t *testing.T) {
 		c.run.Watch = true
 		c.denied = []string{"system:serviceaccount:ops:default watch services"}
 		lacking := failure("ServiceAccount ops/default may not watch services in all namespaces")
-		c.expect("workload permissions", lacking.cure(
-			"restore its RBAC: apply your Kustomize overlay again, with the component of each option that the workload has", ""))
-
-		c.giveToHelm()
-		c.expect("workload permissions", lacking.cure("restore its RBAC with Helm", helmUpgrade))
+		c.expect("workload permissions", lacking.cure(applyAgain))
 	})
 }

@@ -58,7 +58,7 @@ func (d *doctor) flagsAgree() Check {
 func (d *doctor) policy(ctx context.Context, kind route.Kind, role, revision string) Check {
 	found, err := d.reader.Policy(ctx, d.flavor(), kind, role)
 	failed := func(detail string) Check {
-		return failure(found.Name+" "+detail).cure("install the policies again", d.reinstall())
+		return failure(found.Name + " " + detail).cure(applyAgain)
 	}
 	var uncovered []route.Kind
 	if kind != route.Ingress {
@@ -74,16 +74,37 @@ func (d *doctor) policy(ctx context.Context, kind route.Kind, role, revision str
 	case found.Prefix != d.Prefix:
 		return failed(fmt.Sprintf("has the prefix %q, and the other policies %q", found.Prefix, d.Prefix))
 	case len(uncovered) > 0:
-		return failed("does not cover " + kindList(uncovered))
+		return failed("does not cover " + kindList(uncovered)).cure("add that to the Gateway kinds of the install")
 	case found.Revision != revision:
 		check := failure(fmt.Sprintf("%s has revision %q, and this binary %q", found.Name, found.Revision, revision))
-		const advice = "run the doctor of the installed version or, to move to this binary's version, " +
-			"give the workload its image and install its policies"
-		return check.cure(advice, d.reinstall())
+		return check.cure("run the doctor of the installed version, or upgrade the policies and the image together")
 	case !found.Ready:
-		describe := d.kubectl(strings.Fields("describe " + found.Ref)...)
-		return failure(found.Name+" is not ready").cure("check that Kyverno runs, and read", describe)
+		return failure(found.Name+" is not ready").lookWith("check that Kyverno runs, and read", "kubectl describe "+found.Ref)
 	default:
 		return Check{Status: OK}
 	}
+}
+
+// guard only warns, since an install may leave the guard out on purpose.
+func (d *doctor) guard(ctx context.Context) Check {
+	for _, kind := range onePerSet(d.installed.Kinds()) {
+		guarded, err := d.reader.Guarded(ctx, kind)
+		if err != nil {
+			return unable(err)
+		}
+		if !guarded {
+			detail := policy.GuardName(kind) + ` or its binding is not installed, so an apply can store "placeholder" while Kyverno restarts`
+			return warning(detail).cure("apply the install again, with the guard turned on")
+		}
+	}
+	return Check{Status: OK, Detail: "it is installed"}
+}
+
+// kindList spells kinds as --gateway-routes takes them.
+func kindList(kinds []route.Kind) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = strings.ToLower(string(kind))
+	}
+	return strings.Join(names, ",")
 }

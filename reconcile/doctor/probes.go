@@ -3,9 +3,14 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 )
@@ -24,24 +29,40 @@ func (d *doctor) probes(ctx context.Context, w workload) Check {
 	if err != nil {
 		return unable(err)
 	}
-	names, rules := egressOf(w.PodLabels, policies.Items)
+	var names []string
+	for _, policy := range policies.Items {
+		pods, err := metav1.LabelSelectorAsSelector(&policy.Spec.PodSelector)
+		limitsEgress := slices.Contains(policy.Spec.PolicyTypes, networkingv1.PolicyTypeEgress)
+		if err != nil || !limitsEgress || !pods.Matches(labels.Set(w.PodLabels)) {
+			continue
+		}
+		if slices.ContainsFunc(policy.Spec.Egress, w.mayProbeBy) {
+			detail := fmt.Sprintf("they get through: NetworkPolicy %s lets %s connect to every pod in its scope", policy.Name, w)
+			return Check{Status: OK, Detail: detail}
+		}
+		names = append(names, policy.Name)
+	}
 	if len(names) == 0 {
 		return Check{Status: OK, Detail: "they get through: no NetworkPolicy limits the egress of " + w.String()}
 	}
-	limit := "NetworkPolicy " + strings.Join(names, ", ")
-	switch reachOf(rules, w.run.Namespaces) {
-	case everyPod:
-		return Check{Status: OK, Detail: fmt.Sprintf("they get through: %s lets %s connect to every pod in its scope", limit, w)}
-	case noPod:
-		return blockedProbes(fmt.Sprintf("they change nothing: %s blocks those of %s, so readiness alone decides", limit, w))
-	default:
-		const effect = "They change nothing where all are blocked, but a move from a Service that they reach to one that they do not is held"
-		return blockedProbes(fmt.Sprintf("%s lets only some of those of %s through. %s", limit, w, effect))
-	}
+	check := warning(fmt.Sprintf("NetworkPolicy %s may block those of %s. Where all are blocked, readiness alone decides, "+
+		"but a move from a Service that they reach to one that they do not is held", strings.Join(names, ", "), w))
+	return check.cure("allow it TCP on every port to the pods of the namespaces in its scope, as the NetworkPolicy in manifests/ does, " +
+		"or turn probes off (probe=false in the chart, INGRESS_RECONCILER_PROBE=false in an overlay)")
 }
 
-func blockedProbes(detail string) Check {
-	const cure = "allow it TCP on every port to the pods of the namespaces in its scope, as the NetworkPolicy in manifests/ does, " +
-		"or turn probes off (probe=false in the chart, INGRESS_RECONCILER_PROBE=false in an overlay)"
-	return Check{Status: Warning, Detail: detail, Cure: cure}
+// mayProbeBy recognises a rule as the manifests write it: for every TCP port, in all namespaces or in those of the workload.
+func (w workload) mayProbeBy(rule networkingv1.NetworkPolicyEgressRule) bool {
+	everyPort := len(rule.Ports) == 0 || slices.ContainsFunc(rule.Ports, func(port networkingv1.NetworkPolicyPort) bool {
+		return port.Port == nil && ptr.Deref(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP
+	})
+	everyPod := len(rule.To) == 0 || slices.ContainsFunc(rule.To, func(peer networkingv1.NetworkPolicyPeer) bool {
+		namespaces, err := metav1.LabelSelectorAsSelector(peer.NamespaceSelector)
+		if err != nil || peer.PodSelector != nil {
+			return false
+		}
+		isLeftOut := func(name string) bool { return !namespaces.Matches(labels.Set{corev1.LabelMetadataName: name}) }
+		return namespaces.Empty() || (len(w.run.Namespaces) > 0 && !slices.ContainsFunc(w.run.Namespaces, isLeftOut))
+	})
+	return everyPort && everyPod
 }

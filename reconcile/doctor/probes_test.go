@@ -2,12 +2,15 @@ package doctor
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 )
 
 const theWorkload = "deployment/watch in namespace ops"
@@ -32,14 +35,14 @@ func TestTheRulesOfSeveralPoliciesAddUp(t *testing.T) {
 	onHealthyCluster(t, func(c *cluster) {
 		c.run.Probes = true
 		c.putNetworkPolicy("ops/a", "{policyTypes: [Egress], podSelector: {matchLabels: {app.kubernetes.io/name: ingress-reconciler}}}")
-		c.expect("probes", blockedProbes("they change nothing: NetworkPolicy a blocks those of "+theWorkload+", so readiness alone decides"))
+		assert.Equal(c, Warning, c.check("probes").Status)
 
 		c.putNetworkPolicy("ops/b", "{policyTypes: [Egress], egress: [{ports: [{port: 443}]}]}")
-		c.expect("probes", blockedProbes("NetworkPolicy a, b lets only some of those of "+theWorkload+" through. "+
-			"They change nothing where all are blocked, but a move from a Service that they reach to one that they do not is held"))
+		assert.Equal(c, Warning, c.check("probes").Status)
+		assert.Contains(c, c.check("probes").Detail, "NetworkPolicy a, b may block those of "+theWorkload)
 
 		c.putNetworkPolicy("ops/c", "{policyTypes: [Egress], egress: [{}]}")
-		c.expect("probes", passed("they get through: NetworkPolicy a, b, c lets "+theWorkload+" connect to every pod in its scope"))
+		c.expect("probes", passed("they get through: NetworkPolicy c lets "+theWorkload+" connect to every pod in its scope"))
 	})
 }
 
@@ -56,34 +59,33 @@ func TestTheShippedNetworkPolicyLetsProbesThrough(t *testing.T) {
 	require.NoError(t, err)
 	var policy networkingv1.NetworkPolicy
 	require.NoError(t, yaml.UnmarshalStrict(text, &policy))
-	assert.Equal(t, everyPod, reachOf(policy.Spec.Egress, nil))
+	assert.True(t, slices.ContainsFunc(policy.Spec.Egress, workload{}.mayProbeBy))
 }
 
-func TestARuleReachesThePodsThatBothItsPortsAndItsPeersAllow(t *testing.T) {
+func TestOnlyARuleForEveryPortAndPodInScopeCountsAsLettingProbesThrough(t *testing.T) {
 	const onlyA = "to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: a}}}]"
 	for _, c := range []struct {
 		rule       string
 		namespaces []string
-		want       reach
+		want       bool
 	}{
-		{"ports: [{protocol: TCP}]", nil, everyPod},
-		{"ports: [{port: 1, endPort: 65535}]", nil, everyPod},
-		{"ports: [{port: 53, endPort: 8080}]", nil, somePods},
-		{"ports: [{port: http}]", nil, somePods},
-		{"ports: [{protocol: UDP}, {port: 53}]", nil, noPod},
-		{"to: [{namespaceSelector: {}, podSelector: {}}]", nil, everyPod},
-		{"to: [{namespaceSelector: {}, podSelector: {matchLabels: {app: web}}}]", nil, somePods},
-		{"to: [{podSelector: {}}]", nil, somePods},
-		{"to: [{namespaceSelector: {matchExpressions: [{key: team, operator: DoesNotExist}]}}]", []string{"a"}, somePods},
-		{"to: [{ipBlock: {cidr: 0.0.0.0/0}}]", nil, somePods},
-		{"{ports: [{port: 6443}], to: [{ipBlock: {cidr: 192.0.2.1/32}}]}", nil, noPod},
-		{onlyA, nil, somePods},
-		{onlyA, []string{"a"}, everyPod},
-		{onlyA, []string{"a", "b"}, somePods},
-		{onlyA, []string{"b"}, noPod},
+		{"ports: [{protocol: TCP}]", nil, true},
+		{"ports: [{port: 53, endPort: 8080}]", nil, false},
+		{"ports: [{port: http}]", nil, false},
+		{"ports: [{protocol: UDP}, {port: 53}]", nil, false},
+		{"to: [{namespaceSelector: {}}]", nil, true},
+		{"to: [{namespaceSelector: {}, podSelector: {matchLabels: {app: web}}}]", nil, false},
+		{"to: [{podSelector: {}}]", nil, false},
+		{"to: [{namespaceSelector: {matchLabels: {team: a}}}]", []string{"a"}, false},
+		{"to: [{ipBlock: {cidr: 0.0.0.0/0}}]", nil, false},
+		{"{ports: [{port: 6443}], to: [{ipBlock: {cidr: 192.0.2.1/32}}]}", nil, false},
+		{onlyA, nil, false},
+		{onlyA, []string{"a"}, true},
+		{onlyA, []string{"a", "b"}, false},
+		{onlyA, []string{"b"}, false},
 	} {
 		var rule networkingv1.NetworkPolicyEgressRule
 		require.NoError(t, yaml.UnmarshalStrict([]byte(c.rule), &rule))
-		assert.Equal(t, c.want, reachOf([]networkingv1.NetworkPolicyEgressRule{rule}, c.namespaces), c)
+		assert.Equal(t, c.want, workload{run: Run{Scope: config.Scope{Settings: config.Settings{Namespaces: c.namespaces}}}}.mayProbeBy(rule), c)
 	}
 }

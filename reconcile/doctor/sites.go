@@ -31,7 +31,6 @@ func (d *doctor) sites(ctx context.Context, kind route.Kind) ([]site, error) {
 			d.noteOtherPrefixes(object)
 			return
 		}
-		d.prefixInUse = true
 		if first[object.GetNamespace()] == nil {
 			first[object.GetNamespace()] = object.DeepCopyObject().(kube.Object)
 		}

@@ -39,11 +39,13 @@ func (d *doctor) workloadChecks(ctx context.Context) []Check {
 	case d.workloadsErr != nil:
 		return []Check{unable(d.workloadsErr).named("workload")}
 	case len(d.workloads) == 0:
-		return []Check{d.noWorkload().named("workload")}
+		check := warning("no CronJob or Deployment runs the binary, so a replaced Service is repaired only by a run by hand")
+		const cure = "install the chart or the Kustomize manifests, or give your own workload and its pods the label " + podLabel
+		return []Check{check.cure(cure).named("workload")}
 	}
 	var running, options, permissions, probes []Check
 	for _, w := range d.workloads {
-		running = append(running, d.running(w))
+		running = append(running, w.running())
 		options = append(options, d.workloadOptions(w))
 		permissions = append(permissions, d.workloadPermissions(ctx, w))
 		probes = append(probes, d.probes(ctx, w))
@@ -54,15 +56,6 @@ func (d *doctor) workloadChecks(ctx context.Context) []Check {
 		worst(permissions).named("workload permissions"),
 		worst(probes).named("probes"),
 	}
-}
-
-func (d *doctor) noWorkload() Check {
-	check := warning("no CronJob or Deployment runs the binary, so a replaced Service is repaired only by a run by hand")
-	if release := d.installed.Release; release.Name != "" {
-		return check.cure("restore it with Helm", d.helm(release))
-	}
-	check.Cure = "install the chart or the Kustomize manifests, or give your own workload and its pods the label " + podLabel
-	return check
 }
 
 // worst returns the first of the checks that have the worst status.

@@ -7,21 +7,21 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // Policy is one installed policy of either flavour.
 type Policy struct {
-	// Options hold only what the policy records. Their kinds are those of its own set:
+	// Settings hold only what the policy records. Their kinds are those of its own set:
 	// Ingress has one set of policies, and the Gateway kinds share another.
-	policy.Options
+	config.Settings
 	// Ref is the policy as kubectl names it.
 	Ref      string
 	Name     string
 	Revision string
 	Ready    bool
-	Release  Release
 }
 
 // resolveRole is that of the one policy in a set that changes routes.
@@ -44,12 +44,11 @@ func (r *Reader) Policy(ctx context.Context, flavor route.Flavor, kind route.Kin
 		return Policy{Name: ref.Name}, ErrNotFound
 	}
 	found := Policy{
-		Options:  stored.options(flavor),
+		Settings: stored.settings(flavor),
 		Ref:      ref.String(),
 		Name:     ref.Name,
 		Revision: stored.setting("revision"),
 		Ready:    stored.ready(),
-		Release:  releaseOf(stored.Metadata),
 	}
 	return found, err
 }
@@ -93,4 +92,18 @@ func (r *Reader) firstOfSet(ctx context.Context, flavor route.Flavor, kind route
 		}
 	}
 	return found, err
+}
+
+// Guarded reports whether the guard of the set for a kind is there, with its binding.
+func (r *Reader) Guarded(ctx context.Context, kind route.Kind) (bool, error) {
+	for _, resource := range []kube.Resource{kube.NativePolicies, kube.NativePolicyBindings} {
+		err := r.client.Get(ctx, kube.Ref{Resource: resource, Name: policy.GuardName(kind)}, nil)
+		if apierrors.IsNotFound(err) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }

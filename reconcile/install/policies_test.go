@@ -45,7 +45,7 @@ func TestRenderedOptionsAreReadBack(t *testing.T) {
 			found, err := reader.Policies(t.Context())
 
 			require.NoError(t, err)
-			assert.Equal(t, want, found.Options)
+			assert.Equal(t, want.Settings, found.Settings)
 			assert.Equal(t, policy.Revision(want.Flavor), found.Revision)
 		})
 	}
@@ -128,27 +128,6 @@ func TestAPolicyIsReadyOnceKyvernoSaysSo(t *testing.T) {
 func TestOnlyATrueReadyConditionCounts(t *testing.T) {
 	assert.False(t, isReady(metav1.Condition{Type: "Ready", Status: metav1.ConditionFalse}))
 	assert.False(t, isReady(metav1.Condition{Type: "Other", Status: metav1.ConditionTrue}))
-}
-
-func TestAReleaseIsServerSideOnlyIfHelmApplied(t *testing.T) {
-	for _, c := range []struct {
-		manager   string
-		operation metav1.ManagedFieldsOperationType
-		want      bool
-	}{
-		{"helm", metav1.ManagedFieldsOperationApply, true},
-		{"helm", metav1.ManagedFieldsOperationUpdate, false},
-		{"kubectl", metav1.ManagedFieldsOperationApply, false},
-	} {
-		cluster, reader := newCluster(t)
-		cluster.Put("mutatingpolicies", "ingress-reconciler-resolve", &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-			Annotations:   map[string]string{"meta.helm.sh/release-name": "r", "meta.helm.sh/release-namespace": "ops"},
-			ManagedFields: []metav1.ManagedFieldsEntry{{Manager: c.manager, Operation: c.operation}},
-		}})
-		found, err := reader.Policies(t.Context())
-		require.NoError(t, err)
-		assert.Equal(t, Release{Name: "r", Namespace: "ops", ServerSide: c.want}, found.Release, c)
-	}
 }
 
 func TestTheGuardCountsOnlyWithItsBinding(t *testing.T) {

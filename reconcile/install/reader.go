@@ -6,7 +6,6 @@ import (
 	"errors"
 	"log/slog"
 
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
@@ -17,8 +16,7 @@ var ErrNotFound = errors.New("not installed")
 
 // Reader reads one cluster, and writes nothing.
 type Reader struct {
-	client   *kube.Client
-	metadata metadata.Interface
+	client *kube.Client
 }
 
 // NewReader makes no request.
@@ -28,9 +26,5 @@ func NewReader(config *rest.Config) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	metadataClient, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return &Reader{client: client, metadata: metadataClient}, nil
+	return &Reader{client: client}, nil
 }

@@ -7,9 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
-	"github.com/myorg/ingress-reconciler/policy"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -18,7 +16,6 @@ import (
 type storedPolicy struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct {
-		Evaluation           struct{ SkipBackgroundRequests *bool }
 		MatchConstraints     struct{ ResourceRules []admissionv1.Rule }
 		MatchConditions      []admissionv1.MatchCondition
 		WebhookConfiguration struct{ MatchConditions []admissionv1.MatchCondition }
@@ -42,20 +39,13 @@ func isReady(condition metav1.Condition) bool {
 	return condition.Type == "Ready" && condition.Status == metav1.ConditionTrue
 }
 
-// options returns those that the policy was rendered with, as far as it shows them.
-func (s storedPolicy) options(flavor route.Flavor) policy.Options {
-	return policy.Options{
-		Settings: config.Settings{
-			Config: route.Config{
-				Prefix:  s.setting("annotation-prefix"),
-				Bridges: s.setting("bridges") != "",
-				Flavor:  flavor,
-			},
-			GatewayRoutes: s.gatewayKinds(),
-			Namespaces:    s.namespacesIn("in-chosen-namespace"),
-			Excluded:      s.namespacesIn("not-in-excluded-namespace"),
-		},
-		GeneratedRoutes: !ptr.Deref(s.Spec.Evaluation.SkipBackgroundRequests, true),
+// settings returns those that the policy was rendered with, as far as it shows them.
+func (s storedPolicy) settings(flavor route.Flavor) config.Settings {
+	return config.Settings{
+		Config:        route.Config{Prefix: s.setting("annotation-prefix"), Bridges: s.setting("bridges") != "", Flavor: flavor},
+		GatewayRoutes: s.gatewayKinds(),
+		Namespaces:    s.namespacesIn("in-chosen-namespace"),
+		Excluded:      s.namespacesIn("not-in-excluded-namespace"),
 	}
 }
 

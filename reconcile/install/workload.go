@@ -19,15 +19,12 @@ const nameLabel = "app.kubernetes.io/name"
 // Workload is a CronJob or a Deployment that runs the binary.
 type Workload struct {
 	Namespace, Name, ServiceAccount string
-	Release                         Release
 	// CronJob is nil for a Deployment, which has Replicas, of which some are Available.
 	CronJob             *batchv1.CronJob
 	Replicas, Available int32
 	// PodLabels are what a NetworkPolicy selects its pods by.
 	PodLabels map[string]string
-	// Container is the number of the binary's container.
-	Container int
-	// Args and Env are that container's. Env lacks what comes from Secrets.
+	// Args and Env are those of the binary's container. Env lacks what comes from Secrets.
 	Args []string
 	Env  map[string]string
 	// Unread is the error for the first ConfigMap that Env needs and that could not be read.
@@ -105,24 +102,16 @@ func (r *Reader) deployments(ctx context.Context) ([]deployment, error) {
 // workload reads what a CronJob and a Deployment have in common.
 func (r *Reader) workload(ctx context.Context, object metav1.ObjectMeta, template corev1.PodTemplateSpec) Workload {
 	pod := template.Spec
-	index := binaryContainer(pod)
-	container := pod.Containers[index]
+	named := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == config.Program })
+	container := pod.Containers[max(0, named)]
 	env, unread := r.environment(ctx, object.Namespace, container)
 	return Workload{
 		Namespace:      object.Namespace,
 		Name:           object.Name,
 		ServiceAccount: cmp.Or(pod.ServiceAccountName, "default"),
-		Release:        releaseOf(object),
 		PodLabels:      template.Labels,
-		Container:      index,
 		Args:           container.Args,
 		Env:            env,
 		Unread:         unread,
 	}
-}
-
-// binaryContainer returns the index of the container that is named after the binary, or else of the first.
-func binaryContainer(pod corev1.PodSpec) int {
-	index := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == config.Program })
-	return max(0, index)
 }

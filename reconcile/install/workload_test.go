@@ -81,7 +81,7 @@ func TestAWorkloadHasTheArgumentsOfTheBinaryAndNotOfASidecar(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []Workload{{
 		Namespace: "ops", Name: "watch", ServiceAccount: "default", Replicas: 2, Available: 1,
-		Container: 1, Args: []string{"--watch"}, Env: map[string]string{},
+		Args: []string{"--watch"}, Env: map[string]string{},
 	}}, all)
 }
 

@@ -35,15 +35,6 @@ func Diagnose(t *testing.T, name, says string, args ...string) (found doctor.Che
 	return found
 }
 
-// FollowCure runs a check's command, and waits until the check passes.
-func FollowCure(t *testing.T, check doctor.Check) {
-	t.Helper()
-	require.NotEmpty(t, check.Command, check.Cure)
-	Paste(t, stack.Root(), check.Command)
-	require.NoError(t, Cluster().AggregateRoles(t.Context()))
-	Diagnose(t, check.Name, "ok: ")
-}
-
 // Examine returns "status: detail" by check. It runs as an administrator, unless
 // the arguments say otherwise.
 func Examine(t *testing.T, code int, args ...string) map[string]string {

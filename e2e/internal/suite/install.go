@@ -49,6 +49,16 @@ func InstallChart(t *testing.T, checkout string, args ...string) string {
 	return Helm(t, "get", "manifest", "ingress-reconciler", "-n", "ingress-reconciler")
 }
 
+// UpgradeChartAsItIs applies the release again, and takes back what has been changed by hand.
+func UpgradeChartAsItIs(t *testing.T) {
+	args := []string{"upgrade", "ingress-reconciler", InRoot("manifests", "chart"), "-n", "ingress-reconciler", "--reset-then-reuse-values"}
+	if strings.HasPrefix(Output(t, exec.CommandContext(t.Context(), "helm", "version", "--short")), "v4") {
+		args = append(args, "--force-conflicts")
+	}
+	Helm(t, args...)
+	require.NoError(t, Cluster().AggregateRoles(t.Context()))
+}
+
 // monitoringCRD is a stand-in without a schema: promtool is what checks the rules.
 const monitoringCRD = `
 apiVersion: apiextensions.k8s.io/v1

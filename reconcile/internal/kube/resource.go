@@ -30,6 +30,8 @@ var (
 	CronJobs             = Resource{"/apis/batch/v1", "cronjobs"}
 	Deployments          = Resource{"/apis/apps/v1", "deployments"}
 	NetworkPolicies      = Resource{"/apis/networking.k8s.io/v1", "networkpolicies"}
+	NativePolicies       = Resource{"/apis/admissionregistration.k8s.io/v1", "validatingadmissionpolicies"}
+	NativePolicyBindings = Resource{"/apis/admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings"}
 	MutatingPolicies     = Resource{"/apis/policies.kyverno.io/v1", "mutatingpolicies"}
 	ValidatingPolicies   = Resource{"/apis/policies.kyverno.io/v1", "validatingpolicies"}
 	ClusterPolicies      = Resource{"/apis/kyverno.io/v1", "clusterpolicies"}
