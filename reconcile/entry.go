@@ -98,15 +98,15 @@ func (e *entry) show(result report.Result) bool {
 	return result.Repair != nil || !sameOutcome || !sameCounts || !sameHolds || !sameBackends
 }
 
-// noteRepair keeps a result that has a repair. What was seen of when the route went
-// wrong replaces what the objects say.
+// noteRepair keeps a result that has a repair, and settles when the route went wrong, for the latency metric.
+// A watch has seen that happen. Otherwise there are only the times of the Services and their slices to go by.
 func (e *entry) noteRepair(result report.Result) {
 	e.repaired = &result
 	if e.staleAt != 0 {
 		result.Repair.WentWrong = []time.Time{e.staleAt.time()}
 		return
 	}
-	// A fall-back to a Service that was there all along is not a slow repair.
+	// A time at which the route was still right cannot be it. Else a move to an old Service would count as slow.
 	stillRight := e.rightAt.time().Truncate(time.Second)
 	result.Repair.WentWrong = slices.DeleteFunc(result.Repair.WentWrong, stillRight.After)
 }
@@ -135,8 +135,8 @@ func (e *entry) schedule(route *snapshot.Route, now time.Time) {
 	if e.plan.expires != 0 {
 		return
 	}
-	// The cache was behind, or has yet to show the repair. It normally catches up at
-	// once, but could come back to the very plan that was acted on.
+	// If the task found something other than the cache had, the cache is behind. Its next change
+	// normally brings a new plan. In case that looks just like the old one, plan again soon anyway.
 	differsFromPlan := e.state != failing && e.plan.digest != digest(route, e.latest(keyOf(route)))
 	if differsFromPlan {
 		e.plan.expires = instantOf(now.Add(poll))

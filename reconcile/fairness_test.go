@@ -165,11 +165,11 @@ func (c *cluster) mostInFlight() (atFirst, most int, got report.Report) {
 	return atFirst, most, got
 }
 
-func TestConcurrencyGrowsOnceThePolicyIsProvenAndIsPaced(t *testing.T) {
+func TestConcurrencyGrowsOnceThePolicyIsProven(t *testing.T) {
 	for concurrency, want := range map[int]struct {
 		atFirst, most int
 		took          time.Duration
-	}{0: {5, 20, 4 * time.Second}, 40: {40, 40, 1100 * time.Millisecond}} {
+	}{0: {5, 20, 2100 * time.Millisecond}, 40: {40, 40, 1100 * time.Millisecond}} {
 		inCluster(t, func(c *cluster) {
 			for i := range 100 {
 				c.Stale(fmt.Sprint("n", i), 4)

@@ -72,9 +72,8 @@ func (l *ledger) isNew(route *snapshot.Route, planned report.Result, now time.Ti
 	return e.plan.digest != digest(route, planned)
 }
 
-// expect shows a plan that a task is to carry out, so that a dangling backend
-// counts from now on.
-func (l *ledger) expect(p *plan.Plan, planned report.Result, cause source.Cause) {
+// showPending reports a plan before its task has run, so that a dangling backend counts at once.
+func (l *ledger) showPending(p *plan.Plan, planned report.Result, cause source.Cause) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if cause.FirstPass {
@@ -85,7 +84,7 @@ func (l *ledger) expect(p *plan.Plan, planned report.Result, cause source.Cause)
 	if stale && e.staleAt == 0 && !cause.At.IsZero() {
 		e.staleAt = instantOf(cause.At)
 	}
-	// An incomplete plan says less than any earlier result.
+	// A plan that lacks one of its namespaces knows nothing yet, so the earlier result stays in view.
 	if p.Incomplete && e.state != unseen {
 		return
 	}
@@ -101,8 +100,8 @@ func (l *ledger) expect(p *plan.Plan, planned report.Result, cause source.Cause)
 	l.show(e, planned)
 }
 
-// accept notes that a plan is being acted on.
-func (l *ledger) accept(p *plan.Plan, planned report.Result) {
+// markHandled makes isNew false for the plan.
+func (l *ledger) markHandled(p *plan.Plan, planned report.Result) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	e := l.entry(p.Route)

@@ -25,8 +25,8 @@ import (
 type Options struct {
 	config.Scope
 	DryRun config.DryRun
-	// Concurrency is the number of repairs in flight. Zero starts with 5, goes up
-	// to 20 once the policy has shown itself in force, and paces the stamps.
+	// Concurrency is the number of repairs in flight. Zero starts with 5, and goes up
+	// to 20 once the policy has shown itself in force.
 	Concurrency int
 	// MaxPatches caps the repairs of a pass, or of a minute of watching. Zero means no cap.
 	MaxPatches int

@@ -2,7 +2,7 @@ package reconcile
 
 import "github.com/myorg/ingress-reconciler/reconcile/report"
 
-// state is where a route stands in a run. docs/architecture.md draws the transitions.
+// state is where a route stands in a run.
 type state uint8
 
 const (

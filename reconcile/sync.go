@@ -129,22 +129,30 @@ func (s *syncer) plan(ctx context.Context, route *snapshot.Route, current snapsh
 	return plan.FromCache(s.scope, route, current), true
 }
 
-// act records a new plan that needs no request, and queues any other. It leaves a route
-// that is having its turn for the sync that follows that turn.
+// act carries out a plan, unless an earlier plan of the route said the same.
 func (s *syncer) act(p *plan.Plan, cause source.Cause) {
 	planned := p.Result()
-	if !s.ledger.isNew(p.Route, planned, time.Now()) {
-		return
+	switch {
+	case !s.ledger.isNew(p.Route, planned, time.Now()):
+	case p.NeedsWrite(), p.NeedsRefresh():
+		s.enqueue(p, planned, cause)
+	default:
+		s.settle(p, planned)
 	}
-	key := keyOf(p.Route)
-	if p.NeedsWrite() || p.NeedsRefresh() {
-		s.ledger.expect(p, planned, cause)
-		task, need := s.repairer.NewTask(*p)
-		s.queue.Add(key, task, need, func() { s.ledger.accept(p, planned) })
-		return
-	}
-	if s.queue.Remove(key) {
-		s.ledger.accept(p, planned)
+}
+
+// enqueue is for a plan that needs a request. The queue turns it down while the route's last task is running.
+// The plan then still counts as new, and the end of that task has the namespace planned again.
+func (s *syncer) enqueue(p *plan.Plan, planned report.Result, cause source.Cause) {
+	s.ledger.showPending(p, planned, cause)
+	task, need := s.repairer.NewTask(*p)
+	s.queue.Add(keyOf(p.Route), task, need, func() { s.ledger.markHandled(p, planned) })
+}
+
+// settle makes the result of a plan that needs no request final. Like enqueue, it leaves a route whose task is running.
+func (s *syncer) settle(p *plan.Plan, planned report.Result) {
+	if isIdle := s.queue.Remove(keyOf(p.Route)); isIdle {
+		s.ledger.markHandled(p, planned)
 		s.ledger.Finish(p.Route, planned, repair.Attempt{})
 	}
 }

@@ -79,7 +79,7 @@ func TestWatchWritesARecordOnceItCan(t *testing.T) {
 }
 
 func TestUpkeepNeverDelaysARescue(t *testing.T) {
-	for name, fault := range map[string]reconciletest.Fault{"its stamps hang": hang, "it would use up the pace": fail(nil)} {
+	for name, fault := range map[string]reconciletest.Fault{"its stamps hang": hang, "its stamps succeed": fail(nil)} {
 		inCluster(t, func(c *cluster) {
 			c.needsRecord("a", 210)
 			c.Current("b", 10)

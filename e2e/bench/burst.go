@@ -11,7 +11,7 @@ import (
 )
 
 // burst replaces 1,000 Services and repairs their Ingresses, in namespaces of two
-// sizes. It sets --concurrency, which turns the pacing off.
+// sizes. It sets --concurrency.
 func (b *bench) burst(ctx context.Context) error {
 	const count = 1000
 	fmt.Println("\n| Services in a namespace | Repairs a second | Kyverno's CPU | Its peak RSS |\n|---|---|---|---|")

@@ -36,7 +36,7 @@ func (b *bench) flappingEndpoints(ctx context.Context) error {
 		}
 		return nil
 	})
-	// By then the burst that is not paced is over.
+	// By then the flapping has built up a backlog, if it can.
 	time.Sleep(10 * time.Second)
 	err = b.timeQuiet(ctx, "Endpoints that flap five times a second under 100 Ingresses", 2*time.Second)
 	err = errors.Join(err, flapping.Wait())

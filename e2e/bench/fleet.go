@@ -36,7 +36,7 @@ func (b *bench) fleet(ctx context.Context) error {
 		return err
 	}
 	b.spread = quiet.took
-	b.printRatio("10,000 Ingresses, Services and slices, none stale, no write", quiet.took, "raw download", quiet.download, 1.6)
+	b.printRatio("10,000 Ingresses, Services and slices, none stale, no write", quiet.took, "raw download", quiet.download, 1.5)
 
 	loop, err := b.kubectlLoop(ctx)
 	if err != nil {
@@ -189,7 +189,7 @@ func (b *bench) large(ctx context.Context) error {
 	for i := 0; i < 100 && err == nil; i++ {
 		_, err = b.replaceAndAwait(ctx, spread(fleetSize+100*i), 1)
 	}
-	b.printMemory("Peak RSS while watching those, over 100 repairs", watcher.PeakMiB(), 0)
+	b.printMemory("Peak RSS while watching those, over 100 repairs", watcher.PeakMiB(), 256)
 	return err
 }
 
@@ -245,7 +245,9 @@ func (b *bench) rate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	perSecond := func(d time.Duration) string { return fmt.Sprintf("%.0f a second", count/d.Seconds()) }
-	b.print(row{work: "All of 2,000 stale, at the default pace", measured: perSecond(m.Took), baseline: "bare patches, unpaced: " + perSecond(bare)})
+	b.print(row{
+		work: "All of 2,000 stale, with default flags", measured: short(m.Took), baseline: "bare patches, 5 at a time: " + short(bare),
+		target: "20 s", met: m.Took <= 20*time.Second,
+	})
 	return nil
 }

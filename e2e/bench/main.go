@@ -43,8 +43,8 @@ func main() {
 }
 
 func run() error {
-	only := flag.String("only", "admission,rate,fleet,watch,large,dense,status,realistic,ready,pairs,overlap,tenants,burst",
-		"the parts to run; watch, large and dense need fleet")
+	only := flag.String("only", "admission,rate,flood,fleet,reflector,watch,large,dense,status,realistic,ready,pairs,overlap,tenants,burst",
+		"the parts to run; reflector, watch, large and dense need fleet")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -72,7 +72,8 @@ func (b *bench) runParts(ctx context.Context, wanted []string) error {
 	for _, parts := range slices.Concat([][]part{
 		{{"admission", b.admission}},
 		{{"rate", b.rate}},
-		{{"fleet", b.fleet}, {"watch", b.watch}, {"large", b.large}},
+		{{"fleet", b.fleet}, {"reflector", b.reflector}, {"watch", b.watch}, {"large", b.large}},
+		{{"flood", b.besideQuiet(b.flood)}},
 		{{"dense", b.dense}},
 		{{"status", b.status}},
 		{{"realistic", b.realistic}},

@@ -231,13 +231,23 @@ func (b *bench) backlog(ctx context.Context) error {
 		return err
 	}
 	err = each(func(namespace string) error { return b.createServices(ctx, namespace, 1, webService) })
-	// By then the burst that is not paced is over.
+	// By then the backlog is being worked off.
 	time.Sleep(3 * time.Second)
 	err = errors.Join(err, b.timeQuiet(ctx, "150 stale Ingresses in each of five namespaces", 2*time.Second))
 	watcher.Kill()
 	return errors.Join(err, each(func(namespace string) error {
 		return b.Client.NetworkingV1().Ingresses(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 	}), b.churnUnderCap(ctx))
+}
+
+// flood has the neighbour go stale while a watch works through 2,000 others.
+func (b *bench) flood(ctx context.Context) error {
+	if err := errors.Join(b.populate(ctx, 0, 2000, spread, 1), b.useCEL(ctx)); err != nil {
+		return err
+	}
+	watcher, err := b.startWatching(ctx)
+	defer watcher.Kill()
+	return errors.Join(err, b.timeQuiet(ctx, "2,000 stale at once, with default flags", time.Second))
 }
 
 func (b *bench) churnUnderCap(ctx context.Context) error {

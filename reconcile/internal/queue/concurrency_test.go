@@ -2,7 +2,6 @@ package queue
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -63,29 +62,22 @@ func TestMissingPolicyMeansDryRunsFirstUntilRenewed(t *testing.T) {
 	})
 }
 
-func TestStampsArePacedUnlessConcurrencyIsFixed(t *testing.T) {
+func TestStampsWaitOnlyForAWorker(t *testing.T) {
 	const callsPerTask = 2
 	withQueue(t, Options{}, func(h *harness) {
-		h.addMany("a", 300, stamping, repaired)
-		assert.Len(h, h.calls(), 200*callsPerTask)
-		assert.Len(h, h.callsWithin(time.Second), 50*callsPerTask)
-	})
-	withQueue(t, Options{Concurrency: 1}, func(h *harness) {
 		h.addMany("a", 300, stamping, repaired)
 		assert.Len(h, h.calls(), 300*callsPerTask)
 	})
 }
 
-func TestUpkeepLeavesTheWorkersAndTheBurstToRepairs(t *testing.T) {
+func TestUpkeepHasFewWorkersAndLeavesTheRepairsTheirs(t *testing.T) {
 	withQueue(t, Options{}, func(h *harness) {
-		upkeep := Need{Lane: Upkeep, Stamps: true}
-		h.addMany("a", 1000, upkeep, Ending{})
-		assert.Len(h, h.calls(), 2*upkeepBurst, "a turn and a report for each")
-		assert.Len(h, h.callsWithin(time.Second), 2*stampRate)
+		for _, namespace := range []string{"a", "b", "c"} {
+			h.addMany(namespace, 10, Need{Lane: Upkeep, Stamps: true})
+		}
+		assert.Equal(h, []string{"turn a/0", "turn b/0"}, h.calls())
 
-		const repairs = stampBurst - upkeepBurst
-		h.addMany("b", repairs, stamping, repaired)
-		assert.Len(h, h.calls(), 2*repairs)
-		assert.Empty(h, h.callsWithin(time.Second), "upkeep waits until the burst is back")
+		h.addMany("d", 200, stamping, repaired)
+		assert.Len(h, h.calls(), 2*200, "a turn and a report for each")
 	})
 }

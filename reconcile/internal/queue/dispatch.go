@@ -25,9 +25,6 @@ func (q *Queue) dispatch() {
 			if !found {
 				break
 			}
-			if e.need.Stamps && !q.takeStamp(lane) {
-				break
-			}
 			q.start(e)
 		}
 	}
@@ -49,19 +46,6 @@ func (q *Queue) next(lane Lane) (*entry, bool) {
 		}
 		return workers.shares[namespace].workers
 	})
-}
-
-// takeStamp reports whether the pace allows a stamp now. If not, dispatch is called
-// again when it does.
-func (q *Queue) takeStamp(lane Lane) bool {
-	if q.concurrency.takeStamp(lane) {
-		return true
-	}
-	if !q.paced {
-		q.paced = true
-		q.after(time.Second/stampRate, func() { q.paced = false })
-	}
-	return false
 }
 
 // after makes a change under the lock once the delay is over, and then dispatches.

@@ -1,5 +1,5 @@
 // Package queue decides when each route that needs a request gets its turn. It
-// owns concurrency, pacing, the cap on repairs, retries, and fairness between
+// owns concurrency, the cap on repairs, retries, and fairness between
 // namespaces, and knows nothing of what a turn does.
 package queue
 
@@ -11,7 +11,7 @@ import (
 
 // Options configure a Queue.
 type Options struct {
-	// Concurrency is the number of workers of each lane. Zero chooses it, and paces stamps.
+	// Concurrency is the number of workers of each lane. Zero chooses it.
 	Concurrency int
 	// MaxRepairs caps the repairs until Renew. Zero means no cap.
 	MaxRepairs int
@@ -37,9 +37,7 @@ type Queue struct {
 	concurrency concurrency
 	cap         repairCap
 	outage      outage
-	// paced is whether a timer will dispatch when the next stamp may start.
-	paced  bool
-	closed bool
+	closed      bool
 }
 
 // entry is a route's task. It is either in line, running, delayed or parked.
@@ -84,7 +82,7 @@ func New(ctx context.Context, options Options) *Queue {
 		options:     options,
 		entries:     map[Key]*entry{},
 		workers:     [laneCount]workers{newWorkers(), newWorkers(), newWorkers()},
-		concurrency: newConcurrency(options.Concurrency),
+		concurrency: concurrency{fixed: options.Concurrency},
 		cap:         repairCap{limit: options.MaxRepairs, usedBy: map[string]bool{}},
 	}
 }

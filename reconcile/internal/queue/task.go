@@ -16,7 +16,7 @@ const (
 	Check Lane = iota
 	// Repair is for the writes that the cap counts.
 	Repair
-	// Upkeep is for writes that can wait. It gets what the repairs leave of the pace.
+	// Upkeep is for writes that can wait.
 	Upkeep
 	laneCount
 )
@@ -24,7 +24,7 @@ const (
 // Need is what a task's next turn takes.
 type Need struct {
 	Lane Lane
-	// Stamps is whether the turn sends a stamp. Such turns are paced, and wait in an outage.
+	// Stamps is whether the turn sends a stamp. Such turns wait in an outage.
 	Stamps bool
 	// Yields is whether the turn only reads, so that a repair of its route may cut it short.
 	Yields bool

@@ -9,26 +9,29 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/plan"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/queue"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
+	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
-// whyNotMutated returns the cause for which a stamp changed nothing, or "" if a
-// Service that changed meanwhile could account for it.
-func (r *Repairer) whyNotMutated(ctx context.Context, before, after plan.Plan) (string, error) {
-	stale := slices.IndexFunc(after.Decision.Slots, selector.Choice.Stale)
-	inForce, err := r.policyInForce(ctx, after.Route, after.Decision.Slots[stale].Slot)
-	switch {
+// notMutated finds out why a stamp changed nothing. If a Service that changed meanwhile could account for it, it asks for another.
+func (t *task) notMutated(ctx context.Context, sent, replied plan.Plan) (report.Result, error) {
+	stale := slices.IndexFunc(replied.Decision.Slots, selector.Choice.Stale)
+	var cause string
+	switch inForce, err := t.policyInForce(ctx, replied.Route, replied.Decision.Slots[stale].Slot); {
 	case err != nil:
-		return "", err
+		return t.plan.Result(), err
 	case !inForce:
-		return "most likely the Kyverno policy is missing, has another annotation prefix, or leaves out this namespace", nil
-	case policyDisagrees(before, after):
-		return "the Kyverno policy chooses otherwise, so most likely it is from another release: run ingress-reconciler doctor", nil
+		cause = "most likely the Kyverno policy is missing, has another annotation prefix, or leaves out this namespace"
+	case policyDisagrees(sent, replied):
+		cause = "the Kyverno policy chooses otherwise, so most likely it is from another release: run ingress-reconciler doctor"
 	default:
-		return "", nil
+		return report.Result{}, errStampAgain
 	}
+	t.policy = queue.PolicyMissing
+	return t.plan.ResultAs(report.NotMutated, "the stamp was accepted but did not bring "+t.plan.Changes()+"; "+cause), nil
 }
 
 // policyInForce sends a dry run of a stamp that also gives a slot a made-up name.
@@ -56,16 +59,16 @@ func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slo
 
 // policyDisagrees reports whether admission kept one Service over another though
 // neither changed. No third Service can bring that about, unless the slot counts them.
-func policyDisagrees(before, after plan.Plan) bool {
-	if !sameSlots(before, after, wantedNames) {
+func policyDisagrees(sent, replied plan.Plan) bool {
+	if !sameSlots(sent, replied, wantedNames) {
 		return false
 	}
 	changed := func(backend route.Backend) bool {
-		then := before.Snapshot.Catalog.Named(after.Route.Namespace, backend)
-		now := after.Snapshot.Catalog.Named(after.Route.Namespace, backend)
+		then := sent.Snapshot.Catalog.Named(replied.Route.Namespace, backend)
+		now := replied.Snapshot.Catalog.Named(replied.Route.Namespace, backend)
 		return then == nil || now == nil || then.Version != now.Version
 	}
-	return slices.ContainsFunc(after.Decision.Slots, func(d selector.Choice) bool {
+	return slices.ContainsFunc(replied.Decision.Slots, func(d selector.Choice) bool {
 		involved := slices.Concat(d.Owned(d.Slot.Backends), d.Owned(d.Want))
 		return d.Stale() && !dependsOnOthers(d) && !slices.ContainsFunc(involved, changed)
 	})

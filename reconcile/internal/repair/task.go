@@ -60,7 +60,9 @@ type task struct {
 	*Repairer
 	// plan is the latest: each refresh and each reply replaces it.
 	plan plan.Plan
-	lane queue.Lane
+	// origin is what the slots named before the stamps of this turn, to report the repair against.
+	origin selector.Decision
+	lane   queue.Lane
 	// A refresh must have started after the first plan, and after the task's last write to a bridge.
 	freshAfter source.Moment
 

@@ -20,91 +20,87 @@ const maxAttempts = 3
 // errMoreThanUpkeep means that a write of the record has found traffic to move. That needs a turn which the cap counts.
 var errMoreThanUpkeep = errors.New("the route needs a repair")
 
+// errStampAgain means that the route still needs a stamp, for a cause that may have passed.
+var errStampAgain = errors.New("the route needs another stamp")
+
 // stampAndVerify believes only the reply, and stamps again while Services change
 // under it. A dry run that shows the right names ends as Stale.
 func (t *task) stampAndVerify(ctx context.Context, dryRun bool) (report.Result, error) {
-	first := t.plan
-	for attempt := 1; attempt <= maxAttempts; attempt++ {
-		if err := t.confirm(ctx); err != nil {
+	t.origin = t.plan.Decision
+	for range maxAttempts {
+		switch err := t.confirm(ctx); {
+		case err != nil:
 			return t.plan.Result(), err
+		case !t.plan.NeedsStamp():
+			return t.repaired(), nil
+		case t.lane == queue.Upkeep && t.plan.Moves():
+			return t.plan.Result(), errMoreThanUpkeep
 		}
-		before := t.plan
-		if !before.NeedsStamp() {
-			return repairedResult(first, before), nil
-		}
-		if t.lane == queue.Upkeep && before.Moves() {
-			return before.Result(), errMoreThanUpkeep
-		}
-		stamp, advances := before.Route.NextStamp(time.Now())
-		reply, err := t.stamp(ctx, &before, stamp, dryRun)
-		overtaken := errors.Is(err, errOvertaken)
-		if err != nil && !overtaken {
-			return t.failedStamp(first, before, err)
-		}
-		if isGone(reply) {
-			return before.Route.Result(report.Skipped, "it was deleted or lost its annotations during the run"), nil
-		}
-		if !dryRun && !overtaken {
-			t.noteStamp(before, reply)
-		}
-		after, err := t.planReply(ctx, before, reply)
-		if err != nil {
-			return t.failedStamp(first, before, err)
-		}
-		if overtaken {
-			// What the other writer changed is not this run's repair.
-			if before.MovesSlot() || !t.movedSlot {
-				first = after
-			}
-			t.plan = after
-			continue
-		}
-
-		rewritten := t.takeReply(before, after, dryRun)
-		switch {
-		case dryRun && (!after.MovesSlot() || !t.plan.MovesSlot() || !advances):
-			return t.plan.Result(), nil
-		case !after.NeedsStamp():
-			return repairedResult(first, after), nil
-		case rewritten, !after.MovesSlot(), !advances:
-			continue
-		}
-		cause, err := t.whyNotMutated(ctx, before, after)
-		if err != nil {
-			return t.plan.Result(), err
-		}
-		if cause != "" {
-			t.policy = queue.PolicyMissing
-			return t.plan.ResultAs(report.NotMutated, "the stamp was accepted but did not bring "+t.plan.Changes()+"; "+cause), nil
+		result, err := t.stampOnce(ctx, dryRun)
+		if !errors.Is(err, errStampAgain) {
+			return result, err
 		}
 	}
 	if !t.plan.MovesSlot() {
-		return repairedResult(first, t.plan), nil
+		return t.repaired(), nil
 	}
 	return t.plan.Result(), errUnsteady
 }
 
-// takeReply goes on from the plan of a reply, and reports whether admission changed a slot.
-func (t *task) takeReply(before, after plan.Plan, dryRun bool) (rewritten bool) {
-	t.plan = after
-	if dryRun {
-		t.plan = t.replan(before, before.Route, after.Snapshot)
+// stampOnce sends the task's plan, and replaces it by one for the route that came back.
+func (t *task) stampOnce(ctx context.Context, dryRun bool) (report.Result, error) {
+	sent := t.plan
+	stamp, advances := sent.Route.NextStamp(time.Now())
+	reply, err := t.stamp(ctx, &sent, stamp, dryRun)
+	overtaken := errors.Is(err, errOvertaken)
+	switch {
+	case err != nil && !overtaken:
+		return t.failedStamp(err)
+	case isGone(reply):
+		return sent.Route.Result(report.Skipped, "it was deleted or lost its annotations during the run"), nil
+	case !dryRun && !overtaken:
+		t.noteStamp(sent, reply)
 	}
-	rewritten = !sameSlots(before, after, storedNames)
+	replied, err := t.planReply(ctx, sent, reply)
+	if err != nil {
+		return t.failedStamp(err)
+	}
+	t.plan = replied
+	if overtaken {
+		// What the other writer changed is not this run's repair.
+		if sent.MovesSlot() || !t.movedSlot {
+			t.origin = replied.Decision
+		}
+		return report.Result{}, errStampAgain
+	}
+	if dryRun {
+		// Nothing was stored, so the route is still as it was sent.
+		t.plan = t.replan(sent, sent.Route, replied.Snapshot)
+	}
+	rewritten := !sameSlots(sent, replied, storedNames)
 	if rewritten {
 		t.policy = queue.PolicyInForce
 	}
-	return rewritten
+	switch {
+	case dryRun && (!replied.MovesSlot() || !t.plan.MovesSlot() || !advances):
+		return t.plan.Result(), nil
+	case !replied.NeedsStamp():
+		return t.repaired(), nil
+	case rewritten, !replied.MovesSlot(), !advances:
+		return report.Result{}, errStampAgain
+	default:
+		return t.notMutated(ctx, sent, replied)
+	}
 }
 
 // failedStamp lets no error hide a repair, or make a working route a failed one, if
 // the stamp was only for the record.
-func (t *task) failedStamp(first, sent plan.Plan, err error) (report.Result, error) {
-	if sent.MovesSlot() {
-		return sent.Result(), err
+func (t *task) failedStamp(err error) (report.Result, error) {
+	if t.plan.MovesSlot() {
+		return t.plan.Result(), err
 	}
 	t.recordErr = err
-	return repairedResult(first, sent), nil
+	return t.repaired(), nil
 }
 
 // noteStamp is for a real stamp that was stored.
@@ -123,13 +119,13 @@ func (t *task) noteStamp(sent plan.Plan, reply *snapshot.Route) {
 
 // planReply plans the route that came back. Unless that is as expected, it does
 // so from a new read.
-func (t *task) planReply(ctx context.Context, before plan.Plan, reply *snapshot.Route) (plan.Plan, error) {
-	after := t.replan(before, reply, before.Snapshot)
-	if !after.NeedsStamp() && sameSlots(before, after, wantedNames) {
-		return t.confirmProblem(ctx, after), nil
+func (t *task) planReply(ctx context.Context, sent plan.Plan, reply *snapshot.Route) (plan.Plan, error) {
+	replied := t.replan(sent, reply, sent.Snapshot)
+	if !replied.NeedsStamp() && sameSlots(sent, replied, wantedNames) {
+		return t.confirmProblem(ctx, replied), nil
 	}
 	fresh, err := t.Refresher.Refresh(ctx, reply, t.Refresher.Now())
-	return t.replan(before, reply, t.observe(fresh)), err
+	return t.replan(sent, reply, t.observe(fresh)), err
 }
 
 // confirmProblem plans a repaired route from a read if it seems to have a problem. The
@@ -169,13 +165,13 @@ func sameSlots(a, b plan.Plan, names func(*selector.Choice) route.Backends) bool
 	})
 }
 
-// repairedResult describes a route that a stamp has made right.
-func repairedResult(before, after plan.Plan) report.Result {
-	result := after.Result()
+// repaired describes a route that the stamps have made right.
+func (t *task) repaired() report.Result {
+	result := t.plan.Result()
 	repair := report.Repair{At: time.Now()}
-	for i := range after.Decision.Slots {
-		d := &after.Decision.Slots[i]
-		was := before.Decision.For(d.Slot.ID)
+	for i := range t.plan.Decision.Slots {
+		d := &t.plan.Decision.Slots[i]
+		was := t.origin.For(d.Slot.ID)
 		if was == nil || slices.Equal(was.Slot.Backends, d.Slot.Backends) {
 			continue
 		}
