@@ -4,4 +4,4 @@ resources:
   - base
   - ../policy
 components:
-  - components/prefix
+  - parts/prefix

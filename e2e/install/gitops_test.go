@@ -210,7 +210,7 @@ func TestShipExamples(t *testing.T) {
 	assert.Equal(t, want, backends())
 }
 
-// This logs the delay and the cost that docs/gitops.md quotes.
+// This logs the delay and the cost of doing without the binary.
 func TestShipKyvernoOnlyExample(t *testing.T) {
 	const count = 20
 	ns := suite.SetUp(t)

@@ -23,11 +23,11 @@ func TestShipKustomizeInstalls(t *testing.T) {
 	covered := map[string]bool{}
 	for _, components := range [][]string{
 		{},
-		{"watch", "pushgateway", "monitoring", "network-policy", "placeholder-guard"},
+		{"pushgateway", "monitoring", "network-policy"},
 		{"deployment", "classic"},
-		{"watch", "bridges", "httproutes", "generated-routes"},
-		{"gateway-routes", "prefix", "namespaces", "exclude-namespaces", "ANNOTATION_PREFIX=acme.com", "NAMESPACE=team-a, team-b", "EXCLUDE_NAMESPACE=legacy"},
-		{"deployment", "bridges", "httproutes", "placeholder-guard", "namespaced"},
+		{"bridges", "httproutes", "generated-routes"},
+		{"gateway-routes", "namespaces", "exclude-namespaces", "ANNOTATION_PREFIX=acme.com", "NAMESPACE=team-a, team-b", "EXCLUDE_NAMESPACE=legacy"},
+		{"deployment", "bridges", "httproutes", "namespaced"},
 		{"classic", "deployment", "pushgateway", "namespaced"},
 		{"schedule", "classic", "namespaces", "NAMESPACE=team-a"},
 	} {
@@ -48,7 +48,7 @@ func TestShipKustomizeInstalls(t *testing.T) {
 			if slices.Contains(components, "namespaced") {
 				assert.NotContains(t, rendered, "kind: ClusterRoleBinding")
 			}
-			if slices.Contains(components, "prefix") {
+			if slices.Contains(components, "ANNOTATION_PREFIX=acme.com") {
 				options.Prefix, options.GatewayRoutes = "acme.com", route.AllKinds()[1:]
 				assert.NotContains(t, rendered, route.DefaultPrefix)
 				assert.Equal(t, 8, strings.Count(rendered, "name: not-in-excluded-namespace"), "six policies and two guards")
@@ -96,7 +96,7 @@ func TestShipThePoliciesFollowThePrefixInTheConfigMap(t *testing.T) {
 	everything := stack.Policies(route.CEL)
 	everything.Bridges, everything.GatewayRoutes = true, []route.Kind{route.HTTPRoute}
 	for components, options := range map[string]policy.Options{
-		"": stack.Policies(route.CEL), "prefix": stack.Policies(route.CEL), "classic": stack.Policies(route.Classic), "bridges httproutes": everything,
+		"": stack.Policies(route.CEL), "classic": stack.Policies(route.Classic), "bridges httproutes": everything,
 	} {
 		overlay := suite.OverlayOf(t, stack.Root(), strings.Fields(components+" ANNOTATION_PREFIX=acme.com")...)
 		rendered := suite.Output(t, exec.CommandContext(t.Context(), path, "kustomize", overlay))

@@ -150,7 +150,7 @@ func TestShipInstallOfTheReleaseUpgrades(t *testing.T) {
 	options := stack.Policies(route.CEL)
 	options.Bridges = true
 	options.GatewayRoutes = []route.Kind{route.HTTPRoute}
-	components := []string{"watch", "bridges", "httproutes", "placeholder-guard", "monitoring", "network-policy"}
+	components := []string{"bridges", "httproutes", "monitoring", "network-policy"}
 	for name, way := range map[string]struct{ install, upgrade func(*testing.T) string }{
 		"Helm": {
 			func(t *testing.T) string {

@@ -10,11 +10,6 @@
 {{- ternary "watch" .Values.mode (and .Values.bridges (eq .Values.mode "schedule")) -}}
 {{- end -}}
 
-{{- /* Empty if probes are off. helm upgrade --reuse-values from an older chart brings no value for them. */ -}}
-{{- define "reconciler.probes" -}}
-{{- if dig "probe" true .Values.AsMap }}true{{ end -}}
-{{- end -}}
-
 {{- /* The Gateway kinds that are on, as resources with commas between them. */ -}}
 {{- define "reconciler.gatewayResources" -}}
 {{- $known := include "policy.gatewayResources" . | splitList "," -}}

@@ -62,7 +62,7 @@ spec:
 {{- end -}}
 {{- $env := $values.extraEnv | default list -}}
 {{- /* An upgrade can keep an older image. That ignores a variable which it does not know, and would refuse --probe. */ -}}
-{{- if include "reconciler.probes" $root -}}
+{{- if $values.probe -}}
 {{- $env = prepend $env (dict "name" "INGRESS_RECONCILER_PROBE" "value" "true") -}}
 {{- end -}}
 {{- with $secret.usernameKey -}}

@@ -19,7 +19,7 @@ spec:
         {{- range .Values.networkPolicy.egressPorts }}
         - port: {{ int . }}
         {{- end }}
-    {{- if include "reconciler.probes" . }}
+    {{- if .Values.probe }}
     # Probes. A policy sees the pod's port and not the Service's, so that can be any. If only
     # some got through, a move from a Service that they reach to one that they do not would be held.
     - ports: [{protocol: TCP}]

@@ -1,5 +1,4 @@
 # Has the cel policies and the guard of the folder policy follow the prefix in the ConfigMap.
-# The folder manifests includes this, so an overlay of that need not list it.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
