@@ -40,7 +40,7 @@ test-e2e: ## Run the end-to-end tests. SUITE=admission and ARGS='-run Differenti
 test-policy: ## Run the fixtures in policy/tests with the Kyverno CLI.
 	"$$(go run ./e2e/tool kubectl-kyverno)" test policy/tests --require-tests --remove-color
 
-test-ship: ## Test the manifests, chart, image, archives, alerts, races and traffic. SUITE=install narrows it. docs/testing.md lists its tools.
+test-ship: ## Test the manifests, chart, image, archives, alerts, races and traffic. SUITE=install narrows it. .ci/run installs its tools.
 	$(E2E) -tags e2e,ship $(call suites,node install traffic upgrade commands run) -v -run Ship $(ARGS)
 
 test-compat: ## Run the conformance table on Kyverno 1.13 and 1.18. Linux only.
@@ -65,7 +65,7 @@ lint: ## Run go vet and golangci-lint on all code.
 	go vet -tags e2e,ship ./...
 	golangci-lint run
 
-image: ## Build the container image IMAGE. ARGS go to the builder.
+image: ## Build the container image IMAGE. ARGS go to the builder, such as --platform or --build-arg BUILDER_IMAGE=.
 	$(ENGINE) build -f Containerfile -t $(IMAGE) --build-arg VERSION=$(VERSION) --build-arg REVISION=$(shell git rev-parse HEAD) $(ARGS) .
 
 dist: ## Write archives, checksums, an SBOM and the install file for IMAGE to dist/.

@@ -1,5 +1,5 @@
 // Package record reads and writes what the binary and the policies keep on a route: the stamp with
-// its proposal, the state, the homes, the history and a pause. docs/record.md describes the formats.
+// its proposal, the state, the homes, the history and a pause. Each file starts with its format.
 // A tenant can write any of them, so whatever is damaged is passed over.
 package record
 
@@ -18,8 +18,8 @@ import (
 //
 //	SELECTOR OPTIONS CLUSTER SERVICE - - [FIELD=VALUE ...]
 //
-// The first two are hashes, and - stands for what is unknown. The fifth and sixth words are
-// not read. The policies pass the fields on as they are.
+// The first two are the hashes of route.GroupKey, and - stands for what is unknown. The fifth and sixth words are not read.
+// The fields are failed=SERVICE/TIME/COUNT, hold=SERVICE/UNTIL and sent=SERVICE/GENERATION. The policies pass them on as they are.
 var stateLine = form{hex, hex, wordBytes + ".-", nameBytes, timeBytes, nameBytes}
 
 const fieldBytes = wordBytes + " =/:-"
