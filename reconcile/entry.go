@@ -106,7 +106,7 @@ func (e *entry) noteRepair(result report.Result) {
 		result.Repair.WentWrong = []time.Time{e.staleAt.time()}
 		return
 	}
-	// A time at which the route was still right cannot be it. Else a move to an old Service would count as slow.
+	// Drop the times from before the route was last seen right, or a move to an old Service would count as slow.
 	stillRight := e.rightAt.time().Truncate(time.Second)
 	result.Repair.WentWrong = slices.DeleteFunc(result.Repair.WentWrong, stillRight.After)
 }

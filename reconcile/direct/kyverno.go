@@ -92,7 +92,7 @@ func (k *Kyverno) Check(ctx context.Context, target *route.Route) bool {
 	}
 	if !k.IsDown(target) {
 		<-k.checks.DoChan(target.Namespace, func() (any, error) {
-			if cause := k.try(ctx, target); cause != nil && !k.Note(cause) {
+			if cause := k.try(ctx, target); cause != nil && !k.note(cause) {
 				go k.retry(target)
 			}
 			return nil, nil
@@ -124,18 +124,15 @@ func (k *Kyverno) try(ctx context.Context, target *route.Route) error {
 func (k *Kyverno) retry(target *route.Route) {
 	for deadline.Sleep(k.lifetime, retryDelay) {
 		cause := k.try(k.lifetime, target)
-		k.Note(cause)
+		k.note(cause)
 		if cause == nil {
 			return
 		}
 	}
 }
 
-// Note takes what a trial has shown, or nil for up. It returns whether Kyverno was down before.
-func (k *Kyverno) Note(cause error) (wasDown bool) {
-	if k == nil {
-		return false
-	}
+// note takes why Kyverno is down, or nil if the trials did not show that it is. It returns whether it was down before.
+func (k *Kyverno) note(cause error) (wasDown bool) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	wasDown = k.down

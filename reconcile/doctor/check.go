@@ -52,7 +52,7 @@ func (c Check) lookWith(advice, command string) Check {
 }
 
 // applyAgain is the cure for a part of the install that is missing or has been changed.
-const applyAgain = "apply the install again with the options that it had: your overlay, " +
+const applyAgain = "apply the install again with the options that it had: your overlay, the output of the policy command, " +
 	"or helm upgrade --reset-then-reuse-values, which on Helm 4 needs --force-conflicts too"
 
 // failure returns a failed check that has no cure yet.

@@ -60,6 +60,7 @@ func (d *doctor) policy(ctx context.Context, kind route.Kind, role, revision str
 	failed := func(detail string) Check {
 		return failure(found.Name + " " + detail).cure(applyAgain)
 	}
+	const addKind = "add that to the Gateway kinds of the install"
 	var uncovered []route.Kind
 	if kind != route.Ingress {
 		uncovered = slices.DeleteFunc(d.GatewayKinds(), func(k route.Kind) bool {
@@ -67,6 +68,8 @@ func (d *doctor) policy(ctx context.Context, kind route.Kind, role, revision str
 		})
 	}
 	switch {
+	case errors.Is(err, install.ErrNotFound) && kind != route.Ingress && len(d.installed.GatewayRoutes) == 0:
+		return failed("is not installed").cure(addKind)
 	case errors.Is(err, install.ErrNotFound):
 		return failed("is not installed")
 	case err != nil:
@@ -74,7 +77,7 @@ func (d *doctor) policy(ctx context.Context, kind route.Kind, role, revision str
 	case found.Prefix != d.Prefix:
 		return failed(fmt.Sprintf("has the prefix %q, and the other policies %q", found.Prefix, d.Prefix))
 	case len(uncovered) > 0:
-		return failed("does not cover " + kindList(uncovered)).cure("add that to the Gateway kinds of the install")
+		return failed("does not cover " + kindList(uncovered)).cure(addKind)
 	case found.Revision != revision:
 		check := failure(fmt.Sprintf("%s has revision %q, and this binary %q", found.Name, found.Revision, revision))
 		return check.cure("run the doctor of the installed version, or upgrade the policies and the image together")

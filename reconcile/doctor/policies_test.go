@@ -47,7 +47,7 @@ func TestAFaultyPolicyIsNamedWithItsCure(t *testing.T) {
 				c.options.GatewayRoutes = []route.Kind{route.HTTPRoute}
 			},
 			detail: "ingress-reconciler-httproute-resolve is not installed",
-			cure:   applyAgain,
+			cure:   "add that to the Gateway kinds of the install",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

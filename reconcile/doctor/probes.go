@@ -58,7 +58,7 @@ func (w workload) mayProbeBy(rule networkingv1.NetworkPolicyEgressRule) bool {
 	})
 	everyPod := len(rule.To) == 0 || slices.ContainsFunc(rule.To, func(peer networkingv1.NetworkPolicyPeer) bool {
 		namespaces, err := metav1.LabelSelectorAsSelector(peer.NamespaceSelector)
-		if err != nil || peer.PodSelector != nil {
+		if err != nil || peer.PodSelector.Size() > 0 {
 			return false
 		}
 		isLeftOut := func(name string) bool { return !namespaces.Matches(labels.Set{corev1.LabelMetadataName: name}) }

@@ -74,6 +74,7 @@ func TestOnlyARuleForEveryPortAndPodInScopeCountsAsLettingProbesThrough(t *testi
 		{"ports: [{port: http}]", nil, false},
 		{"ports: [{protocol: UDP}, {port: 53}]", nil, false},
 		{"to: [{namespaceSelector: {}}]", nil, true},
+		{"to: [{namespaceSelector: {}, podSelector: {}}]", nil, true},
 		{"to: [{namespaceSelector: {}, podSelector: {matchLabels: {app: web}}}]", nil, false},
 		{"to: [{podSelector: {}}]", nil, false},
 		{"to: [{namespaceSelector: {matchLabels: {team: a}}}]", []string{"a"}, false},

@@ -19,14 +19,11 @@ import (
 const maxAttempts = 10
 
 // findCover finds out whether Kyverno is down. It returns false if neither a policy nor a direct write would see to a write of
-// the route. So it is in a namespace that Kyverno skips, which shows by the routes of others, where the user may list those.
+// the route. That happens in a namespace that Kyverno skips. Routes in other namespaces tell that case from an outage.
 func (i *Inspector) findCover(ctx context.Context, target *route.Route) bool {
 	cause := direct.Try(ctx, i.client, target).Down
-	if !errors.Is(cause, direct.ErrUntouched) {
-		i.kyverno.Note(cause)
-		return true
-	}
-	if i.scope.DirectWrites {
+	isUntouched := errors.Is(cause, direct.ErrUntouched)
+	if isUntouched && i.scope.DirectWrites {
 		everywhere := *i
 		everywhere.scope.Namespaces = nil
 		everywhere.listRoutes(ctx, func(r *route.Route, _ metav1.Object) bool {
@@ -34,7 +31,8 @@ func (i *Inspector) findCover(ctx context.Context, target *route.Route) bool {
 			return false
 		})
 	}
-	return i.kyverno.Check(ctx, target)
+	// Check tries once more, so that one failed call, as to a replica that restarts, causes no direct write.
+	return cause == nil || i.kyverno.Check(ctx, target) || !isUntouched
 }
 
 // annotate sets annotations of an inspected route under a field manager, and removes those that are nil. It applies only to the spec and

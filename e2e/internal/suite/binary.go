@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -134,8 +135,11 @@ func Subcommand(t *testing.T, code int, args ...string) string {
 	t.Helper()
 	e := Start(t, Reconciler().Command(t.Context(), args...)).Wait(code)
 	assert.Empty(t, e.Writes())
-	return e.Stdout.String() + e.Stderr.String()
+	return e.Stdout.String() + settingsNote.ReplaceAllString(e.Stderr.String(), "")
 }
+
+// settingsNote is the line in which a command says what it has taken from the install.
+var settingsNote = regexp.MustCompile(`(?m)^Using .*\n`)
 
 // ParseJSON requires that the text decodes, and returns its value.
 func ParseJSON[T any](t *testing.T, text string) (value T) {

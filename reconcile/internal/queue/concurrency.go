@@ -4,11 +4,11 @@ const (
 	// unprovenWorkers is how many real stamps may be in flight until one has shown
 	// that the policy is in force.
 	unprovenWorkers = 5
-	// defaultWorkers bounds how long anyone else's write waits for Kyverno, whose client allows
-	// 100 requests a second for the whole cluster: behind this many stamps, a fifth of a second.
+	// defaultWorkers bounds how long anyone else's write waits for Kyverno. Its client allows 100 requests
+	// a second for the whole cluster, so a lookup behind this many stamps waits a fifth of a second.
 	defaultWorkers = 20
 	// upkeepWorkers leave most of those requests to repairs.
-	upkeepWorkers = 2
+	upkeepWorkers = 5
 )
 
 // Policy is what a turn has shown about the Kyverno policy.

@@ -75,7 +75,7 @@ func TestUpkeepHasFewWorkersAndLeavesTheRepairsTheirs(t *testing.T) {
 		for _, namespace := range []string{"a", "b", "c"} {
 			h.addMany(namespace, 10, Need{Lane: Upkeep, Stamps: true})
 		}
-		assert.Equal(h, []string{"turn a/0", "turn b/0"}, h.calls())
+		assert.Equal(h, []string{"turn a/0", "turn a/1", "turn a/2", "turn a/3", "turn b/0"}, h.calls())
 
 		h.addMany("d", 200, stamping, repaired)
 		assert.Len(h, h.calls(), 2*200, "a turn and a report for each")

@@ -5,6 +5,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -82,8 +83,8 @@ func newRoot(c console, run *runFlags) *cobra.Command {
 	}
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Args = cobra.ArbitraryArgs
-	completion.RunE = func(_ *cobra.Command, words []string) error {
-		return usageError{fmt.Errorf("%q is not bash, zsh or fish", strings.Join(words, " "))}
+	completion.RunE = func(*cobra.Command, []string) error {
+		return usageError{errors.New("name a shell: bash, zsh, fish or powershell")}
 	}
 	return root
 }

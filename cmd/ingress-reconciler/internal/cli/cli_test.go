@@ -52,7 +52,7 @@ func TestWrongUsageGivesOneLineAndExitCode2(t *testing.T) {
 		"history --since -1h":                   "cannot be negative",
 		"check -f . --flavor classic --bridges": "need the cel flavor",
 		"help stats":                            `there is no command "stats"`,
-		"completion tcsh":                       "is not bash, zsh or fish",
+		"completion tcsh":                       "name a shell: bash, zsh",
 		"check -f . --exclude [":                "syntax error in pattern",
 		"--concurrency 0":                       "at least 1",
 		"--timeout -1s":                         "cannot be negative",
@@ -112,6 +112,14 @@ func TestFlagsWinOverTheEnvironment(t *testing.T) {
 	code, _, stderr := invoke(t, map[string]string{"INGRESS_RECONCILER_CONCURRENCY": "many"}, "")
 	assert.Equal(t, exitUsage, code)
 	assert.Contains(t, stderr, "INGRESS_RECONCILER_CONCURRENCY")
+}
+
+func TestAScriptsOwnVariablesAreNotTakenForFlags(t *testing.T) {
+	c := newCluster(t)
+	for _, name := range []string{"VERSION", "HELP", "CLUSTER", "USER", "SERVER", "TOKEN"} {
+		c.env[envPrefix+name] = "prod"
+	}
+	assert.Empty(t, c.run("status -A").stderr)
 }
 
 func TestTableEscapesControlCharactersAndLeavesOutCurrentRows(t *testing.T) {

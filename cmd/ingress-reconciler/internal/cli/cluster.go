@@ -27,10 +27,11 @@ type clusterFlags struct {
 func (c *clusterFlags) define(f *pflag.FlagSet) {
 	f.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig file (default $KUBECONFIG, ~/.kube/config, then in-cluster)")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
-	// -n means something else to each command, and no API server takes a password any more.
+	// -n means something else to each command, no API server takes a password any more, and kubectl has no flag for a proxy.
 	names.ContextOverrideFlags.Namespace.LongName = ""
 	names.AuthOverrideFlags.Username.LongName = ""
 	names.AuthOverrideFlags.Password.LongName = ""
+	names.ClusterOverrideFlags.ProxyURL.LongName = ""
 	clientcmd.BindOverrideFlags(&c.overrides, f, names)
 	f.Float32Var(&c.qps, "qps", 0, "most requests a second (default no limit)")
 	f.IntVar(&c.burst, "burst", 50, "requests that may exceed --qps at once")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,13 +75,15 @@ func (c command) build(process console) *cobra.Command {
 	return cmd
 }
 
+// withoutVariable are the flags whose variable, such as INGRESS_RECONCILER_VERSION, a script may have set for its own use.
+var withoutVariable = []string{"version", "help", "cluster", "user", "server", "token"}
+
 // complete reads the environment for the flags that were not given, and counts the operands.
 func (c command) complete(cmd *cobra.Command, operands []string, getenv func(string) string) (err error) {
 	flags := cmd.Flags()
 	flags.VisitAll(func(flag *pflag.Flag) {
 		value := getenv(envName(flag.Name))
-		// Scripts often keep a version number in INGRESS_RECONCILER_VERSION.
-		if err != nil || value == "" || flag.Changed || flag.Name == "version" {
+		if err != nil || value == "" || flag.Changed || slices.Contains(withoutVariable, flag.Name) {
 			return
 		}
 		if wrong := flags.Set(flag.Name, value); wrong != nil {
@@ -133,7 +136,7 @@ func (c command) printHelp(cmd *cobra.Command) {
 		fmt.Fprintf(screen, "\n%s:\n%s", g.title, g.FlagUsagesWrapped(cmp.Or(screen.Width(), pipedHelpWidth)))
 	}
 	fmt.Fprintln(screen)
-	screen.Text(fmt.Sprintf("Every flag can also be set as %s<FLAG>, such as %s.", envPrefix, envName(prefixFlag)))
+	screen.Text(fmt.Sprintf("Most flags can also be set as %s<FLAG>, such as %s.", envPrefix, envName(prefixFlag)))
 	if cmd.Flag("pushgateway-url") != nil {
 		screen.Text(fmt.Sprintf("%s and %s can hold the secrets themselves.", passwordVariable, tokenVariable))
 	}
