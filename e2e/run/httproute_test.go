@@ -37,7 +37,8 @@ func TestHTTPRouteSharesTheRunWithIngresses(t *testing.T) {
 	ns.ReplaceService("stable-1", "stable-2", "app=web,track=stable")
 	ns.ReplaceService("canary", "stable-3", "app=web,track=stable")
 
-	assert.Len(t, suite.Run(t, 0, "--dry-run").Results, 1, "HTTPRoutes are off by default")
+	assert.Len(t, suite.Run(t, 0, "--dry-run", "--gateway-routes=none").Results, 1, "HTTPRoutes can be left out")
+	assert.Equal(t, 2, suite.Run(t, 0, "--dry-run").Summary["stale"], "a dry run in a pod follows the install")
 	assert.Equal(t, 2, suite.Run(t, 0, "--httproutes", "--dry-run").Summary["stale"])
 	result := suite.Run(t, 0, suite.PushFlags(t, "--httproutes")...)
 	assert.Subset(t, result.Summary, map[string]int{"repaired": 2, "unresolved": 1})
@@ -49,6 +50,7 @@ func TestHTTPRouteSharesTheRunWithIngresses(t *testing.T) {
 	assert.Contains(t, strings.Join(slices.Collect(maps.Keys(suite.Pushed(t))), " "), `kind="HTTPRoute"`)
 	assert.Equal(t, "gateway.networking.k8s.io/v1", ns.Events("BackendUnresolved")[0].InvolvedObject.APIVersion)
 	assert.Equal(t, []string{"patch events"}, suite.Run(t, 0, "--httproutes").Writes())
+	assert.Len(t, suite.Run(t, 0).Results, 1, "a Job covers no HTTPRoutes by default")
 
 	explained := suite.Subcommand(t, 0, "explain", ns.Name+"/web", "--kind=httproute", "--kubeconfig", suite.Cluster().Kubeconfig)
 	assert.Contains(t, explained, "stable-3 gets weight 45 by track=stable")
@@ -111,7 +113,7 @@ func TestDoctorCoversTheFeatures(t *testing.T) {
 	})
 	checks := suite.Examine(t, 0, all...)
 	assert.Contains(t, checks["HTTPRoute admission"], "ok: ")
-	assert.Contains(t, suite.Examine(t, 1)["policies"], "has --bridges=true, and this binary --bridges=false")
+	assert.Contains(t, suite.Examine(t, 1, "--bridges=false")["policies"], "has --bridges=true, and this binary --bridges=false")
 
 	own := append([]string{"--kubeconfig", suite.Reconciler().Kubeconfig}, all...)
 	for _, missing := range []string{"patch httproutes", "delete services", "create endpointslices", "list namespaces"} {
