@@ -31,9 +31,9 @@ func TestShipWalkthroughsRunAsWritten(t *testing.T) {
 
 func TestShipCompletionWorksInEachShell(t *testing.T) {
 	bash := func(words string) string {
-		return suite.PasteWith(t, suite.Binary(t), t.TempDir(), `source /usr/share/bash-completion/bash_completion; source <(ingress-reconciler completion bash)
+		return suite.PasteWith(t, suite.Binary(t), t.TempDir(), `set +eu; source /usr/share/bash-completion/bash_completion; source <(ingress-reconciler completion bash)
 			COMP_LINE="ingress-reconciler `+words+`"; COMP_POINT=${#COMP_LINE}; COMP_WORDS=($COMP_LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
-			__start_ingress-reconciler 2>/dev/null || true; echo "${COMPREPLY[@]}"`)
+			__start_ingress-reconciler 2>/dev/null; echo "${COMPREPLY[@]}"`)
 	}
 	assert.Equal(t, "status", bash("--context prod st"))
 	assert.Equal(t, "--problems", bash("status --prob"))
