@@ -90,6 +90,9 @@ func (a *admitter) classicState() string {
 	}
 	for i := range a.slots {
 		slot := &a.slots[i]
+		if !slot.TakesOne() {
+			continue
+		}
 		g := a.groupOf(slot)
 		if g.Line.Text != "" || slot != firstChosen(g) {
 			continue

@@ -1,6 +1,10 @@
 package cli
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
 
 func TestExplainShowsTheChoiceAndWhyOthersLost(t *testing.T) {
 	c := newCluster(t)
@@ -85,4 +89,10 @@ error: the input has no such route
 	c.expect("explain -f - --kind httproute", exitFailed, `
 error: the input has no such route
 `)
+}
+
+func TestAListUnderTheClassicPoliciesIsExplainedAsNotCovered(t *testing.T) {
+	code, stdout, _ := invoke(t, nil, "", "explain", "-f", examples+"/httproutes/weighted.yaml", "--flavor", "classic")
+	assert.Equal(t, exitDone, code)
+	assert.Contains(t, stdout, "would be not-mutated: the classic policies cover only Ingresses")
 }
