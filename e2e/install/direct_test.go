@@ -81,8 +81,8 @@ func TestShipHelmAndFluxMeetNoConflictOrDriftAfterADirectWrite(t *testing.T) {
 		require.Equal(t, 4, suite.Run(t, 1, suite.PushFlags(t, proxy.Flag)...).Summary["repaired"])
 		assert.EqualValues(t, 1, suite.Pushed(t)["kyverno_down"], "the series that the alert reads")
 		for _, ns := range namespaces {
-			assert.False(t, slices.ContainsFunc(ns.Get("whole").ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == route.DirectManager }))
-			assert.True(t, slices.ContainsFunc(ns.Get("half").ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == route.DirectManager }))
+			assert.False(t, slices.ContainsFunc(ns.Get("whole").ManagedFields, isDirectOwner))
+			assert.True(t, slices.ContainsFunc(ns.Get("half").ManagedFields, isDirectOwner))
 		}
 	}))
 	suite.Run(t, 0)
@@ -105,3 +105,5 @@ func TestShipHelmAndFluxMeetNoConflictOrDriftAfterADirectWrite(t *testing.T) {
 	deploy("/new")
 	requireRoutes("/new", 3)
 }
+
+func isDirectOwner(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == route.DirectManager }

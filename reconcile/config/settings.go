@@ -4,6 +4,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -44,6 +45,15 @@ func (s Settings) Kinds() []route.Kind {
 
 // GatewayKinds lists the covered Gateway kinds, each once and in a fixed order.
 func (s Settings) GatewayKinds() []route.Kind { return s.Kinds()[1:] }
+
+// SpellKinds spells kinds as --gateway-routes takes them.
+func SpellKinds(kinds []route.Kind) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = strings.ToLower(string(kind))
+	}
+	return strings.Join(names, ",")
+}
 
 // LeavesOut reports whether the settings exclude a namespace, or name only others.
 func (s Settings) LeavesOut(namespace string) bool {

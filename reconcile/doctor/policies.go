@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/myorg/ingress-reconciler/policy"
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -77,7 +77,7 @@ func (d *doctor) policy(ctx context.Context, kind route.Kind, role, revision str
 	case found.Prefix != d.Prefix:
 		return failed(fmt.Sprintf("has the prefix %q, and the other policies %q", found.Prefix, d.Prefix))
 	case len(uncovered) > 0:
-		return failed("does not cover " + kindList(uncovered)).cure(addKind)
+		return failed("does not cover " + config.SpellKinds(uncovered)).cure(addKind)
 	case found.Revision != revision:
 		check := failure(fmt.Sprintf("%s has revision %q, and this binary %q", found.Name, found.Revision, revision))
 		return check.cure("run the doctor of the installed version, or upgrade the policies and the image together")
@@ -101,13 +101,4 @@ func (d *doctor) guard(ctx context.Context) Check {
 		}
 	}
 	return Check{Status: OK, Detail: "it is installed"}
-}
-
-// kindList spells kinds as --gateway-routes takes them.
-func kindList(kinds []route.Kind) string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
-		names[i] = strings.ToLower(string(kind))
-	}
-	return strings.Join(names, ",")
 }

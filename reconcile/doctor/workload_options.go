@@ -35,7 +35,7 @@ func (d *doctor) workloadOptions(w workload) Check {
 }
 
 func asFlags(settings config.Settings) string {
-	kinds := cmp.Or(kindList(settings.GatewayKinds()), "none")
+	kinds := cmp.Or(config.SpellKinds(settings.GatewayKinds()), "none")
 	return fmt.Sprintf("--annotation-prefix=%s --bridges=%t --gateway-routes=%s", settings.Prefix, settings.Bridges, kinds)
 }
 

@@ -22,8 +22,8 @@ const (
 	TCPRoute  Kind = "TCPRoute"
 )
 
-// kindTable is the one list of route kinds. The binary, the policies and the
-// generated manifests all derive from it.
+// kindTable lists the kinds of route, each of which has a case in slotsOf.
+// The binary, the policies and the generated manifests all derive from it.
 var kindTable = []kindRow{
 	{Ingress, networkingv1.SchemeGroupVersion.WithResource("ingresses"), &networkingv1.Ingress{}, nil},
 	{HTTPRoute, gatewayResource("httproutes"), &gatewayv1.HTTPRoute{}, []string{"v1beta1"}},

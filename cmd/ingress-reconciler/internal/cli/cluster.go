@@ -75,6 +75,12 @@ func (c console) restConfig() (*rest.Config, error) {
 	return cluster, err
 }
 
+// hasCluster is true for a broken kubeconfig too.
+func (c console) hasCluster() bool {
+	_, err := c.restConfig()
+	return !errors.Is(err, errNoCluster)
+}
+
 func (c console) inspector(scope config.Scope, dryRun config.DryRun) (*inspect.Inspector, error) {
 	cluster, err := c.restConfig()
 	if err != nil {

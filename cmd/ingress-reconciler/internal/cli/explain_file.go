@@ -90,8 +90,7 @@ type explainer func(route metav1.Object) (explanation, error)
 // chooseExplainer goes by the Services of the cluster if the input has none, and else by those of the input.
 func (e *explainFlags) chooseExplainer(ctx context.Context, c console, input *manifest.Set) (explainer, error) {
 	first := input.Routes[0].Object
-	_, err := c.restConfig()
-	if len(input.Services) == 0 && !errors.Is(err, errNoCluster) {
+	if len(input.Services) == 0 && c.hasCluster() {
 		e.scope.Namespaces = []string{first.GetNamespace()}
 		finder, err := e.open(ctx, c, nil)
 		if err != nil {

@@ -53,7 +53,7 @@ func (f follower) follow(ctx context.Context, c console, settings *config.Settin
 		settings.Bridges = true
 		taken = append(taken, "--"+bridgesFlag)
 	}
-	if takes(gatewayRoutesFlag, "", spellKinds(installed.GatewayKinds())) {
+	if takes(gatewayRoutesFlag, "", config.SpellKinds(installed.GatewayKinds())) {
 		settings.GatewayRoutes = installed.GatewayKinds()
 	}
 	takesNamespaces := f.takesNamespaces && len(settings.Namespaces) == 0

@@ -88,8 +88,6 @@ func switchHTTPRoutes(kinds *[]route.Kind) func(string) error {
 	}
 }
 
-func spellKinds(kinds []route.Kind) string { return strings.ToLower(join(kinds, ",")) }
-
 func allGatewayKinds() string {
-	return spellKinds(config.Settings{GatewayRoutes: route.AllKinds()}.GatewayKinds())
+	return config.SpellKinds(config.Settings{GatewayRoutes: route.AllKinds()}.GatewayKinds())
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 )
 
@@ -23,7 +24,7 @@ func TestGatewayKindsAddUpAndCountAsOneFlag(t *testing.T) {
 		env := map[string]string{envName(gatewayRoutesFlag): c.env}
 		flags, err := parseWorkload(install.Workload{Args: strings.Fields(c.args), Env: env})
 		require.NoError(t, err, name)
-		assert.Equal(t, c.want, spellKinds(flags.options.GatewayKinds()), name)
+		assert.Equal(t, c.want, config.SpellKinds(flags.options.GatewayKinds()), name)
 		assert.True(t, flags.scopeGroup.Changed(gatewayRoutesFlag), name)
 	}
 }
