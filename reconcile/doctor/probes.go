@@ -45,6 +45,7 @@ func (d *doctor) probes(ctx context.Context, w workload) Check {
 	if len(names) == 0 {
 		return Check{Status: OK, Detail: "they get through: no NetworkPolicy limits the egress of " + w.String()}
 	}
+	slices.Sort(names)
 	check := warning(fmt.Sprintf("NetworkPolicy %s may block those of %s. Where all are blocked, readiness alone decides, "+
 		"but a move from a Service that they reach to one that they do not is held", strings.Join(names, ", "), w))
 	return check.cure("allow it TCP on every port to the pods of the namespaces in its scope, as the NetworkPolicy in manifests/ does, " +
