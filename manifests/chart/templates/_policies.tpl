@@ -1,6 +1,6 @@
 {{- /* Generated from policy/source by `make generate`. DO NOT EDIT. */ -}}
 {{- define "policy.revision.cel" }}2cc6b990d036{{ end }}
-{{- define "policy.revision.classic" }}642f8868ffa5{{ end }}
+{{- define "policy.revision.classic" }}d380e05e8a6e{{ end }}
 {{- define "policy.gatewayResources" }}httproutes,grpcroutes,tlsroutes,tcproutes{{ end }}
 {{- /* The parts for Ingresses with bridges. cel-ingress.tmpl describes each. */ -}}
 
@@ -1800,6 +1800,7 @@ has a value, so the long expressions from here on list their inputs there.
 {{- define "policy.classic.strays" }}
         - name: suspects
           variable:
+            value: {found: "{{ "{{" }} found }}"}
             jmesPath: found[?newAndNamed && matched && !named].name | sort(keys(object_from_lists(@, @)))
 {{- range $n := until 16 }}
         - name: named{{ $n }}
@@ -1816,14 +1817,12 @@ has a value, so the long expressions from here on list their inputs there.
             jmesPath: "[{{ "{{" }} namedNames }}, suspects[16:]][]"
         - name: judged
           variable:
+            value: {found: "{{ "{{" }} found }}"}
             jmesPath: "found[].merge(@, {stray: newAndNamed && matched && !named && contains(`{{ "{{" }} strays }}`, name)})"
 {{- end }}
 
 {{- /* No readiness is read, and no shapes are compared. */ -}}
 {{- define "policy.classic.choice" }}
-        - name: hadPin
-          variable:
-            jmesPath: length(oldGiven[?starts_with(key, 'match-pin')]) > `0`
         # The slots that can tell which Service a group is on: its stored ones, or else its new ones.
         # The recorded Service stands while it is a candidate, or the stored route may still be on it.
         - name: witnesses
@@ -2074,13 +2073,53 @@ replaced by "?", which no valid value contains.
               }
 {{- end }}
 
-{{- define "policy.classic.nextRecord" }}
-        - name: accepted
+{{- /* What the choice and the next record need of the request. It stands before the lookups, for the reason in classic-choice.tmpl. */ -}}
+{{- define "policy.classic.requestRecord" }}
+        - name: hadPin
           variable:
-            jmesPath: stamp.proposing && fault == '' && !(resolved[?entry && entry.to != choice])
+            jmesPath: length(oldGiven[?starts_with(key, 'match-pin')]) > `0`
         - name: knownGroups
           variable:
             jmesPath: stateLines[].truncate(@, `17`)
+        # A pause that the write would remove, without a reason that Kyverno could expand.
+        - name: droppedPause
+          variable:
+            jmesPath: >-
+              [request.operation == 'UPDATE' && request.options.fieldManager != 'ingress-reconciler-pause' &&
+                  regex_match('^\s*$', request.object.metadata.annotations."{{ .Prefix }}/reconcile-pause" || '') &&
+                regex_replace_all('^\s+|\s+$', request.oldObject.metadata.annotations."{{ .Prefix }}/reconcile-pause" || '', '') || ''] |
+              map(&(length(@) < `256` && regex_match('{{ template "policy.re.plainText" }}', @) && @ || regex_replace_all('(?s)[^0-9TZ:+.-].*', @, '')), @) | @[0]
+        - name: storedGeneration
+          variable:
+            jmesPath: request.operation == 'UPDATE' && to_string(request.oldObject.metadata.generation) || ''
+        - name: sentState
+          variable:
+            jmesPath: sha256(request.object.metadata.annotations."{{ .Prefix }}/reconcile-state" || '')
+        # Home and the history stay as they are stored, unless they are damaged.
+        - name: changedTexts
+          variable:
+            jmesPath: >-
+              [
+                {
+                  key: 'reconcile-home',
+                  sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-home" || '',
+                  text: ([{{ template "policy.classic.recorded" (list .Prefix "reconcile-home") }}] |
+                    [?length(@) <= `65536` && regex_match('{{ template "policy.re.plainText" }}', @)] | @[0] || '')
+                },
+                {
+                  key: 'reconcile-history',
+                  sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-history" || '',
+                  text: ([{{ template "policy.classic.recorded" (list .Prefix "reconcile-history") }}] |
+                    [?length(@) <= `32768` && regex_match('{{ template "policy.re.plainText" }}', @)] | @[0] || '')
+                }
+              ] | [?text != sent].{key: key, text: text}
+{{- end }}
+
+{{- define "policy.classic.nextRecord" }}
+        - name: accepted
+          variable:
+            value: {proposing: "{{ "{{" }} stamp.proposing && fault == '' }}", resolved: "{{ "{{" }} resolved }}"}
+            jmesPath: proposing && !(resolved[?entry && entry.to != choice])
         # Only the missing lines are written. One names the Service that its slot leaves, so that the binary sees the move.
         - name: startedLines
           variable:
@@ -2094,49 +2133,36 @@ replaced by "?", which no valid value contains.
         - name: firstOfGroup
           variable:
             jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
-        # A pause that the write would remove, without a reason that Kyverno could expand.
-        - name: droppedPause
-          variable:
-            jmesPath: >-
-              [request.operation == 'UPDATE' && request.options.fieldManager != 'ingress-reconciler-pause' &&
-                  regex_match('^\s*$', request.object.metadata.annotations."{{ .Prefix }}/reconcile-pause" || '') &&
-                regex_replace_all('^\s+|\s+$', request.oldObject.metadata.annotations."{{ .Prefix }}/reconcile-pause" || '', '') || ''] |
-              map(&(length(@) < `256` && regex_match('{{ template "policy.re.plainText" }}', @) && @ || regex_replace_all('(?s)[^0-9TZ:+.-].*', @, '')), @) | @[0]
         # The second tells the guard that this policy has seen the write.
         - name: keptByPolicy
           variable:
+            value:
+              droppedPause: "{{ "{{" }} droppedPause }}"
+              generation: "{{ "{{" }} storedGeneration }}"
+              isRefused: "{{ "{{" }} fault && !unchanged }}"
+              resolved: "{{ "{{" }} resolved }}"
             jmesPath: >-
               [
                 {key: 'reconcile-pause', text: droppedPause},
-                {key: 'reconcile-checked', text: request.operation == 'UPDATE' &&
-                  (fault && !unchanged || resolved[?(choice || kept || name) == 'placeholder' && stored != 'placeholder']) &&
-                  to_string(request.oldObject.metadata.generation)}
+                {key: 'reconcile-checked', text:
+                  (isRefused || resolved[?(choice || kept || name) == 'placeholder' && stored != 'placeholder']) && generation}
               ] | [?text]
         - name: nextRecord
           variable:
+            value:
+              isInvalid: "{{ "{{" }} fault != '' }}"
+              stateLines: "{{ "{{" }} stateLines }}"
+              startedLines: "{{ "{{" }} startedLines }}"
+              sentState: "{{ "{{" }} sentState }}"
+              changedTexts: "{{ "{{" }} changedTexts }}"
             jmesPath: >-
               [
-                {
-                  key: 'reconcile-state',
-                  sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-state" || '',
-                  text: join(`"\n"`, [
-                    fault && stateLines || stateLines[?contains(`{{ "{{" }} governed[].selectorID }}`, truncate(@, `10`))],
-                    items(startedLines, 'n', 'line')[?n == lookup(`{{ "{{" }} firstOfGroup }}`, line.key)].join(' ', [line.key, line.rest])
-                  ][])
-                },
-                {
-                  key: 'reconcile-home',
-                  sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-home" || '',
-                  text: ([{{ template "policy.classic.recorded" (list .Prefix "reconcile-home") }}] |
-                    [?length(@) <= `65536` && regex_match('{{ template "policy.re.plainText" }}', @)] | @[0] || '')
-                },
-                {
-                  key: 'reconcile-history',
-                  sent: request.object.metadata.annotations."{{ .Prefix }}/reconcile-history" || '',
-                  text: ([{{ template "policy.classic.recorded" (list .Prefix "reconcile-history") }}] |
-                    [?length(@) <= `32768` && regex_match('{{ template "policy.re.plainText" }}', @)] | @[0] || '')
-                }
-              ] | [?text != sent].{path: join('', ['/metadata/annotations/{{ .Prefix }}~1', key]), text: text}
+                [{key: 'reconcile-state', sent: sentState, text: join(`"\n"`, [
+                  isInvalid && stateLines || stateLines[?contains(`{{ "{{" }} governed[].selectorID }}`, truncate(@, `10`))],
+                  items(startedLines, 'n', 'line')[?n == lookup(`{{ "{{" }} firstOfGroup }}`, line.key)].join(' ', [line.key, line.rest])
+                ][])}] | [?sha256(text) != sent],
+                changedTexts
+              ][].{path: join('', ['/metadata/annotations/{{ .Prefix }}~1', key]), text: text}
 {{- end }}
 {{- /*
 The classic flavour: three ClusterPolicies over the context of the classic-*.tmpl files.
@@ -2263,6 +2289,7 @@ metadata:
 {{- define "policy.classic.resolveContext" }}
 {{- template "policy.classic.context" . }}
 {{- template "policy.classic.proposal" . }}
+{{- template "policy.classic.requestRecord" . }}
         # Invalid annotations are left to the validating policy: an error here
         # would hide its message.
         - name: wanted
@@ -2276,6 +2303,7 @@ metadata:
 {{- template "policy.classic.nextRecord" . }}
         - name: patches
           variable:
+            value: {resolved: "{{ "{{" }} resolved }}", keptByPolicy: "{{ "{{" }} keptByPolicy }}", accepted: "{{ "{{" }} accepted }}", nextRecord: "{{ "{{" }} nextRecord }}"}
             jmesPath: >-
               [
                 resolved[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},

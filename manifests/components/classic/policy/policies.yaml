@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "642f8868ffa5"
+    ingress-reconciler/revision: "d380e05e8a6e"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Rewrites each backend to the Service that its label selector chooses.
@@ -284,6 +284,44 @@ spec:
                       entries: (advanced && named && reverse(words[1:257]) || `[]`) |
                         [?regex_match('^[a-z0-9-]+:[a-z0-9,-]+:[a-z0-9][a-z0-9,-]*$', @)].split(@, ':') | object_from_lists([*][0], [*].{from: @[1], to: @[2]})
                     }
+              - name: hadPin
+                variable:
+                  jmesPath: length(oldGiven[?starts_with(key, 'match-pin')]) > `0`
+              - name: knownGroups
+                variable:
+                  jmesPath: stateLines[].truncate(@, `17`)
+              # A pause that the write would remove, without a reason that Kyverno could expand.
+              - name: droppedPause
+                variable:
+                  jmesPath: >-
+                    [request.operation == 'UPDATE' && request.options.fieldManager != 'ingress-reconciler-pause' &&
+                        regex_match('^\s*$', request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-pause" || '') &&
+                      regex_replace_all('^\s+|\s+$', request.oldObject.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-pause" || '', '') || ''] |
+                    map(&(length(@) < `256` && regex_match('^[\w ,:/>.*=\n-]*$', @) && @ || regex_replace_all('(?s)[^0-9TZ:+.-].*', @, '')), @) | @[0]
+              - name: storedGeneration
+                variable:
+                  jmesPath: request.operation == 'UPDATE' && to_string(request.oldObject.metadata.generation) || ''
+              - name: sentState
+                variable:
+                  jmesPath: sha256(request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-state" || '')
+              # Home and the history stay as they are stored, unless they are damaged.
+              - name: changedTexts
+                variable:
+                  jmesPath: >-
+                    [
+                      {
+                        key: 'reconcile-home',
+                        sent: request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-home" || '',
+                        text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-home" || ''] |
+                          [?length(@) <= `65536` && regex_match('^[\w ,:/>.*=\n-]*$', @)] | @[0] || '')
+                      },
+                      {
+                        key: 'reconcile-history',
+                        sent: request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-history" || '',
+                        text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-history" || ''] |
+                          [?length(@) <= `32768` && regex_match('^[\w ,:/>.*=\n-]*$', @)] | @[0] || '')
+                      }
+                    ] | [?text != sent].{key: key, text: text}
               # Invalid annotations are left to the validating policy: an error here
               # would hide its message.
               - name: wanted
@@ -501,6 +539,7 @@ spec:
                     })
               - name: suspects
                 variable:
+                  value: {found: "{{ found }}"}
                   jmesPath: found[?newAndNamed && matched && !named].name | sort(keys(object_from_lists(@, @)))
               - name: named0
                 apiCall:
@@ -575,10 +614,8 @@ spec:
                   jmesPath: "[{{ namedNames }}, suspects[16:]][]"
               - name: judged
                 variable:
+                  value: {found: "{{ found }}"}
                   jmesPath: "found[].merge(@, {stray: newAndNamed && matched && !named && contains(`{{ strays }}`, name)})"
-              - name: hadPin
-                variable:
-                  jmesPath: length(oldGiven[?starts_with(key, 'match-pin')]) > `0`
               # The slots that can tell which Service a group is on: its stored ones, or else its new ones.
               # The recorded Service stands while it is a candidate, or the stored route may still be on it.
               - name: witnesses
@@ -613,10 +650,8 @@ spec:
                       {choice: named && !(ofGroup.name && kept) && name || '', choiceCluster: namedCluster})
               - name: accepted
                 variable:
-                  jmesPath: stamp.proposing && fault == '' && !(resolved[?entry && entry.to != choice])
-              - name: knownGroups
-                variable:
-                  jmesPath: stateLines[].truncate(@, `17`)
+                  value: {proposing: "{{ stamp.proposing && fault == '' }}", resolved: "{{ resolved }}"}
+                  jmesPath: proposing && !(resolved[?entry && entry.to != choice])
               # Only the missing lines are written. One names the Service that its slot leaves, so that the binary sees the move.
               - name: startedLines
                 variable:
@@ -630,51 +665,39 @@ spec:
               - name: firstOfGroup
                 variable:
                   jmesPath: reverse(items(startedLines, 'n', 'line')[]) | object_from_lists([].line.key, [].n)
-              # A pause that the write would remove, without a reason that Kyverno could expand.
-              - name: droppedPause
-                variable:
-                  jmesPath: >-
-                    [request.operation == 'UPDATE' && request.options.fieldManager != 'ingress-reconciler-pause' &&
-                        regex_match('^\s*$', request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-pause" || '') &&
-                      regex_replace_all('^\s+|\s+$', request.oldObject.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-pause" || '', '') || ''] |
-                    map(&(length(@) < `256` && regex_match('^[\w ,:/>.*=\n-]*$', @) && @ || regex_replace_all('(?s)[^0-9TZ:+.-].*', @, '')), @) | @[0]
               # The second tells the guard that this policy has seen the write.
               - name: keptByPolicy
                 variable:
+                  value:
+                    droppedPause: "{{ droppedPause }}"
+                    generation: "{{ storedGeneration }}"
+                    isRefused: "{{ fault && !unchanged }}"
+                    resolved: "{{ resolved }}"
                   jmesPath: >-
                     [
                       {key: 'reconcile-pause', text: droppedPause},
-                      {key: 'reconcile-checked', text: request.operation == 'UPDATE' &&
-                        (fault && !unchanged || resolved[?(choice || kept || name) == 'placeholder' && stored != 'placeholder']) &&
-                        to_string(request.oldObject.metadata.generation)}
+                      {key: 'reconcile-checked', text:
+                        (isRefused || resolved[?(choice || kept || name) == 'placeholder' && stored != 'placeholder']) && generation}
                     ] | [?text]
               - name: nextRecord
                 variable:
+                  value:
+                    isInvalid: "{{ fault != '' }}"
+                    stateLines: "{{ stateLines }}"
+                    startedLines: "{{ startedLines }}"
+                    sentState: "{{ sentState }}"
+                    changedTexts: "{{ changedTexts }}"
                   jmesPath: >-
                     [
-                      {
-                        key: 'reconcile-state',
-                        sent: request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-state" || '',
-                        text: join(`"\n"`, [
-                          fault && stateLines || stateLines[?contains(`{{ governed[].selectorID }}`, truncate(@, `10`))],
-                          items(startedLines, 'n', 'line')[?n == lookup(`{{ firstOfGroup }}`, line.key)].join(' ', [line.key, line.rest])
-                        ][])
-                      },
-                      {
-                        key: 'reconcile-home',
-                        sent: request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-home" || '',
-                        text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-home" || ''] |
-                          [?length(@) <= `65536` && regex_match('^[\w ,:/>.*=\n-]*$', @)] | @[0] || '')
-                      },
-                      {
-                        key: 'reconcile-history',
-                        sent: request.object.metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-history" || '',
-                        text: ([(request.operation == 'UPDATE' && request.oldObject || request.object).metadata.annotations."$(INGRESS_RECONCILER_ANNOTATION_PREFIX)/reconcile-history" || ''] |
-                          [?length(@) <= `32768` && regex_match('^[\w ,:/>.*=\n-]*$', @)] | @[0] || '')
-                      }
-                    ] | [?text != sent].{path: join('', ['/metadata/annotations/$(INGRESS_RECONCILER_ANNOTATION_PREFIX)~1', key]), text: text}
+                      [{key: 'reconcile-state', sent: sentState, text: join(`"\n"`, [
+                        isInvalid && stateLines || stateLines[?contains(`{{ governed[].selectorID }}`, truncate(@, `10`))],
+                        items(startedLines, 'n', 'line')[?n == lookup(`{{ firstOfGroup }}`, line.key)].join(' ', [line.key, line.rest])
+                      ][])}] | [?sha256(text) != sent],
+                      changedTexts
+                    ][].{path: join('', ['/metadata/annotations/$(INGRESS_RECONCILER_ANNOTATION_PREFIX)~1', key]), text: text}
               - name: patches
                 variable:
+                  value: {resolved: "{{ resolved }}", keptByPolicy: "{{ keptByPolicy }}", accepted: "{{ accepted }}", nextRecord: "{{ nextRecord }}"}
                   jmesPath: >-
                     [
                       resolved[?!stray && (choice || kept || name) != name].{op: 'add', path: join('', [pointer, '/service/name']), value: choice || kept},
@@ -697,7 +720,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "642f8868ffa5"
+    ingress-reconciler/revision: "d380e05e8a6e"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Refuses invalid backend annotations, and backends that match no Service.
@@ -1189,6 +1212,7 @@ spec:
               })
         - name: suspects
           variable:
+            value: {found: "{{ found }}"}
             jmesPath: found[?newAndNamed && matched && !named].name | sort(keys(object_from_lists(@, @)))
         - name: named0
           apiCall:
@@ -1263,6 +1287,7 @@ spec:
             jmesPath: "[{{ namedNames }}, suspects[16:]][]"
         - name: judged
           variable:
+            value: {found: "{{ found }}"}
             jmesPath: "found[].merge(@, {stray: newAndNamed && matched && !named && contains(`{{ strays }}`, name)})"
         # The resulting name is checked, and not just that there is a match: a
         # Service may have appeared since mutation found none.
@@ -1309,7 +1334,7 @@ metadata:
     app.kubernetes.io/component: policy
   annotations:
     ingress-reconciler/annotation-prefix: "$(INGRESS_RECONCILER_ANNOTATION_PREFIX)"
-    ingress-reconciler/revision: "642f8868ffa5"
+    ingress-reconciler/revision: "d380e05e8a6e"
     policies.kyverno.io/category: Networking
     policies.kyverno.io/subject: Ingress
     policies.kyverno.io/description: Warns when several Services match and no strategy says which to use.
