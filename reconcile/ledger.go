@@ -166,11 +166,8 @@ func (l *ledger) firstExpiry(namespace string) time.Time {
 	defer l.mutex.Unlock()
 	var first time.Time
 	for _, e := range l.entries[namespace] {
-		if e.plan.expires == 0 {
-			continue
-		}
-		if expires := e.plan.expires.time(); first.IsZero() || expires.Before(first) {
-			first = expires
+		if e.plan.expires != 0 {
+			first = earlier(first, e.plan.expires.time())
 		}
 	}
 	return first

@@ -56,9 +56,8 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 		turnTimeout = options.Timeout
 	}
 
-	inputs := source.NewInputs(scope)
 	changes := source.NewChanges()
-	cache := source.NewCache(inputs, changes)
+	cache := source.NewCache(source.NewInputs(scope), changes)
 	feeds := source.NewFeeds(client, cache, options.Log)
 	replan := func(namespace string) { changes.Add(namespace, time.Time{}) }
 	var prober *probe.Prober
@@ -78,7 +77,7 @@ func (r *Reconciler) newRun(ctx context.Context, watching bool) *run {
 		Scope:       scope,
 		DryRun:      options.DryRun,
 		Client:      client,
-		Refresher:   source.NewRefresher(scope, client, inputs),
+		Refresher:   source.NewRefresher(scope, client),
 		Kyverno:     kyverno,
 		Recorder:    results,
 		Observe:     observe,

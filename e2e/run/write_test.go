@@ -57,7 +57,11 @@ func TestDirectWriteStoresWhatTheStampWould(t *testing.T) {
 		}
 		want := tryPatch(t, &r, types.MergePatchType, stamp, config.Program)
 		var got stores
-		if patch, err := request.Patch(stored); err == nil {
+		if operations, err := request.Patch(stored); err == nil {
+			patch, err := json.Marshal(operations)
+			if err != nil {
+				return err
+			}
 			got = tryPatch(t, &r, types.JSONPatchType, patch, route.DirectManager)
 		}
 		assert.Equal(t, want, got, cases[i].Name)

@@ -19,14 +19,6 @@ type Scope struct {
 	DirectWrites bool
 }
 
-// Lists returns the namespaces that are each listed by themselves, where "" stands for all.
-func (s *Scope) Lists() []string {
-	if len(s.Namespaces) == 0 {
-		return []string{metav1.NamespaceAll}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(s.Namespaces)))
-}
-
 // Covers applies the filters that the API server cannot apply to a list.
 func (s *Scope) Covers(route metav1.Object) bool {
 	if slices.Contains(s.Excluded, route.GetNamespace()) {

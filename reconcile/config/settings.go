@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
@@ -53,6 +55,14 @@ func SpellKinds(kinds []route.Kind) string {
 		names[i] = strings.ToLower(string(kind))
 	}
 	return strings.Join(names, ",")
+}
+
+// Lists returns the namespaces that are each listed by themselves, where "" stands for all.
+func (s Settings) Lists() []string {
+	if len(s.Namespaces) == 0 {
+		return []string{metav1.NamespaceAll}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(s.Namespaces)))
 }
 
 // LeavesOut reports whether the settings exclude a namespace, or name only others.

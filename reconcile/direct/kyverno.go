@@ -108,16 +108,16 @@ func (k *Kyverno) try(ctx context.Context, target *route.Route) error {
 	others := slices.DeleteFunc(slices.Collect(maps.Values(k.witnesses)), isLikeTarget)
 	k.mutex.Unlock()
 
-	trials := make([]Trial, 1+len(others))
+	trials := make([]error, 1+len(others))
 	var running sync.WaitGroup
 	for i, r := range append([]*route.Route{target}, others...) {
 		running.Go(func() { trials[i] = Try(ctx, k.client, r) })
 	}
 	running.Wait()
-	if slices.ContainsFunc(trials, func(t Trial) bool { return t.Up }) {
+	if slices.Contains(trials, nil) || !ShowsDown(trials[0]) {
 		return nil
 	}
-	return trials[0].Down
+	return trials[0]
 }
 
 // retry goes on until a trial no longer shows that Kyverno is down. No write waits for it.

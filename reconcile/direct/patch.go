@@ -3,7 +3,6 @@
 package direct
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"strconv"
@@ -34,9 +33,9 @@ func onlyVersion(object kube.Object) kube.Operation {
 	return kube.NewOperation("add", "/metadata/resourceVersion", object.GetResourceVersion())
 }
 
-// Patch returns the JSON patch that takes a stored route to what admission would make
+// Patch returns the steps that take a stored route to what admission would make
 // of the request. If that would refuse it, the error is the refusal.
-func (r Request) Patch(stored kube.Object) ([]byte, error) {
+func (r Request) Patch(stored kube.Object) ([]kube.Operation, error) {
 	annotations := map[string]string{}
 	maps.Copy(annotations, stored.GetAnnotations())
 	for key, text := range r.Annotations {
@@ -66,7 +65,7 @@ func (r Request) Patch(stored kube.Object) ([]byte, error) {
 			operations = append(operations, rewriteRule(slot)...)
 		}
 	}
-	return json.Marshal(operations)
+	return operations, nil
 }
 
 // rewriteRule builds a list from copies of the first reference, which gives the port and the filters for all.

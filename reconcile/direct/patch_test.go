@@ -67,7 +67,9 @@ func stamp(stored route.Object) direct.Request {
 // patched returns the route that the API server would make of the request's patch.
 func patched(t *testing.T, r direct.Request, stored route.Object) route.Object {
 	t.Helper()
-	text, err := r.Patch(stored)
+	operations, err := r.Patch(stored)
+	require.NoError(t, err)
+	text, err := json.Marshal(operations)
 	require.NoError(t, err)
 	patch, err := jsonpatch.DecodePatch(text)
 	require.NoError(t, err)
@@ -147,7 +149,7 @@ func TestPatchNamesTheVersionThatWasRead(t *testing.T) {
 	stored := object(conformance.Route{Set: web})
 	patch, err := stamp(stored).Patch(stored)
 	require.NoError(t, err)
-	assert.Contains(t, string(patch), `{"op":"add","path":"/metadata/resourceVersion","value":"7"}`)
+	assert.Contains(t, patch, kube.NewOperation("add", "/metadata/resourceVersion", "7"))
 }
 
 func TestPatchCarriesOutAPinAndItsRemoval(t *testing.T) {

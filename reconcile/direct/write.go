@@ -2,14 +2,11 @@ package direct
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
@@ -24,7 +21,7 @@ func (r Request) Write(ctx context.Context, client *kube.Client, stored kube.Obj
 		return nil, err
 	}
 	target := r.Config.FromObject(stored)
-	written, err := send(ctx, client, &target, patch)
+	written, err := send(ctx, client, &target, patch...)
 	if err != nil {
 		return nil, fmt.Errorf("write directly: %w", err)
 	}
@@ -60,21 +57,12 @@ func setOwners(
 		// The API server takes an empty list for no change, and one empty entry for none.
 		owners = []metav1.ManagedFieldsEntry{{}}
 	}
-	patch, err := json.Marshal([]kube.Operation{onlyVersion(stored), kube.NewOperation("add", "/metadata/managedFields", owners)})
-	if err != nil {
-		return nil, err
-	}
-	return send(ctx, client, target, patch)
+	return send(ctx, client, target, onlyVersion(stored), kube.NewOperation("add", "/metadata/managedFields", owners))
 }
 
-func send(ctx context.Context, client *kube.Client, target *route.Route, patch []byte) (kube.Object, error) {
+func send(ctx context.Context, client *kube.Client, target *route.Route, patch ...kube.Operation) (kube.Object, error) {
 	reply := target.Kind.New()
-	change := kube.Change{
-		Method:       http.MethodPatch,
-		Ref:          kube.RefOf(target),
-		Body:         patch,
-		PatchType:    types.JSONPatchType,
-		FieldManager: route.DirectManager,
-	}
+	change := kube.JSONPatch(target, patch...)
+	change.FieldManager = route.DirectManager
 	return reply, client.Write(ctx, change, reply)
 }

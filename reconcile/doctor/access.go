@@ -2,8 +2,6 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
 
 	authv1 "k8s.io/api/authorization/v1"
 
@@ -46,10 +44,6 @@ func attributes(verb string, ref kube.Ref) *authv1.ResourceAttributes {
 
 // review posts an access review of either kind. Without a user, their bodies are the same.
 func (d *doctor) review(ctx context.Context, resource kube.Resource, spec authv1.SubjectAccessReviewSpec, reply kube.Object) error {
-	body, err := json.Marshal(authv1.SubjectAccessReview{Spec: spec})
-	if err != nil {
-		return err
-	}
-	change := kube.Change{Method: http.MethodPost, Ref: kube.Ref{Resource: resource}, Body: body}
+	change := kube.Create(resource, &authv1.SubjectAccessReview{Spec: spec})
 	return d.client.Retry(ctx, func() error { return d.client.Write(ctx, change, reply) })
 }

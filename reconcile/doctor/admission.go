@@ -55,7 +55,7 @@ func (d *doctor) admission(ctx context.Context, kind route.Kind, sites []site) C
 	case first.Status == Skipped && len(sites) > 0:
 		return sites[0].Check
 	case first.ignored && slices.Contains(d.installed.Excluded, namespace):
-		return Check{Status: Skipped, Detail: "the policies leave out namespace " + namespace, Cure: "name another with -n"}
+		return skipped("the policies leave out namespace " + namespace).cure("name another with -n")
 	default:
 		return first.Check
 	}

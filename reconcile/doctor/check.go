@@ -55,21 +55,20 @@ func (c Check) lookWith(advice, command string) Check {
 const applyAgain = "apply the install again with the options that it had: your overlay, the output of the policy command, " +
 	"or helm upgrade --reset-then-reuse-values, which on Helm 4 needs --force-conflicts too"
 
-// failure returns a failed check that has no cure yet.
-func failure(detail string) Check { return Check{Status: Failed, Detail: detail} }
-
-// warning returns a warning that has no cure yet.
+func ok(detail string) Check      { return Check{Status: OK, Detail: detail} }
 func warning(detail string) Check { return Check{Status: Warning, Detail: detail} }
+func failure(detail string) Check { return Check{Status: Failed, Detail: detail} }
+func skipped(detail string) Check { return Check{Status: Skipped, Detail: detail} }
 
 // unable describes a check that could not be made, because a request failed.
 func unable(err error) Check {
 	if apierrors.IsForbidden(err) {
-		return Check{Status: Skipped, Detail: "not allowed to check: " + err.Error(), Cure: "run doctor as a user who has that right"}
+		return skipped("not allowed to check: " + err.Error()).cure("run doctor as a user who has that right")
 	}
 	if errors.Is(err, kube.ErrNoGatewayAPI) {
-		return Check{Status: Failed, Detail: err.Error(), Cure: "install them before the policies"}
+		return failure(err.Error()).cure("install them before the policies")
 	}
-	return Check{Status: Failed, Detail: err.Error(), Cure: "check the API server, and try again"}
+	return failure(err.Error()).cure("check the API server, and try again")
 }
 
 func ago(then time.Time) string { return duration.HumanDuration(time.Since(then)) + " ago" }

@@ -42,9 +42,9 @@ func (d *doctor) coverage(sites []site) Check {
 			Cure:   strings.Join(slices.Compact(cures), "; ") + "; or move the routes, or take their selectors off",
 		}
 	case len(unknown) > 0:
-		return Check{Status: Skipped, Detail: "could make no dry run to show whether the policies are in force in " + strings.Join(unknown, ", ")}
+		return skipped("could make no dry run to show whether the policies are in force in " + strings.Join(unknown, ", "))
 	default:
-		return Check{Status: OK, Detail: "the policies are in force wherever there are annotated routes"}
+		return ok("the policies are in force wherever there are annotated routes")
 	}
 }
 

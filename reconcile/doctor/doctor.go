@@ -5,13 +5,13 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"log/slog"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/install"
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
+	"github.com/myorg/ingress-reconciler/reconcile/internal/source"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
@@ -20,6 +20,8 @@ import (
 type Options struct {
 	// Settings may leave the flavour empty. It is then that of the installed policies.
 	config.Settings
+	// Named are the namespaces that the user has named, which are checked to exist.
+	Named []string
 	Watch bool
 	// Pusher is nil if no Pushgateway is set.
 	Pusher *metrics.Pusher
@@ -68,14 +70,9 @@ func Examine(ctx context.Context, connect func() (*rest.Config, error), options 
 
 func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, error)) Check {
 	unreachable := func(err error) Check {
-		return Check{Status: Failed, Detail: err.Error(), Cure: "check --kubeconfig and --context, and that kubectl version works"}
+		return failure(err.Error()).cure("check --kubeconfig and --context, and that kubectl version works")
 	}
 	cluster, err := connect()
-	if err != nil {
-		return unreachable(err)
-	}
-	const onlyDryRuns = true
-	d.client, err = kube.New(cluster, onlyDryRuns, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return unreachable(err)
 	}
@@ -83,11 +80,12 @@ func (d *doctor) apiServer(ctx context.Context, connect func() (*rest.Config, er
 	if err != nil {
 		return unreachable(err)
 	}
+	d.client = d.reader.Client
 	version, err := kube.GetJSON[struct{ GitVersion string }](ctx, d.client, kube.Ref{Resource: kube.Version}, "")
 	if err != nil {
 		return unreachable(err)
 	}
-	return Check{Status: OK, Detail: "Kubernetes " + version.GitVersion + " at " + cluster.Host}
+	return ok("Kubernetes " + version.GitVersion + " at " + cluster.Host)
 }
 
 // clusterChecks makes the checks that need the API server, in the order in which they are shown.
@@ -104,15 +102,10 @@ func (d *doctor) clusterChecks(ctx context.Context) []Check {
 		checks = append(checks, classicDeprecated.named("flavor"))
 	}
 	checks = append(checks, d.admissionChecks(ctx)...)
+	for _, name := range source.MissingNamespaces(ctx, d.client, d.Named) {
+		checks = append(checks, warning(name+" does not exist").cure("correct -n").named("namespace"))
+	}
 	return append(checks, d.workloadChecks(ctx)...)
 }
 
 func (d *doctor) flavor() route.Flavor { return cmp.Or(d.Flavor, d.installed.Flavor, route.CEL) }
-
-// orAll lists the namespaces to ask about, where "" stands for all.
-func orAll(namespaces []string) []string {
-	if len(namespaces) == 0 {
-		return []string{""}
-	}
-	return namespaces
-}

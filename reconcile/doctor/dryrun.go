@@ -37,7 +37,7 @@ func (v verdict) broken() bool { return v.Status == Failed && !v.ignored }
 func (d *doctor) tryAdmission(ctx context.Context, kind route.Kind, namespace string, existing kube.Object) verdict {
 	request, err := d.newDryRun(ctx, kind, namespace, existing)
 	if errors.Is(err, errMayNotWrite) {
-		return skippedVerdict("not allowed to check: "+err.Error(), "run doctor as a user who may create them")
+		return verdict{Check: skipped("not allowed to check: " + err.Error()).cure("run doctor as a user who may create them")}
 	}
 	if err != nil {
 		return verdict{Check: unable(err)}
@@ -65,21 +65,17 @@ func (d *doctor) tryAdmission(ctx context.Context, kind route.Kind, namespace st
 	case !refusedByOwnPolicy(err):
 		return verdict{Check: dryRunFailed(kind, err)}
 	case service == nil:
-		return skippedVerdict("namespace "+namespace+" has no Service to resolve", "name one that has with -n")
+		return verdict{Check: skipped("namespace " + namespace + " has no Service to resolve").cure("name one that has with -n")}
 	default:
 		detail := "in namespace " + namespace + ", a dry run was rewritten and one with no match was refused"
-		return verdict{Check: Check{Status: OK, Detail: detail}}
+		return verdict{Check: ok(detail)}
 	}
-}
-
-func skippedVerdict(detail, cure string) verdict {
-	return verdict{Check: Check{Status: Skipped, Detail: detail, Cure: cure}}
 }
 
 func (d *doctor) ignoredVerdict(detail string) verdict {
 	cure := "check that Kyverno runs, that the policies have the prefix " + d.Prefix +
 		" (or else set --annotation-prefix), and that they cover the namespace"
-	return verdict{Check: Check{Status: Failed, Detail: detail, Cure: cure}, ignored: true}
+	return verdict{Check: failure(detail).cure(cure), ignored: true}
 }
 
 func refusedByOwnPolicy(err error) bool {
@@ -94,17 +90,17 @@ func dryRunFailed(kind route.Kind, err error) Check {
 	refusedByOtherPolicy := kube.Refused(err) && !refusedByOwnPolicy(err)
 	switch {
 	case noSuchNamespace:
-		return Check{Status: Skipped, Detail: message}
+		return skipped(message)
 	case noSuchKind:
 		return unable(kube.NoSuchKind(kube.ResourceOf(kind)))
 	case strings.Contains(message, "not found in group"):
-		return Check{Status: Failed, Detail: "Kyverno does not know this kind yet: " + message, Cure: "restart its admission controller"}
+		return failure("Kyverno does not know this kind yet: " + message).cure("restart its admission controller")
 	case refusedByOtherPolicy:
-		return Check{Status: Skipped, Detail: "another policy refused the dry run: " + message, Cure: "try another namespace with -n"}
+		return skipped("another policy refused the dry run: " + message).cure("try another namespace with -n")
 	case strings.Contains(message, "cannot list resource"), strings.Contains(message, "cannot get resource"):
 		return failure("RBAC forbids Kyverno's lookup: " + message).cure(applyAgain)
 	default:
-		return Check{Status: Failed, Detail: "a valid dry run failed: " + message, Cure: "check that Kyverno runs, and read its log"}
+		return failure("a valid dry run failed: " + message).cure("check that Kyverno runs, and read its log")
 	}
 }
 

@@ -60,11 +60,7 @@ func checkVersion(tag string, flavor route.Flavor) Check {
 	found, err := version.ParseGeneric(tag)
 	switch {
 	case err != nil:
-		return Check{
-			Status: Warning,
-			Detail: fmt.Sprintf("the image tag %q is not a version", tag),
-			Cure:   "make sure that it is " + safeKyverno + " or later",
-		}
+		return warning(fmt.Sprintf("the image tag %q is not a version", tag)).cure("make sure that it is " + safeKyverno + " or later")
 	case found.LessThan(version.MustParseGeneric(minimumKyverno[flavor])):
 		return Check{
 			Status: Failed,
@@ -72,18 +68,10 @@ func checkVersion(tag string, flavor route.Flavor) Check {
 			Cure:   "upgrade Kyverno; from 1.13 on it can run --flavor classic",
 		}
 	case flavor == route.Classic && found.AtLeast(version.MustParseGeneric(withoutClusterPolicies)):
-		return Check{
-			Status: Failed,
-			Detail: tag + " does not run ClusterPolicies, which the classic flavour is made of",
-			Cure:   "install the cel flavour",
-		}
+		return failure(tag + " does not run ClusterPolicies, which the classic flavour is made of").cure("install the cel flavour")
 	case found.LessThan(version.MustParseGeneric(safeKyverno)):
-		return Check{
-			Status: Warning,
-			Detail: tag + " can be hung by an annotation (CVE-2026-122305)",
-			Cure:   "upgrade Kyverno to " + safeKyverno + " or later",
-		}
+		return warning(tag + " can be hung by an annotation (CVE-2026-122305)").cure("upgrade Kyverno to " + safeKyverno + " or later")
 	default:
-		return Check{Status: OK, Detail: tag}
+		return ok(tag)
 	}
 }

@@ -52,7 +52,7 @@ func (r Run) needs() []need {
 func rights(ctx context.Context, subject string, may mayFunc, run Run, cure string) Check {
 	status := Warning
 	var missing []string
-	for _, namespace := range orAll(run.Namespaces) {
+	for _, namespace := range run.Lists() {
 		for _, n := range run.needs() {
 			ref := kube.Ref{Resource: n.resource, Namespace: namespace}
 			for _, verb := range n.verbs {
@@ -73,7 +73,7 @@ func rights(ctx context.Context, subject string, may mayFunc, run Run, cure stri
 	if len(missing) > 0 {
 		return Check{Status: status, Detail: subject + " may not " + strings.Join(missing, ", "), Cure: cure}
 	}
-	return Check{Status: OK, Detail: subject + " has every right that a run needs"}
+	return ok(subject + " has every right that a run needs")
 }
 
 // permissions checks the rights of the user who runs doctor.
@@ -85,13 +85,4 @@ func (d *doctor) permissions(ctx context.Context) Check {
 		check.Status = Warning
 	}
 	return check
-}
-
-// workloadPermissions checks the rights of a workload's ServiceAccount.
-func (d *doctor) workloadPermissions(ctx context.Context, w workload) Check {
-	if w.runErr != nil {
-		return Check{Status: Skipped, Detail: "the options of " + w.String() + " are unknown"}
-	}
-	subject := "ServiceAccount " + w.Namespace + "/" + w.ServiceAccount
-	return rights(ctx, subject, d.serviceAccountMay(w.Namespace, w.ServiceAccount), w.run, applyAgain)
 }

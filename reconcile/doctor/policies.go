@@ -28,7 +28,7 @@ func (d *doctor) policies(ctx context.Context) Check {
 		}
 	}
 	detail := fmt.Sprintf("%s, ready, with prefix %s and revision %s", d.flavor(), d.Prefix, revision)
-	return Check{Status: OK, Detail: detail}
+	return ok(detail)
 }
 
 // onePerSet keeps one kind for each set of policies: Ingress and the first Gateway
@@ -39,7 +39,7 @@ func onePerSet(kinds []route.Kind) []route.Kind { return kinds[:min(2, len(kinds
 // It never advises changing the policies to suit a flag: routes depend on them as they are.
 func (d *doctor) flagsAgree() Check {
 	differs := func(flag, detail string) Check {
-		return Check{Status: Failed, Detail: detail, Cure: "leave out " + flag + ": doctor takes it from the installed policies"}
+		return failure(detail).cure("leave out " + flag + ": doctor takes it from the installed policies")
 	}
 	in := d.installed
 	switch {
@@ -100,5 +100,5 @@ func (d *doctor) guard(ctx context.Context) Check {
 			return warning(detail).cure("apply the install again, with the guard turned on")
 		}
 	}
-	return Check{Status: OK, Detail: "it is installed"}
+	return ok("it is installed")
 }

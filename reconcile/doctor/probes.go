@@ -18,11 +18,8 @@ import (
 // probes says whether the NetworkPolicies on a workload's pods let its probes out. It
 // makes no connection: doctor's own would not start from those pods.
 func (d *doctor) probes(ctx context.Context, w workload) Check {
-	if w.runErr != nil {
-		return Check{Status: Skipped, Detail: "the options of " + w.String() + " are unknown"}
-	}
 	if !w.run.Probes {
-		return Check{Status: OK, Detail: w.String() + " makes none, so readiness alone decides"}
+		return ok(w.String() + " makes none, so readiness alone decides")
 	}
 	ref := kube.Ref{Resource: kube.NetworkPolicies, Namespace: w.Namespace}
 	policies, err := kube.GetJSON[networkingv1.NetworkPolicyList](ctx, d.client, ref, "")
@@ -38,12 +35,12 @@ func (d *doctor) probes(ctx context.Context, w workload) Check {
 		}
 		if slices.ContainsFunc(policy.Spec.Egress, w.mayProbeBy) {
 			detail := fmt.Sprintf("they get through: NetworkPolicy %s lets %s connect to every pod in its scope", policy.Name, w)
-			return Check{Status: OK, Detail: detail}
+			return ok(detail)
 		}
 		names = append(names, policy.Name)
 	}
 	if len(names) == 0 {
-		return Check{Status: OK, Detail: "they get through: no NetworkPolicy limits the egress of " + w.String()}
+		return ok("they get through: no NetworkPolicy limits the egress of " + w.String())
 	}
 	slices.Sort(names)
 	check := warning(fmt.Sprintf("NetworkPolicy %s may block those of %s. Where all are blocked, readiness alone decides, "+

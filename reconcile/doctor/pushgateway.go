@@ -18,20 +18,20 @@ func (d *doctor) pushgateway(ctx context.Context) Check {
 	last, err := d.Pusher.LastSuccess(ctx)
 	switch {
 	case err != nil:
-		return Check{Status: Failed, Detail: err.Error(), Cure: "check --pushgateway-url, the credentials and any NetworkPolicy"}
+		return failure(err.Error()).cure("check --pushgateway-url, the credentials and any NetworkPolicy")
 	case last.IsZero():
-		return Check{Status: Warning, Detail: "it can be read, but no run has pushed a success to this group", Cure: cure}
+		return warning("it can be read, but no run has pushed a success to this group").cure(cure)
 	case d.tooOld(last):
-		return Check{Status: Failed, Detail: "the last success that it holds was " + ago(last), Cure: cure}
+		return failure("the last success that it holds was " + ago(last)).cure(cure)
 	default:
-		return Check{Status: OK, Detail: "the last success that it holds was " + ago(last)}
+		return ok("the last success that it holds was " + ago(last))
 	}
 }
 
 func (d *doctor) noPushgateway() Check {
 	workloadPushes := slices.ContainsFunc(d.workloads, func(w workload) bool { return w.run.Pushes })
 	if !workloadPushes {
-		return Check{Status: Skipped, Detail: "--pushgateway-url is not set"}
+		return skipped("--pushgateway-url is not set")
 	}
 	return Check{
 		Status: Skipped,

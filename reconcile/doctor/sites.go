@@ -22,22 +22,19 @@ type site struct {
 // that failed. It also records in the doctor which prefixes the routes use.
 func (d *doctor) sites(ctx context.Context, kind route.Kind) ([]site, error) {
 	first := map[string]kube.Object{}
-	visit := func(object kube.Object) {
-		if object.GetDeletionTimestamp() != nil {
-			return
-		}
-		route := d.FromObject(object)
-		if !route.Annotated() {
+	visit := func(object kube.Object) (keep bool) {
+		switch route := d.FromObject(object); {
+		case object.GetDeletionTimestamp() != nil:
+		case !route.Annotated():
 			d.noteOtherPrefixes(object)
-			return
+		case first[route.Namespace] == nil:
+			first[route.Namespace] = object
 		}
-		if first[object.GetNamespace()] == nil {
-			first[object.GetNamespace()] = object.DeepCopyObject().(kube.Object)
-		}
+		return false
 	}
 	var firstErr error
-	for _, namespace := range orAll(d.Namespaces) {
-		err := d.eachRoute(ctx, kind, namespace, visit)
+	for _, namespace := range d.Lists() {
+		_, err := d.client.ListRoutes(ctx, kind, namespace, "", visit)
 		firstErr = cmp.Or(firstErr, err)
 	}
 	var sites []site
@@ -45,18 +42,4 @@ func (d *doctor) sites(ctx context.Context, kind route.Kind) ([]site, error) {
 		sites = append(sites, site{route: first[namespace]})
 	}
 	return sites, firstErr
-}
-
-// eachRoute streams a list, and keeps none of it.
-func (d *doctor) eachRoute(ctx context.Context, kind route.Kind, namespace string, visit func(kube.Object)) error {
-	routes := kube.Source[bool]{
-		Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace},
-		New: kind.New,
-		Keep: func(route kube.Object) bool {
-			visit(route)
-			return false
-		},
-	}
-	_, _, err := routes.List(ctx, d.client)
-	return err
 }

@@ -47,7 +47,14 @@ func (d *doctor) workloadChecks(ctx context.Context) []Check {
 	for _, w := range d.workloads {
 		running = append(running, w.running())
 		options = append(options, d.workloadOptions(w))
-		permissions = append(permissions, d.workloadPermissions(ctx, w))
+		if w.runErr != nil {
+			unknown := skipped("the options of " + w.String() + " are unknown")
+			permissions = append(permissions, unknown)
+			probes = append(probes, unknown)
+			continue
+		}
+		subject := "ServiceAccount " + w.Namespace + "/" + w.ServiceAccount
+		permissions = append(permissions, rights(ctx, subject, d.serviceAccountMay(w.Namespace, w.ServiceAccount), w.run, applyAgain))
 		probes = append(probes, d.probes(ctx, w))
 	}
 	return []Check{

@@ -21,7 +21,7 @@ func (d *doctor) workloadOptions(w workload) Check {
 			Cure:   "correct them where the workload is defined (extraArgs in the chart)",
 		}
 	case d.installedErr != nil:
-		return Check{Status: Skipped, Detail: "there are no policies to compare them with, or none that this user may read"}
+		return skipped("there are no policies to compare them with, or none that this user may read")
 	case asFlags(w.run.Settings) != asFlags(d.installed.Settings):
 		check := failure(fmt.Sprintf("%s disagrees with the policies: it has %s, and they have %s",
 			w, asFlags(w.run.Settings), asFlags(d.installed.Settings)))
@@ -55,7 +55,7 @@ func (d *doctor) workloadScope() Check {
 	coveredByOne := slices.Contains(scopes, wanted)
 	coveredTogether := len(namedNamespaces) > 0 && describeScope(namedNamespaces, nil) == wanted
 	if coveredByOne || coveredTogether {
-		return Check{Status: OK, Detail: "they agree with the policies"}
+		return ok("they agree with the policies")
 	}
 	return Check{
 		Status: Warning,

@@ -27,7 +27,7 @@ func (w workload) running() Check {
 	case w.Available == 0:
 		return w.readLogs(failure(w.String() + " has no ready pod"))
 	default:
-		return Check{Status: OK, Detail: w.String() + " is watching"}
+		return ok(w.String() + " is watching")
 	}
 }
 
@@ -59,7 +59,7 @@ func (w workload) cronJobRunning() Check {
 	case !hasSucceeded:
 		return warning(w.String() + " is new, and has not finished a Job yet").cure("wait for the first")
 	default:
-		return Check{Status: OK, Detail: w.String() + " last succeeded " + ago(lastSuccess.Time)}
+		return ok(w.String() + " last succeeded " + ago(lastSuccess.Time))
 	}
 }
 

@@ -41,6 +41,14 @@ func NearMisses(c route.Config, annotations map[string]string) (misses []NearMis
 	return misses
 }
 
+// FirstMiss describes the first near miss, or is empty.
+func FirstMiss(c route.Config, annotations map[string]string) string {
+	if misses := NearMisses(c, annotations); len(misses) > 0 {
+		return misses[0].String()
+	}
+	return ""
+}
+
 func nearMiss(c route.Config, key string) (NearMiss, bool) {
 	if rest, ours := strings.CutPrefix(key, c.Key("")); ours && route.Claims(rest) {
 		return NearMiss{}, false

@@ -1,6 +1,7 @@
 package hint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -18,10 +19,8 @@ func namesPlaceholder(r *route.Route, backends route.Backends) bool {
 }
 
 // Unselected returns the slots that name the placeholder though no selector will replace it and no such Service
-// exists, and the reason for the first. The route need not be annotated. The near misses are those of its annotations.
-func Unselected(
-	r *route.Route, decision selector.Decision, services catalog.Catalog, misses []NearMiss,
-) (slots []*route.Slot, reason string) {
+// exists, and the reason for the first. The route need not be annotated. The miss is the FirstMiss of its annotations.
+func Unselected(r *route.Route, decision selector.Decision, services catalog.Catalog, miss string) (slots []*route.Slot, reason string) {
 	placeholderIsMissing := r.Names(route.Placeholder) && services.Service(r.Namespace, route.Placeholder) == nil
 	if decision.Invalid != nil || !placeholderIsMissing {
 		return nil, ""
@@ -43,9 +42,6 @@ func Unselected(
 		const inFilter = "%s: a filter names %s, which does not exist: write a Service's name, since selectors do not apply to filters"
 		return slots, fmt.Sprintf(inFilter, slots[0].ID, route.Placeholder)
 	}
-	cure := fmt.Sprintf("write a Service's name, or a selector in %s", r.Config.Key("match-labels"))
-	if len(misses) > 0 {
-		cure = misses[0].String()
-	}
+	cure := cmp.Or(miss, "write a Service's name, or a selector in "+r.Config.Key("match-labels"))
 	return slots, fmt.Sprintf("%s: it names %s, which does not exist, and has no selector: %s", slots[0].ID, route.Placeholder, cure)
 }

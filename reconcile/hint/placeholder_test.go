@@ -24,7 +24,7 @@ func TestAPlaceholderThatNothingReplacesIsReported(t *testing.T) {
 		services []*catalog.Service
 		slots    []string
 		reason   string
-		misses   []hint.NearMiss
+		miss     string
 	}{
 		"no annotations": {
 			r:     fixture.Ingress(nil, "/>a", "/1>placeholder", "default>placeholder"),
@@ -34,8 +34,8 @@ func TestAPlaceholderThatNothingReplacesIsReported(t *testing.T) {
 			r: fixture.HTTPRoute(fixture.Selecting(), "placeholder,placeholder"), slots: []string{"rule-0"}, reason: "rule-0" + problem + cure,
 		},
 		"a misspelt key": {
-			r:      fixture.Ingress(fixture.Notes{"labels": "app=web"}, "/>placeholder"),
-			misses: hint.NearMisses(fixture.Config, fixture.Notes{"labels": "app=web"}.Metadata().Annotations), slots: []string{"path-0"},
+			r:    fixture.Ingress(fixture.Notes{"labels": "app=web"}, "/>placeholder"),
+			miss: hint.FirstMiss(fixture.Config, fixture.Notes{"labels": "app=web"}.Metadata().Annotations), slots: []string{"path-0"},
 			reason: "path-0" + problem + "myorg.io/backend-labels looks like a misspelling of myorg.io/backend-match-labels, and is ignored",
 		},
 		"a selector":             {r: fixture.Ingress(fixture.Selecting(), "/>placeholder")},
@@ -45,7 +45,7 @@ func TestAPlaceholderThatNothingReplacesIsReported(t *testing.T) {
 		"a weight of 0":          {r: fixture.Read(weightless)},
 	} {
 		catalog := fixture.CatalogOf(c.services...)
-		slots, reason := hint.Unselected(c.r, fixture.Decide(c.r, catalog), catalog, c.misses)
+		slots, reason := hint.Unselected(c.r, fixture.Decide(c.r, catalog), catalog, c.miss)
 		var ids []string
 		for _, slot := range slots {
 			ids = append(ids, slot.ID)
@@ -66,7 +66,7 @@ func TestAFilterOnThePlaceholderIsReportedAsASlotIs(t *testing.T) {
 	catalog := fixture.CatalogOf(fixture.Web("web"))
 	for _, r := range []*route.Route{fixture.Read(onRule), fixture.Read(onReference), fixture.Read(grpc)} {
 		decision := fixture.Decide(r, catalog)
-		_, reason := hint.Unselected(r, decision, catalog, nil)
+		_, reason := hint.Unselected(r, decision, catalog, "")
 		assert.Contains(t, reason, "rule-0: a filter names placeholder")
 		assert.True(t, selector.HealthOf(catalog, r, &r.Slots[0], decision.For("rule-0")).Dead())
 	}

@@ -42,7 +42,7 @@ func TestInspectAllSortsItsRoutesAndReadsEachNamespaceOnce(t *testing.T) {
 			"Ingress a/plain skipped", "Ingress a/web0 current", "HTTPRoute a/web1 current", "Ingress a/web1 current", "Ingress b/web0 stale",
 		}, got)
 		assert.Equal(c, []string{
-			"list ingresses ", "list httproutes ", "list endpointslices a", "list services a", "list endpointslices b", "list services b",
+			"list ingresses ", "list httproutes ", "list services a", "list endpointslices a", "list services b", "list endpointslices b",
 		}, c.Requests(""))
 	})
 }
@@ -98,7 +98,7 @@ func TestAnotherNamespaceIsReadOnlyWithItsConsent(t *testing.T) {
 
 		c.Consent("b", "a")
 		slot := inspectRoute().Slots[0]
-		assert.Equal(c, inspect.SlotCurrent, slot.State)
+		assert.Equal(c, inspect.SlotState("current"), slot.State)
 		assert.Equal(c, new(2), slot.ReadyEndpoints)
 
 		c.InjectOn("get namespaces", reconciletest.Fail(reconciletest.ErrForbidden))

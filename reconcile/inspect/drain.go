@@ -3,10 +3,8 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -45,13 +43,10 @@ func (i *Inspector) SetDrained(ctx context.Context, service types.NamespacedName
 	if drained {
 		value = new("true")
 	}
-	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"labels": {i.scope.DrainLabel(): value}}})
-	if err != nil {
-		return err
-	}
 	ref := kube.Ref{Resource: kube.Services, Namespace: service.Namespace, Name: service.Name}
+	change := kube.MergePatch(ref, map[string]map[string]map[string]*string{"metadata": {"labels": {i.scope.DrainLabel(): value}}})
+	change.FieldManager = drainManager
 	var reply corev1.Service
-	change := kube.Change{Method: http.MethodPatch, Ref: ref, Body: patch, FieldManager: drainManager}
 	if err := i.client.Write(ctx, change, &reply); err != nil {
 		return err
 	}
@@ -121,7 +116,7 @@ func (found Inspection) stayOn(service types.NamespacedName) (stay Stay, isOn bo
 		stay = Stay{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, forGood: true}
 		isOn = true
 		switch {
-		case found.Decision.Invalid != nil, found.Result.Outcome == report.Skipped, found.Result.Outcome == report.Refused:
+		case found.Decision.Invalid != nil, holdsForEverySlot(found.Result.Outcome):
 			stay.Reason = found.Result.Reason
 		case choice == nil, !isBehindBridge && !slices.ContainsFunc(choice.Owned(slot.Backends), isService):
 			stay.Reason = "no selector replaces that name"

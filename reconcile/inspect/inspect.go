@@ -2,6 +2,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,7 @@ type Inspector struct {
 	client  *kube.Client
 	dryRun  bool
 	kyverno *direct.Kyverno
+	reader  *source.Refresher
 }
 
 // New returns an Inspector. It makes no request. With a dry run, it stores nothing.
@@ -45,7 +47,9 @@ func New(cluster *rest.Config, scope config.Scope, dryRun config.DryRun) (*Inspe
 	over, end := context.WithCancel(context.Background())
 	end()
 	kyverno := direct.NewKyverno(over, client, &scope)
-	return &Inspector{scope: scope, client: client, dryRun: dryRun != config.DryRunNone, kyverno: kyverno}, nil
+	reader := source.NewRefresher(&scope, client)
+	reader.ForPerson = true
+	return &Inspector{scope: scope, client: client, dryRun: dryRun != config.DryRunNone, kyverno: kyverno, reader: reader}, nil
 }
 
 // Inspection is one route and the Services that it may use.
@@ -106,18 +110,18 @@ func sameSpec(a, b metav1.Object) bool {
 
 // InspectObject is Inspect for a route that need not be stored.
 func (i *Inspector) InspectObject(ctx context.Context, object metav1.Object) (Inspection, error) {
-	return i.inspect(ctx, newReader(&i.scope, i.client, object.GetNamespace()), object)
+	return i.inspect(ctx, object, i.reader.Now())
 }
 
 // InspectAll is Inspect for every route in scope that the filter keeps, sorted by
 // namespace, name and kind. It returns what it could read beside its errors.
 func (i *Inspector) InspectAll(ctx context.Context, keep Filter) ([]Inspection, []error) {
 	byNamespace, errs := i.listRoutes(ctx, keep)
+	listed := i.reader.Now()
 	var all []Inspection
 	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		reader := newReader(&i.scope, i.client, namespace)
 		for _, object := range byNamespace[namespace] {
-			found, err := i.inspect(ctx, reader, object)
+			found, err := i.inspect(ctx, object, listed)
 			if err != nil {
 				errs = append(errs, err)
 				break
@@ -130,23 +134,14 @@ func (i *Inspector) InspectAll(ctx context.Context, keep Filter) ([]Inspection, 
 }
 
 func (i *Inspector) listRoutes(ctx context.Context, keep Filter) (byNamespace map[string][]kube.Object, errs []error) {
-	keepObject := func(object kube.Object) kube.Object {
-		route := i.scope.FromObject(object)
-		if !i.scope.Covers(object) || !keep(&route, object) {
-			return nil
-		}
+	keepObject := func(object kube.Object) bool {
 		object.SetManagedFields(nil)
-		return object
+		return i.scope.Covers(object) && keep(new(i.scope.FromObject(object)), object)
 	}
 	byNamespace = map[string][]kube.Object{}
 	for _, list := range i.scope.Lists() {
 		for _, kind := range i.scope.Kinds() {
-			items, _, err := kube.Source[kube.Object]{
-				Ref:      kube.Ref{Resource: kube.ResourceOf(kind), Namespace: list},
-				Selector: i.scope.Labels,
-				New:      kind.New,
-				Keep:     keepObject,
-			}.List(ctx, i.client)
+			items, err := i.client.ListRoutes(ctx, kind, list, i.scope.Labels, keepObject)
 			if err != nil {
 				errs = append(errs, err)
 			}
@@ -158,47 +153,41 @@ func (i *Inspector) listRoutes(ctx context.Context, keep Filter) (byNamespace ma
 	return byNamespace, errs
 }
 
-func (i *Inspector) inspect(ctx context.Context, reader *reader, object metav1.Object) (Inspection, error) {
+// inspect goes by Services that were read after the given moment.
+func (i *Inspector) inspect(ctx context.Context, object metav1.Object, after source.Moment) (Inspection, error) {
 	route := snapshot.NewRoute(i.scope.Config, object)
-	seen, err := reader.snapshotFor(ctx, route)
-	now := time.Now()
-	if apierrors.IsForbidden(err) {
-		return Inspection{
-			Route:   &route.Route,
-			Object:  object,
-			Catalog: seen.Catalog,
-			Result:  route.Result("", ""),
-			Unknown: err,
-			Slots:   unknownSlots(&route.Route, err),
-			Moves:   selector.Decision{}.History(&route.Route),
-			Pause:   record.Paused(route.Pause, now),
-		}, nil
-	}
-	if err != nil {
+	seen, err := i.reader.Refresh(ctx, route, after)
+	if err != nil && !apierrors.IsForbidden(err) {
 		return Inspection{}, err
 	}
-	seen.Seen.Now = now
+	seen.Seen.Now = time.Now()
+	found := Inspection{
+		Route:       &route.Route,
+		Object:      object,
+		Catalog:     seen.Catalog,
+		Result:      route.Result("", ""),
+		Unknown:     cmp.Or(err, seen.Forbidden),
+		Pause:       record.Paused(route.Pause, seen.Seen.Now),
+		lacksSlices: seen.LacksSlices,
+	}
+	if found.Unknown != nil {
+		found.Slots = unknownSlots(found.Route, found.Unknown)
+		found.Moves = record.Moves(route.Record.History)
+		return found, nil
+	}
 	p := plan.New(&i.scope, route, seen)
-	if reader.lacksSlices[route.Namespace] != nil {
+	if seen.LacksSlices != nil {
 		p.Bridges.Writes = nil
 	}
-	result := p.Result()
+	found.Decision = p.Decision
+	found.Moves = p.Decision.History(found.Route)
+	found.Result = p.Result()
 	hasSelectors := route.Annotated() || route.OtherPrefix != ""
-	if !hasSelectors && result.Dangling == 0 {
-		result = route.Result(report.Skipped, "it has no "+i.scope.Prefix+"/backend-match-labels annotation")
+	if !hasSelectors && found.Result.Dangling == 0 {
+		found.Result = route.Result(report.Skipped, "it has no "+i.scope.Key("match-labels")+" annotation")
 	}
-	return Inspection{
-		Route:    &route.Route,
-		Object:   object,
-		Catalog:  seen.Catalog,
-		Decision: p.Decision,
-		Result:   result,
-		Slots:    slotStatuses(&p, result),
-		Moves:    p.Decision.History(&route.Route),
-		Pause:    record.Paused(route.Pause, now),
-
-		lacksSlices: reader.slicesErrorFor(route),
-	}, nil
+	found.Slots = slotStatuses(&p, found.Result)
+	return found, nil
 }
 
 // MissingNamespaces returns those of the scope that do not exist. One that the user

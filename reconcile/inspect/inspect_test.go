@@ -47,7 +47,7 @@ func TestInspectReadsOneNamespaceAndWritesNothing(t *testing.T) {
 		require.NoError(c, err)
 		assert.Equal(c, report.Stale, found.Result.Outcome)
 		assert.NotNil(c, found.Catalog.Service("a", "new"))
-		assert.Equal(c, []string{"get ingresses a/web0", "list endpointslices a", "list services a"}, c.Requests(""))
+		assert.Equal(c, []string{"get ingresses a/web0", "list services a", "list endpointslices a"}, c.Requests(""))
 
 		_, err = c.inspector().Inspect(c.Context(), route.Ingress, "a", "none")
 		assert.True(c, apierrors.IsNotFound(err))

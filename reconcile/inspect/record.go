@@ -2,11 +2,8 @@ package inspect
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/events"
@@ -28,23 +25,15 @@ func (i *Inspector) recordNoticed(ctx context.Context, object metav1.Object, cat
 	}
 	// No run sends the Event of a move that is in the record, so a user who may not send it writes neither.
 	announcements := events.ForNoticed(route, decision.Noticed)
-	if i.createEvent(ctx, announcements[0], true) != nil {
+	trial := kube.Create(kube.Events, announcements[0])
+	trial.DryRun = true
+	if i.client.Write(ctx, trial, nil) != nil {
 		return
 	}
-	change, err := kube.Annotate(&route.Route, route.Version, decision.Stamp(&route.Route, stamp))
-	if err != nil || i.client.Write(ctx, change, nil) != nil {
+	if i.client.Write(ctx, kube.Annotate(&route.Route, route.Version, decision.Stamp(&route.Route, stamp)), nil) != nil {
 		return
 	}
 	for _, event := range announcements {
-		_ = i.createEvent(ctx, event, false) // The move has been made and recorded all the same.
+		_ = i.client.Write(ctx, kube.Create(kube.Events, event), nil) // The move has been made and recorded all the same.
 	}
-}
-
-func (i *Inspector) createEvent(ctx context.Context, event *corev1.Event, dryRun bool) error {
-	body, err := json.Marshal(event)
-	if err != nil {
-		return err
-	}
-	ref := kube.Ref{Resource: kube.Events, Namespace: event.Namespace}
-	return i.client.Write(ctx, kube.Change{Method: http.MethodPost, Ref: ref, Body: body, DryRun: dryRun}, nil)
 }

@@ -26,39 +26,18 @@ const (
 	SlotUnknown SlotState = "unknown"
 )
 
-// These states mean what the outcomes of the same names do.
+// Any other state is an outcome of the slot or its route. These are the ones that the code refers to.
 const (
-	SlotSkipped    SlotState = "skipped"
-	SlotInvalid    SlotState = "invalid"
-	SlotRefused    SlotState = "refused"
-	SlotStale      SlotState = "stale"
-	SlotUnresolved SlotState = "unresolved"
-	SlotWaiting    SlotState = "waiting"
-	SlotHeld       SlotState = "held"
-	SlotPinned     SlotState = "pinned"
-	SlotCurrent    SlotState = "current"
+	SlotSkipped = SlotState(report.Skipped)
+	SlotInvalid = SlotState(report.Invalid)
+	SlotRefused = SlotState(report.Refused)
+	SlotStale   = SlotState(report.Stale)
+	SlotWaiting = SlotState(report.Waiting)
 )
-
-// routeStates holds the outcomes of a route that hold for each of its slots.
-var routeStates = map[report.Outcome]SlotState{
-	report.Skipped: SlotSkipped,
-	report.Invalid: SlotInvalid,
-	report.Refused: SlotRefused,
-}
-
-// slotStates holds the outcomes that one slot can have.
-var slotStates = map[report.Outcome]SlotState{
-	report.Unresolved: SlotUnresolved,
-	report.Unready:    SlotUnready,
-	report.Waiting:    SlotWaiting,
-	report.Held:       SlotHeld,
-	report.Pinned:     SlotPinned,
-	report.Current:    SlotCurrent,
-}
 
 // Problem reports whether traffic is lost, or goes where the selector does not point.
 func (s SlotState) Problem() bool {
-	return slices.Contains([]SlotState{SlotDead, SlotUnready, SlotInvalid, SlotRefused, SlotStale, SlotUnresolved}, s)
+	return s == SlotDead || s == SlotStale || report.Outcome(s).Problem()
 }
 
 // SlotStatus describes one slot of an inspected route.
@@ -102,12 +81,16 @@ func slotStatus(p *plan.Plan, slot *route.Slot, result report.Result) SlotStatus
 	if slices.Contains(p.Unselected, slot) {
 		status.Reason = p.WhyUnselected
 	}
-	if state, wholeRoute := routeStates[result.Outcome]; wholeRoute {
-		status.State = state
+	if holdsForEverySlot(result.Outcome) {
+		status.State = SlotState(result.Outcome)
 		status.Reason = result.Reason
 	}
 	status.Reason = strings.TrimPrefix(status.Reason, slot.ID+": ")
 	return status.withHealth(selector.HealthOf(p.Snapshot.Catalog, route, slot, d))
+}
+
+func holdsForEverySlot(outcome report.Outcome) bool {
+	return outcome == report.Skipped || outcome == report.Invalid || outcome == report.Refused
 }
 
 // withHealth puts what happens to the traffic before what the selector would choose.
@@ -140,7 +123,7 @@ func decidedState(p *plan.Plan, d *selector.Choice) (SlotState, string) {
 		return SlotStale, "the next run changes the route's bridges: " + strings.Join(p.Bridges.Changes, ", ")
 	}
 	outcome, reason := p.SlotOutcome(d)
-	return slotStates[outcome], reason
+	return SlotState(outcome), reason
 }
 
 // unknownSlots describes a route whose Services cannot be read.

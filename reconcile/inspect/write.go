@@ -21,7 +21,7 @@ const maxAttempts = 10
 // findCover finds out whether Kyverno is down. It returns false if neither a policy nor a direct write would see to a write of
 // the route. That happens in a namespace that Kyverno skips. Routes in other namespaces tell that case from an outage.
 func (i *Inspector) findCover(ctx context.Context, target *route.Route) bool {
-	cause := direct.Try(ctx, i.client, target).Down
+	cause := direct.Try(ctx, i.client, target)
 	isUntouched := errors.Is(cause, direct.ErrUntouched)
 	if isUntouched && i.scope.DirectWrites {
 		everywhere := *i
@@ -32,20 +32,17 @@ func (i *Inspector) findCover(ctx context.Context, target *route.Route) bool {
 		})
 	}
 	// Check tries once more, so that one failed call, as to a replica that restarts, causes no direct write.
-	return cause == nil || i.kyverno.Check(ctx, target) || !isUntouched
+	return !direct.ShowsDown(cause) || i.kyverno.Check(ctx, target) || !isUntouched
 }
 
 // annotate sets annotations of an inspected route under a field manager, and removes those that are nil. It applies only to the spec and
 // the pins that were inspected, and returns the route as admission left it. While Kyverno is down, it stores what that would have.
 func (i *Inspector) annotate(ctx context.Context, found Inspection, manager string, annotations map[string]*string) (metav1.Object, error) {
 	if !i.kyverno.IsDown(found.Route) {
-		change, err := kube.AnnotateSameSpec(found.Route, found.Object, annotations)
-		if err != nil {
-			return nil, err
-		}
+		change := kube.AnnotateSameSpec(found.Route, found.Object, annotations)
 		change.FieldManager = manager
 		reply := found.Route.Kind.New()
-		err = i.client.Write(ctx, change, reply)
+		err := i.client.Write(ctx, change, reply)
 		if !kube.OwnWebhookFailed(err) || !i.kyverno.Check(ctx, found.Route) {
 			return reply, err
 		}

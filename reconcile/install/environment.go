@@ -43,7 +43,7 @@ func (r *Reader) environment(ctx context.Context, namespace string, container co
 // configMap reads an optional ConfigMap that is missing as an empty one.
 func (r *Reader) configMap(ctx context.Context, namespace, name string, optional bool) (map[string]string, error) {
 	var found corev1.ConfigMap
-	err := r.client.Get(ctx, kube.Ref{Resource: kube.ConfigMaps, Namespace: namespace, Name: name}, &found)
+	err := r.Client.Get(ctx, kube.Ref{Resource: kube.ConfigMaps, Namespace: namespace, Name: name}, &found)
 	if optional && apierrors.IsNotFound(err) {
 		return nil, nil
 	}

@@ -39,7 +39,7 @@ func Roles() []string { return []string{resolveRole, "validate", "warn"} }
 // returns the name that it looked for.
 func (r *Reader) Policy(ctx context.Context, flavor route.Flavor, kind route.Kind, role string) (Policy, error) {
 	ref := policyRef(flavor, kind, role)
-	stored, err := kube.GetJSON[storedPolicy](ctx, r.client, ref, "")
+	stored, err := kube.GetJSON[storedPolicy](ctx, r.Client, ref, "")
 	if apierrors.IsNotFound(err) {
 		return Policy{Name: ref.Name}, ErrNotFound
 	}
@@ -97,7 +97,7 @@ func (r *Reader) firstOfSet(ctx context.Context, flavor route.Flavor, kind route
 // Guarded reports whether the guard of the set for a kind is there, with its binding.
 func (r *Reader) Guarded(ctx context.Context, kind route.Kind) (bool, error) {
 	for _, resource := range []kube.Resource{kube.NativePolicies, kube.NativePolicyBindings} {
-		err := r.client.Get(ctx, kube.Ref{Resource: resource, Name: policy.GuardName(kind)}, nil)
+		err := r.Client.Get(ctx, kube.Ref{Resource: resource, Name: policy.GuardName(kind)}, nil)
 		if apierrors.IsNotFound(err) {
 			return false, nil
 		}

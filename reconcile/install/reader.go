@@ -16,7 +16,8 @@ var ErrNotFound = errors.New("not installed")
 
 // Reader reads one cluster, and writes nothing.
 type Reader struct {
-	client *kube.Client
+	// Client makes each write a dry run.
+	Client *kube.Client
 }
 
 // NewReader makes no request.
@@ -26,5 +27,5 @@ func NewReader(config *rest.Config) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{client: client}, nil
+	return &Reader{Client: client}, nil
 }

@@ -20,13 +20,10 @@ const sampleSize = 200
 // the user may list in the namespaces, or in all if there are none. The most common
 // prefix wins. It returns ErrNotFound if it sees no such route.
 func (r *Reader) FromRoutes(ctx context.Context, namespaces []string) (config.Settings, error) {
-	if len(namespaces) == 0 {
-		namespaces = []string{""}
-	}
 	counts := map[string]int{}
 	byPrefix := map[string]config.Settings{}
 	for _, kind := range route.AllKinds() {
-		for _, namespace := range namespaces {
+		for _, namespace := range (config.Settings{Namespaces: namespaces}).Lists() {
 			r.sample(ctx, kind, namespace, func(prefix string, route route.Route) {
 				counts[prefix]++
 				settings := byPrefix[prefix]
@@ -60,27 +57,22 @@ func (r *Reader) sample(ctx context.Context, kind route.Kind, namespace string, 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	seen := 0
-	routes := kube.Source[bool]{
-		Ref: kube.Ref{Resource: kube.ResourceOf(kind), Namespace: namespace},
-		New: kind.New,
-		Keep: func(object kube.Object) bool {
-			for _, prefix := range hint.Prefixes(object.GetAnnotations()) {
-				see(prefix, route.Config{Prefix: prefix}.FromObject(object))
-				seen++
-				if seen == sampleSize {
-					stop()
-				}
-			}
-			return false
-		},
-	}
 	// A list that fails adds nothing to the sample. A command that needs it will report the same error.
-	_, _, _ = routes.List(ctx, r.client)
+	_, _ = r.Client.ListRoutes(ctx, kind, namespace, "", func(object kube.Object) (keep bool) {
+		for _, prefix := range hint.Prefixes(object.GetAnnotations()) {
+			see(prefix, route.Config{Prefix: prefix}.FromObject(object))
+			seen++
+		}
+		if seen >= sampleSize {
+			stop()
+		}
+		return false
+	})
 }
 
 // MayList is false if the user is forbidden to list the Ingresses of a namespace, or for "" of all.
 func (r *Reader) MayList(ctx context.Context, namespace string) bool {
 	const matchesNothing = config.Program + "-matches-nothing"
-	_, err := kube.GetJSON[struct{}](ctx, r.client, kube.Ref{Resource: kube.Ingresses, Namespace: namespace}, matchesNothing)
+	_, err := kube.GetJSON[struct{}](ctx, r.Client, kube.Ref{Resource: kube.Ingresses, Namespace: namespace}, matchesNothing)
 	return !apierrors.IsForbidden(err)
 }

@@ -53,7 +53,7 @@ type deployment struct {
 // Workloads returns the CronJobs whose pods carry the product's name label, then the
 // Deployments that carry it themselves.
 func (r *Reader) Workloads(ctx context.Context) ([]Workload, error) {
-	cronJobs, err := kube.GetJSON[batchv1.CronJobList](ctx, r.client, kube.Ref{Resource: kube.CronJobs}, "")
+	cronJobs, err := kube.GetJSON[batchv1.CronJobList](ctx, r.Client, kube.Ref{Resource: kube.CronJobs}, "")
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (r *Reader) Workloads(ctx context.Context) ([]Workload, error) {
 // default name. A cluster can have too many Deployments to look at the pods of all.
 func (r *Reader) deployments(ctx context.Context) ([]deployment, error) {
 	type list struct{ Items []deployment }
-	labelled, err := kube.GetJSON[list](ctx, r.client, kube.Ref{Resource: kube.Deployments}, nameLabel+"="+config.Program)
+	labelled, err := kube.GetJSON[list](ctx, r.Client, kube.Ref{Resource: kube.Deployments}, nameLabel+"="+config.Program)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (r *Reader) deployments(ctx context.Context) ([]deployment, error) {
 		return labelled.Items, nil
 	}
 	ref := kube.Ref{Resource: kube.Deployments, Namespace: config.Program, Name: config.Program}
-	unlabelled, err := kube.GetJSON[deployment](ctx, r.client, ref, "")
+	unlabelled, err := kube.GetJSON[deployment](ctx, r.Client, ref, "")
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package metrics
 import (
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,6 +19,7 @@ type Live struct {
 	since    time.Time
 	totals   history
 	registry *prometheus.Registry
+	complete atomic.Bool
 }
 
 // NewLive returns a handler that has no metrics until the first Observe.
@@ -29,7 +31,11 @@ func (l *Live) Observe(results report.Report) {
 	defer l.mutex.Unlock()
 	l.totals = l.totals.plus(historyOf(results))
 	l.registry = gather(results, &l.totals, l.since)
+	l.complete.Store(!results.Partial)
 }
+
+// Complete reports whether there has been a report, and the latest covered every route.
+func (l *Live) Complete() bool { return l.complete.Load() }
 
 func (l *Live) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	l.mutex.Lock()

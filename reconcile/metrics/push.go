@@ -3,7 +3,6 @@ package metrics
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -14,7 +13,7 @@ import (
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
-// Pusher pushes reports to a Pushgateway. It is not safe for concurrent use.
+// Pusher pushes reports to a Pushgateway. It is not safe for concurrent use. A nil Pusher pushes nothing.
 type Pusher struct {
 	gateway Gateway
 	group   map[string]string
@@ -52,14 +51,14 @@ const countInterval = time.Minute
 // Push replaces the group's metrics by those of a run's last report. A Pushgateway does
 // not add up, so it reads the counters, which another run may have raised, and adds to them.
 func (p *Pusher) Push(ctx context.Context, results report.Report) error {
+	if p == nil {
+		return nil
+	}
 	p.uncounted = p.uncounted.plus(historyOf(results))
 	p.countedAt = time.Now()
 	stored, err := p.read(ctx, results)
 	if err != nil {
-		results.Err = fmt.Errorf("read the last values from the Pushgateway: %w", err)
-		// The gauges can still show that the run failed. The read's error is the one to report.
-		_ = p.postGauges(ctx, results)
-		return results.Err
+		return p.postFailure(ctx, results, err)
 	}
 	totals := stored.plus(p.uncounted)
 	request := p.request(gather(results, &totals, p.since))
@@ -73,6 +72,9 @@ func (p *Pusher) Push(ctx context.Context, results report.Report) error {
 // Update is Push for a report of a watch that goes on. Most calls leave the counters
 // for later: the only way to read a group is to download them all.
 func (p *Pusher) Update(ctx context.Context, results report.Report) error {
+	if p == nil {
+		return nil
+	}
 	p.countedAt = cmp.Or(p.countedAt, time.Now())
 	if time.Since(p.countedAt) >= countInterval {
 		return p.Push(ctx, results)
@@ -80,11 +82,17 @@ func (p *Pusher) Update(ctx context.Context, results report.Report) error {
 	p.uncounted = p.uncounted.plus(historyOf(results))
 	if p.since.IsZero() {
 		if _, err := p.read(ctx, results); err != nil {
-			results.Err = fmt.Errorf("read the last values from the Pushgateway: %w", err)
-			return errors.Join(results.Err, p.postGauges(ctx, results))
+			return p.postFailure(ctx, results, err)
 		}
 	}
 	return p.postGauges(ctx, results)
+}
+
+// postFailure is for a group that could not be read. The gauges can still show that the run failed.
+func (p *Pusher) postFailure(ctx context.Context, results report.Report, readErr error) error {
+	results.Err = fmt.Errorf("read the last values from the Pushgateway: %w", readErr)
+	_ = p.postGauges(ctx, results) // The read's error is the one to report.
+	return results.Err
 }
 
 // postGauges replaces the gauges, and leaves the counters as they are.

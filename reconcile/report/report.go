@@ -1,7 +1,10 @@
 // Package report holds what a run has found: an outcome for each route, in one list.
 package report
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Report is the one list from which logs, output, metrics and the exit code derive.
 type Report struct {
@@ -46,4 +49,9 @@ func (r Report) Errors() int {
 		}
 	}
 	return count
+}
+
+// NeedsAttention reports whether any route does.
+func (r Report) NeedsAttention() bool {
+	return len(r.OtherPrefix) > 0 || slices.ContainsFunc(r.Results, Result.NeedsAttention)
 }

@@ -4,11 +4,9 @@ package events
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
 	"math"
 	"math/rand/v2"
-	"net/http"
 	"sync"
 	"time"
 
@@ -96,9 +94,7 @@ func (w *Writer) next() *corev1.Event {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	for _, waiting := range []*queue.Fair[*corev1.Event]{&w.fresh, &w.repeats} {
-		event, found := waiting.Next(func(string, *corev1.Event) int { return 0 })
-		if found {
-			waiting.Serve(event.Namespace, event)
+		if event := waiting.Pop(); event != nil {
 			return event
 		}
 	}
@@ -107,18 +103,17 @@ func (w *Writer) next() *corev1.Event {
 }
 
 func (w *Writer) write(event *corev1.Event) error {
-	collection := kube.Ref{Resource: kube.Events, Namespace: event.Namespace}
 	named := kube.Ref{Resource: kube.Events, Namespace: event.Namespace, Name: event.Name}
 	if event.Count > 1 {
-		return w.send(http.MethodPatch, named, event)
+		return w.send(kube.MergePatch(named, event))
 	}
 	if event.Type != corev1.EventTypeWarning {
-		return w.send(http.MethodPost, collection, event)
+		return w.send(kube.Create(kube.Events, event))
 	}
 	var earlier corev1.Event
 	err := w.client.Get(w.ctx, named, &earlier)
 	if apierrors.IsNotFound(err) {
-		return w.send(http.MethodPost, collection, event)
+		return w.send(kube.Create(kube.Events, event))
 	}
 	if err == nil {
 		w.repeat(event, &earlier)
@@ -137,14 +132,8 @@ func (w *Writer) repeat(event, earlier *corev1.Event) {
 	w.add(&w.repeats, event)
 }
 
-func (w *Writer) send(method string, ref kube.Ref, event *corev1.Event) error {
-	body, err := json.Marshal(event)
-	if err != nil {
-		return err
-	}
-	err = w.client.Retry(w.ctx, func() error {
-		return w.client.Write(w.ctx, kube.Change{Method: method, Ref: ref, Body: body}, nil)
-	})
+func (w *Writer) send(change kube.Change) error {
+	err := w.client.Retry(w.ctx, func() error { return w.client.Write(w.ctx, change, nil) })
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	}

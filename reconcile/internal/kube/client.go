@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +33,8 @@ type Client struct {
 	log  *slog.Logger
 	// dryRun turns every write into a dry run.
 	dryRun bool
+	// timeout, unless it is zero, bounds each request but a watch.
+	timeout time.Duration
 }
 
 // New returns a client that knows only the few types in use: the full clientset
@@ -56,11 +59,14 @@ func New(cluster *rest.Config, dryRun bool, log *slog.Logger) (*Client, error) {
 	cluster.WarningHandler = rest.NoWarnings{}
 	// HTTP/2 would buffer up to 4 MiB of each list in this process, and takes more CPU at both ends.
 	cluster.NextProtos = []string{"http/1.1"}
+	// client-go would apply it to watches too.
+	timeout := cluster.Timeout
+	cluster.Timeout = 0
 	client, err := rest.RESTClientFor(cluster)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{rest: client, log: log, dryRun: dryRun}, nil
+	return &Client{rest: client, log: log, dryRun: dryRun, timeout: timeout}, nil
 }
 
 func (c *Client) request(method string, ref Ref) *rest.Request {
@@ -77,7 +83,7 @@ func (c *Client) request(method string, ref Ref) *rest.Request {
 
 // Get reads one object.
 func (c *Client) Get(ctx context.Context, ref Ref, into runtime.Object) error {
-	err := c.Retry(ctx, func() error { return send(ctx, 0, c.request(http.MethodGet, ref), into) })
+	err := c.Retry(ctx, func() error { return c.send(ctx, 0, c.request(http.MethodGet, ref), into) })
 	if err != nil {
 		return fmt.Errorf("get %s: %w", ref, err)
 	}
@@ -92,7 +98,7 @@ func GetJSON[T any](ctx context.Context, c *Client, ref Ref, selector string) (v
 		request.Param("labelSelector", selector)
 	}
 	var reply runtime.Unknown
-	err = c.Retry(ctx, func() error { return send(ctx, 0, request, &reply) })
+	err = c.Retry(ctx, func() error { return c.send(ctx, 0, request, &reply) })
 	if err == nil {
 		err = json.Unmarshal(reply.Raw, &value)
 	}
@@ -166,5 +172,5 @@ func (c *Client) write(ctx context.Context, change Change, into runtime.Object) 
 	} else {
 		request.SetHeader("Content-Type", runtime.ContentTypeJSON)
 	}
-	return send(ctx, writeGrace, request, into)
+	return c.send(ctx, writeGrace, request, into)
 }

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
 // listTimeout is the API server's own default for a request.
@@ -99,7 +101,7 @@ func (s Source[T]) request(c *Client) *rest.Request {
 // list sets no page size, because the API server walks the whole rest of a list for
 // each page. If a proxy sets one, list follows the pages.
 func (s Source[T]) list(ctx context.Context, c *Client, items Items[T]) (version string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.timeout, listTimeout))
 	defer cancel()
 	keep := func(object Object) { items.Put(namespaceOf(object), object.GetName(), s.Keep(object)) }
 	request := s.request(c)
@@ -124,4 +126,28 @@ func (s Source[T]) list(ctx context.Context, c *Client, items Items[T]) (version
 		}
 		request = s.request(c).Param("continue", page.Continue)
 	}
+}
+
+// ListRoutes returns the routes of a kind that the function keeps. The namespace and the label selector may be empty.
+func (c *Client) ListRoutes(ctx context.Context, kind route.Kind, namespace, labels string, keep func(Object) bool) (Items[Object], error) {
+	source := Source[Object]{Ref: Ref{Resource: ResourceOf(kind), Namespace: namespace}, Selector: labels, New: kind.New}
+	source.Keep = func(object Object) Object {
+		if keep(object) {
+			return object
+		}
+		return nil
+	}
+	items, _, err := source.List(ctx, c)
+	return items, err
+}
+
+// ReadRoute returns the whole of a stored route, or nil if it is gone. It lists it by name, since the Jobs may not get routes.
+func (c *Client) ReadRoute(ctx context.Context, r *route.Route) (Object, error) {
+	items, _, err := Source[Object]{
+		Ref:  Ref{Resource: ResourceOf(r.Kind), Namespace: r.Namespace},
+		Name: r.Name,
+		New:  r.Kind.New,
+		Keep: func(object Object) Object { return object },
+	}.List(ctx, c)
+	return items[r.Namespace][r.Name], err
 }

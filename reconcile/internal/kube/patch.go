@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"context"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -26,26 +25,45 @@ type patchValue interface {
 	string | *string | int32 | *int64 | map[string]string | []metav1.ManagedFieldsEntry
 }
 
+// toJSON is for API objects and our own patches, which hold nothing that JSON cannot.
+func toJSON[T any](value T) []byte {
+	text, _ := json.Marshal(value)
+	return text
+}
+
 // NewOperation returns a step that has a value.
 func NewOperation[V patchValue](op, path string, value V) Operation {
-	text, _ := json.Marshal(value)
-	return Operation{Op: op, Path: path, Value: text}
+	return Operation{Op: op, Path: path, Value: toJSON(value)}
+}
+
+// JSONPatch returns a write that takes a route through the steps.
+func JSONPatch(route *route.Route, operations ...Operation) Change {
+	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: toJSON(operations), PatchType: types.JSONPatchType}
+}
+
+// MergePatch returns a write that merges a value into an object.
+func MergePatch[T any](ref Ref, patch T) Change {
+	return Change{Method: http.MethodPatch, Ref: ref, Body: toJSON(patch)}
+}
+
+// Create returns a write that stores a new object.
+func Create(resource Resource, object Object) Change {
+	return Change{Method: http.MethodPost, Ref: Ref{Resource: resource, Namespace: object.GetNamespace()}, Body: toJSON(object)}
 }
 
 // Annotate returns a write that sets annotations of a route, and removes those that are nil.
 // It applies only to the given version, unless that is empty.
-func Annotate[V string | *string](route *route.Route, version string, annotations map[string]V) (Change, error) {
+func Annotate[V string | *string](route *route.Route, version string, annotations map[string]V) Change {
 	type metadata struct {
 		Annotations     map[string]V `json:"annotations"`
 		ResourceVersion string       `json:"resourceVersion,omitempty"`
 	}
-	patch, err := json.Marshal(map[string]metadata{"metadata": {annotations, version}})
-	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch}, err
+	return MergePatch(RefOf(route), map[string]metadata{"metadata": {annotations, version}})
 }
 
 // AnnotateSameSpec is Annotate for any version that has the UID, the generation and the pins of the one that was read. Against
 // any other write, the API server tries again by itself, which no client can do as fast. Otherwise it answers Invalid.
-func AnnotateSameSpec(route *route.Route, read metav1.Object, annotations map[string]*string) (Change, error) {
+func AnnotateSameSpec(route *route.Route, read metav1.Object, annotations map[string]*string) Change {
 	var pins *string
 	if text, found := read.GetAnnotations()[route.Config.PinsKey()]; found {
 		pins = &text
@@ -58,45 +76,19 @@ func AnnotateSameSpec(route *route.Route, read metav1.Object, annotations map[st
 	operations := []Operation{
 		NewOperation("test", "/metadata/uid", string(read.GetUID())),
 		NewOperation("test", "/metadata/generation", generation),
-		NewOperation("test", annotationPointer(route.Config.PinsKey()), pins),
+		NewOperation("test", AnnotationPointer(route.Config.PinsKey()), pins),
 	}
 	for key, text := range annotations {
 		// Only what is there can be removed.
-		operations = append(operations, NewOperation("add", annotationPointer(key), ptr.Deref(text, "")))
+		operations = append(operations, NewOperation("add", AnnotationPointer(key), ptr.Deref(text, "")))
 		if text == nil {
-			operations = append(operations, Operation{Op: "remove", Path: annotationPointer(key)})
+			operations = append(operations, Operation{Op: "remove", Path: AnnotationPointer(key)})
 		}
 	}
-	patch, err := json.Marshal(operations)
-	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch, PatchType: types.JSONPatchType}, err
+	return JSONPatch(route, operations...)
 }
 
-func annotationPointer(key string) string {
+// AnnotationPointer returns the JSON pointer to an annotation.
+func AnnotationPointer(key string) string {
 	return "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
-}
-
-// ReadRoute returns the whole of a stored route, or nil if it is gone. It lists it by name, since the Jobs may not get routes.
-func (c *Client) ReadRoute(ctx context.Context, r *route.Route) (Object, error) {
-	items, _, err := Source[Object]{
-		Ref:  Ref{Resource: ResourceOf(r.Kind), Namespace: r.Namespace},
-		Name: r.Name,
-		New:  r.Kind.New,
-		Keep: func(object Object) Object { return object },
-	}.List(ctx, c)
-	return items[r.Namespace][r.Name], err
-}
-
-// MadeUpName is one that the policy never leaves in a slot that has a stored name.
-const MadeUpName = "ingress-reconciler-probe"
-
-// PolicyTrial returns a dry run that sets annotations and gives a slot the made-up name. The
-// policy replaces that with its choice or else with the stored name, so the reply shows whether
-// the policy is in force, whatever Services exist.
-func PolicyTrial(route *route.Route, slot *route.Slot, annotations map[string]string) (Change, error) {
-	operations := []Operation{NewOperation("replace", route.NamePointer(slot), MadeUpName)}
-	for key, value := range annotations {
-		operations = append(operations, NewOperation("add", annotationPointer(key), value))
-	}
-	patch, err := json.Marshal(operations)
-	return Change{Method: http.MethodPatch, Ref: RefOf(route), Body: patch, PatchType: types.JSONPatchType, DryRun: true}, err
 }

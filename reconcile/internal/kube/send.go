@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,23 +23,24 @@ const (
 var errNoAnswer = errors.New("the request timed out")
 
 // send makes one attempt, which may outlive ctx by the grace.
-func send(ctx context.Context, grace time.Duration, request *rest.Request, into runtime.Object) error {
+func (c *Client) send(ctx context.Context, grace time.Duration, request *rest.Request, into runtime.Object) error {
 	if ctx.Err() != nil {
 		return Stopped(ctx, nil)
 	}
-	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	sent := time.Now()
+	timeout := cmp.Or(c.timeout, requestTimeout)
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
 	stopWaiting := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	defer stopWaiting()
 
-	sent := time.Now()
 	result := request.Do(limited)
 	waited := time.Since(sent)
 	body, err := result.Raw()
 	undecoded, wantsBody := into.(*runtime.Unknown)
 	cutOff := err != nil && limited.Err() != nil
 	switch {
-	case cutOff && waited > webhookTimeout:
+	case cutOff && waited >= min(timeout, webhookTimeout):
 		// A request that had been hanging has timed out, even if the end of the run cut it off.
 		return fmt.Errorf("%w after %s", errNoAnswer, waited.Round(time.Second))
 	case errors.Is(err, context.Canceled):

@@ -1,13 +1,18 @@
 package kube
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
 )
 
 func event(eventType, object string) string {
@@ -59,4 +64,27 @@ func TestWatchSaysWhereToGoOnFrom(t *testing.T) {
 			assert.Equal(t, []string{"/api/v1/services?allowWatchBookmarks=true&resourceVersion=1&timeoutSeconds=30&watch=true"}, server.uris(), name)
 		})
 	}
+}
+
+func TestTimeoutOfTheUserEndsRequestsAndListsButNoWatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := func(r *http.Request) (*http.Response, error) {
+			select {
+			case <-r.Context().Done():
+				return nil, r.Context().Err()
+			case <-time.After(2 * time.Second):
+				return ok(event("ADDED", serviceJSON("web", "2")))(r)
+			}
+		}
+		cluster := &rest.Config{Host: "http://in-process", Transport: &script{answers: []answer{slow}}, QPS: -1, Timeout: time.Second}
+		client, err := New(cluster, false, slog.New(slog.DiscardHandler))
+		require.NoError(t, err)
+
+		assert.ErrorContains(t, client.Get(t.Context(), Ref{Resource: Namespaces, Name: "a"}, nil), "the request timed out after 1s")
+		_, _, err = versions.List(t.Context(), client)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		version, err := versions.Watch(t.Context(), client, "1", Observer[string]{Opened: func() {}, Changed: func(_, _, _ string) {}})
+		require.NoError(t, err)
+		assert.Equal(t, "2", version)
+	})
 }

@@ -43,7 +43,7 @@ func New(scope *config.Scope, r *snapshot.Route, s snapshot.Snapshot) Plan {
 	}
 	if !r.Deleting {
 		p.Decision = selector.Decide(&r.Route, s.Catalog, s.Seen)
-		p.Unselected, p.WhyUnselected = hint.Unselected(&r.Route, p.Decision, s.Catalog, r.NearMisses)
+		p.Unselected, p.WhyUnselected = hint.Unselected(&r.Route, p.Decision, s.Catalog, r.NearMiss)
 	}
 	if scope.Bridges && r.Kind == route.Ingress {
 		owner := bridge.Owner{

@@ -38,6 +38,6 @@ func needsPlan(r *snapshot.Route, s snapshot.Snapshot) bool {
 	if _, hasBridges := s.Bridges[r.Name]; hasBridges && r.Kind == route.Ingress {
 		return true
 	}
-	onPlaceholder, _ := hint.Unselected(&r.Route, selector.Decision{}, s.Catalog, nil)
+	onPlaceholder, _ := hint.Unselected(&r.Route, selector.Decision{}, s.Catalog, "")
 	return len(onPlaceholder) > 0
 }

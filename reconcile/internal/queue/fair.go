@@ -58,6 +58,15 @@ func (f *Fair[T]) Next(rankOf func(namespace string, first T) int) (next T, foun
 	return next, found
 }
 
+// Pop takes the first item of the namespace that is longest unserved, or the zero T if there is none.
+func (f *Fair[T]) Pop() (item T) {
+	if len(f.order) > 0 {
+		item = f.lines[f.order[0]][0]
+		f.Serve(f.order[0], item)
+	}
+	return item
+}
+
 // Serve removes an item, and sends its namespace to the back.
 func (f *Fair[T]) Serve(namespace string, item T) {
 	f.Remove(namespace, item)

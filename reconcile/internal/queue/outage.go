@@ -86,13 +86,12 @@ func (q *Queue) scheduleScout() {
 
 func (q *Queue) sendScout() {
 	q.outage.timer = nil
-	scout, found := q.outage.parked.Next(func(string, *entry) int { return 0 })
-	if !found {
+	scout := q.outage.parked.Pop()
+	if scout == nil {
 		q.outage.total = nil
 		q.outage.delay = 0
 		return
 	}
-	q.outage.parked.Serve(scout.key.Namespace, scout)
 	scout.parked = false
 	scout.scout = true
 	q.enqueue(scout)

@@ -58,7 +58,7 @@ func (c *cluster) observe(string) selector.Observation {
 func (c *cluster) newTask() (queue.Task, queue.Need) {
 	client, err := kube.New(c.Config(), c.dryRun != config.DryRunNone, slog.New(slog.DiscardHandler))
 	require.NoError(c, err)
-	refresher := source.NewRefresher(&c.scope, client, source.NewInputs(&c.scope))
+	refresher := source.NewRefresher(&c.scope, client)
 	route := snapshot.NewRoute(c.scope.Config, c.Get("ingresses", "a/web0"))
 	seen, err := refresher.Refresh(c.Context(), route, refresher.Now())
 	require.NoError(c, err)

@@ -34,13 +34,18 @@ func (t *task) notMutated(ctx context.Context, sent, replied plan.Plan) (report.
 	return t.plan.ResultAs(report.NotMutated, "the stamp was accepted but did not bring "+t.plan.Changes()+"; "+cause), nil
 }
 
-// policyInForce sends a dry run of a stamp that also gives a slot a made-up name.
+// madeUpName is one that the policy never leaves in a slot that has a stored name.
+const madeUpName = "ingress-reconciler-probe"
+
+// policyInForce sends a dry run of a stamp that also gives a slot the made-up name. The policy replaces that with its choice or else
+// with the stored name, whatever Services exist. Unlike direct.Try, this also finds a policy that passes over the route's annotations.
 func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slot *route.Slot) (bool, error) {
 	stamp, _ := route.NextStamp(time.Now())
-	trial, err := kube.PolicyTrial(&route.Route, slot, map[string]string{r.Scope.TimestampKey(): stamp})
-	if err != nil {
-		return false, err
-	}
+	trial := kube.JSONPatch(&route.Route,
+		kube.NewOperation("replace", route.NamePointer(slot), madeUpName),
+		kube.NewOperation("add", kube.AnnotationPointer(r.Scope.TimestampKey()), stamp),
+	)
+	trial.DryRun = true
 	reply, err := r.patch(ctx, route, trial)
 	switch {
 	case kube.Denied(err) && !kube.OverLimit(err.Error()):
@@ -53,7 +58,7 @@ func (r *Repairer) policyInForce(ctx context.Context, route *snapshot.Route, slo
 	case isGone(reply):
 		return false, errUnsteady
 	default:
-		return !reply.Names(kube.MadeUpName), nil
+		return !reply.Names(madeUpName), nil
 	}
 }
 

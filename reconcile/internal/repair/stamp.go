@@ -29,10 +29,7 @@ func (t *task) stamp(ctx context.Context, p *plan.Plan, stamp string, dryRun boo
 	if dryRun {
 		version = ""
 	}
-	change, err := kube.Annotate(&route.Route, version, p.Decision.Stamp(&route.Route, stamp))
-	if err != nil {
-		return nil, err
-	}
+	change := kube.Annotate(&route.Route, version, p.Decision.Stamp(&route.Route, stamp))
 	change.DryRun = dryRun
 	reply, err := t.patch(ctx, route, change)
 	if kube.Conflict(err) {

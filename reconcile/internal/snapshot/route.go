@@ -31,8 +31,8 @@ type Route struct {
 	// OtherPrefix explains that the route has selectors, but only under another prefix.
 	// It is empty for any other route.
 	OtherPrefix string
-	// NearMisses are looked for only if the route names the placeholder.
-	NearMisses []hint.NearMiss
+	// NearMiss describes a misspelt annotation. It is looked for only if the route names the placeholder.
+	NearMiss string
 }
 
 // NewRoute keeps the fields of an object that plans read.
@@ -49,8 +49,7 @@ func NewRoute(settings route.Config, object metav1.Object) *Route {
 	r.Proposal = ""
 	r.Foreign = r.Route.Foreign()
 	if r.Names(route.Placeholder) {
-		misses := hint.NearMisses(settings, object.GetAnnotations())
-		r.NearMisses = slices.Clone(misses[:min(len(misses), 1)])
+		r.NearMiss = hint.FirstMiss(settings, object.GetAnnotations())
 	}
 	if r.Annotated() || r.Deleting {
 		return r

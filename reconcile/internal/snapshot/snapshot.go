@@ -27,6 +27,8 @@ type Snapshot struct {
 	// Forbidden is set if a namespace that a route looks into may not be read. Any
 	// tenant can bring that about, so the namespace just counts as not consenting.
 	Forbidden error
+	// LacksSlices is set for a person who may not read EndpointSlices. Readiness is unknown then.
+	LacksSlices error
 }
 
 // Contents collects the objects of one namespace, in any order.
@@ -36,8 +38,7 @@ type Contents struct {
 	BridgeSlices []*discoveryv1.EndpointSlice
 	Consents     []*catalog.Consent
 	Endpoints    []catalog.Endpoints
-	// LacksEndpoints is for a person who may not read EndpointSlices.
-	LacksEndpoints bool
+	LacksSlices  error
 }
 
 // Snapshot sorts and indexes the contents, which must not be changed afterwards.
@@ -45,13 +46,14 @@ func (c *Contents) Snapshot(namespace string) Snapshot {
 	slices.SortFunc(c.Routes, compareRoutes)
 	slices.SortFunc(c.BridgeSlices, func(a, b *discoveryv1.EndpointSlice) int { return cmp.Compare(a.Name, b.Name) })
 	catalog := catalog.New(c.Services, c.Consents...)
-	if !c.LacksEndpoints {
+	if c.LacksSlices == nil {
 		catalog.SetEndpoints(namespace, c.Endpoints)
 	}
 	return Snapshot{
-		Routes:  c.Routes,
-		Catalog: catalog,
-		Bridges: bridge.ByOwner(c.Services, c.BridgeSlices, sync.OnceValue(c.bridgeOwners)),
+		Routes:      c.Routes,
+		Catalog:     catalog,
+		Bridges:     bridge.ByOwner(c.Services, c.BridgeSlices, sync.OnceValue(c.bridgeOwners)),
+		LacksSlices: c.LacksSlices,
 	}
 }
 

@@ -26,11 +26,11 @@ func TestRoutesAreSortedAndFoundByNameAndKind(t *testing.T) {
 
 func TestReadinessIsKnownOnlyIfEndpointsWereRead(t *testing.T) {
 	route := NewRoute(bridging, ingress("x", nil))
-	for read, want := range map[bool]*int{false: nil, true: new(2)} {
+	for lacksSlices, want := range map[error]*int{assert.AnError: nil, nil: new(2)} {
 		contents := Contents{
-			Services:       []*catalog.Service{{Namespace: "a", Name: "x"}},
-			Endpoints:      []catalog.Endpoints{{Service: "x", Ports: ",,", Ready: 2}},
-			LacksEndpoints: !read,
+			Services:    []*catalog.Service{{Namespace: "a", Name: "x"}},
+			Endpoints:   []catalog.Endpoints{{Service: "x", Ports: ",,", Ready: 2}},
+			LacksSlices: lacksSlices,
 		}
 		got := contents.Snapshot("a")
 		assert.Equal(t, want, selector.ReadyEndpoints(got.Catalog, &route.Route, &route.Slots[0], nil))

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -19,6 +20,9 @@ import (
 // Refresher reads a namespace again, where the cache is not to be believed. The
 // routes of a namespace share its reads. It is safe for concurrent use.
 type Refresher struct {
+	// ForPerson has it do without other namespaces and EndpointSlices that may not be read. The snapshot then says so.
+	ForPerson bool
+
 	scope  *config.Scope
 	client *kube.Client
 	inputs Inputs
@@ -30,8 +34,8 @@ type Refresher struct {
 }
 
 // NewRefresher makes no request.
-func NewRefresher(scope *config.Scope, client *kube.Client, inputs Inputs) *Refresher {
-	return &Refresher{scope: scope, client: client, inputs: inputs, reads: map[readKey]*sharedRead{}}
+func NewRefresher(scope *config.Scope, client *kube.Client) *Refresher {
+	return &Refresher{scope: scope, client: client, inputs: NewInputs(scope), reads: map[readKey]*sharedRead{}}
 }
 
 // Moment orders reads and writes. Unlike two readings of a clock, no two are equal.
@@ -105,12 +109,13 @@ func (r *Refresher) addForeign(ctx context.Context, route *snapshot.Route, own s
 		key := readKey{namespace: namespace, onBehalfOf: route.Namespace}
 		other, err := r.shared(ctx, key, after)
 		switch {
-		case apierrors.IsForbidden(err) && route.LooksOutside(r.scope):
+		case apierrors.IsForbidden(err) && (r.ForPerson || route.LooksOutside(r.scope)):
 			own.Forbidden = err
 		case err != nil:
 			return snapshot.Snapshot{}, err
 		default:
 			others[namespace] = other.Catalog[namespace]
+			own.LacksSlices = cmp.Or(own.LacksSlices, other.LacksSlices)
 		}
 	}
 	return own.With(route.Namespace, others), nil
@@ -182,8 +187,14 @@ func (r *Refresher) read(ctx context.Context, key readKey, contents *snapshot.Co
 	}
 	// A Service that was made after its EndpointSlices were read would look unready.
 	for _, input := range append(inputs, r.inputs.Services, r.inputs.Endpoints) {
-		if err := input.ReadInto(ctx, r.client, key.namespace, contents); err != nil {
+		items, _, err := input.in(key.namespace).List(ctx, r.client)
+		if r.ForPerson && input.source.Ref.Resource == kube.EndpointSlices && apierrors.IsForbidden(err) {
+			contents.LacksSlices = err
+		} else if err != nil {
 			return err
+		}
+		for _, kept := range items[key.namespace] {
+			kept.addTo(contents)
 		}
 	}
 	return nil

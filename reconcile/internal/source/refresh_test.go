@@ -13,7 +13,7 @@ import (
 )
 
 func (c *cluster) refresher() *Refresher {
-	return NewRefresher(&c.scope, c.client, NewInputs(&c.scope))
+	return NewRefresher(&c.scope, c.client)
 }
 
 func TestReadIsSharedOnlyIfItStartedLateEnough(t *testing.T) {

@@ -70,7 +70,7 @@ func describeMiss(miss hint.NearMiss) string {
 
 func (c *checker) checkRendered(route subject, hasNearMiss bool) {
 	admission := admit.Request(route.Route, nil, c.catalog)
-	_, whyUnselected := hint.Unselected(route.Route, admission.Decision, c.catalog, nil)
+	_, whyUnselected := hint.Unselected(route.Route, admission.Decision, c.catalog, "")
 	// A misspelt key or a refusal already tells why a slot has no selector.
 	explained := hasNearMiss || admission.Refusal != ""
 	if whyUnselected != "" && !explained {

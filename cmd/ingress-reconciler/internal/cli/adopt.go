@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -39,9 +38,9 @@ func adoptCommand() command {
 
   # Before an uninstall: the real names, and no annotations.
   ingress-reconciler adopt -A --reverse`,
-		groups:      a.groups(manyRoutes, a.define),
-		maxOperands: math.MaxInt,
-		run:         a.run,
+		groups: a.groups(manyRoutes, a.define),
+		takes:  anyOperands,
+		run:    a.run,
 	}
 }
 

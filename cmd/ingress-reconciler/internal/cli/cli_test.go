@@ -55,6 +55,8 @@ func TestWrongUsageGivesOneLineAndExitCode2(t *testing.T) {
 		"completion tcsh":                       "name a shell: bash, zsh",
 		"check -f . --exclude [":                "syntax error in pattern",
 		"--concurrency 0":                       "at least 1",
+		"--request-timeout soon":                "Invalid timeout",
+		"status --request-timeout -1s":          "cannot be negative",
 		"--timeout -1s":                         "cannot be negative",
 		"--annotation-prefix a.io/":             "without a slash",
 		"policy --flavor new":                   "choose one of cel, classic",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/pflag"
 	// This registers the auth providers that kubectl has, such as oidc.
@@ -20,6 +21,7 @@ import (
 type clusterFlags struct {
 	kubeconfig string
 	overrides  clientcmd.ConfigOverrides
+	timeout    time.Duration
 	qps        float32
 	burst      int
 }
@@ -32,9 +34,19 @@ func (c *clusterFlags) define(f *pflag.FlagSet) {
 	names.AuthOverrideFlags.Username.LongName = ""
 	names.AuthOverrideFlags.Password.LongName = ""
 	names.ClusterOverrideFlags.ProxyURL.LongName = ""
+	names.Timeout.LongName = ""
 	clientcmd.BindOverrideFlags(&c.overrides, f, names)
+	f.Var(checked{typeName: "duration", set: c.setTimeout}, "request-timeout", "bound on each request but a watch (default 30s, 1m for a list)")
 	f.Float32Var(&c.qps, "qps", 0, "most requests a second (default no limit)")
 	f.IntVar(&c.burst, "burst", 50, "requests that may exceed --qps at once")
+}
+
+func (c *clusterFlags) setTimeout(text string) (err error) {
+	c.timeout, err = clientcmd.ParseTimeout(text)
+	if c.timeout < 0 {
+		return errors.New("it cannot be negative")
+	}
+	return err
 }
 
 func (c *clusterFlags) loader() clientcmd.ClientConfig {
@@ -66,13 +78,13 @@ func (c console) restConfig() (*rest.Config, error) {
 	if as := c.cluster.overrides.AuthInfo; as.Impersonate != "" {
 		cluster.Impersonate = rest.ImpersonationConfig{UserName: as.Impersonate, UID: as.ImpersonateUID, Groups: as.ImpersonateGroups}
 	}
-	cluster.Timeout, err = clientcmd.ParseTimeout(c.cluster.overrides.Timeout)
+	cluster.Timeout = c.cluster.timeout
 	cluster.UserAgent = binaryName + "/" + c.version
 	// Inside a cluster, compressing a list takes longer than sending it.
 	cluster.DisableCompression = cluster.DisableCompression || c.inPod()
 	cluster.Burst = max(1, c.cluster.burst)
 	cluster.QPS = cmp.Or(max(0, c.cluster.qps), unlimitedQPS)
-	return cluster, err
+	return cluster, nil
 }
 
 // hasCluster is true for a broken kubeconfig too.

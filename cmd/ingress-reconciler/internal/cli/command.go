@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -25,11 +26,18 @@ type command struct {
 	groups                 []flagGroup
 	// offline leaves the flags of the cluster out of the help.
 	offline bool
-	// These bound the number of arguments that are not flags.
-	minOperands, maxOperands int
+	takes   arity
 	// run's error decides the exit code: see exit.
 	run func(ctx context.Context, c console, operands []string) error
 }
+
+// arity bounds the number of arguments that are not flags.
+type arity struct{ least, most int }
+
+var (
+	oneOperand  = arity{1, 1}
+	anyOperands = arity{0, math.MaxInt}
+)
 
 // flagGroup is one topic in the help.
 type flagGroup struct {
@@ -97,9 +105,9 @@ func (c command) complete(cmd *cobra.Command, operands []string, getenv func(str
 	switch {
 	case err != nil:
 		return usageError{err}
-	case len(operands) > c.maxOperands:
-		return usageError{fmt.Errorf("unexpected argument %q", operands[c.maxOperands])}
-	case len(operands) < c.minOperands:
+	case len(operands) > c.takes.most:
+		return usageError{fmt.Errorf("unexpected argument %q", operands[c.takes.most])}
+	case len(operands) < c.takes.least:
 		return usageError{fmt.Errorf("usage: %s", cmd.UseLine())}
 	default:
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
@@ -63,11 +64,7 @@ func (d *doctorFlags) run(ctx context.Context, c console, _ []string) error {
 	if err != nil {
 		return usageError{err}
 	}
-	checks := doctor.Examine(ctx, c.restConfig, options)
-	if apiServer := checks[0]; apiServer.Status == doctor.OK {
-		checks = append(checks, d.namespaceChecks(ctx, c)...)
-	}
-	document := doctorDocument{checks}
+	document := doctorDocument{doctor.Examine(ctx, c.restConfig, options)}
 	if err := emit(c.out, d.output, document, document.render); err != nil {
 		return err
 	}
@@ -80,7 +77,8 @@ func (d *doctorFlags) run(ctx context.Context, c console, _ []string) error {
 // options completes the flags from the install, and from what the user may read.
 func (d *doctorFlags) options(ctx context.Context, c console) (doctor.Options, error) {
 	namespaces := d.scope.Namespaces
-	isVisitor := len(namespaces) == 0 && confinedToContext(ctx, c)
+	isConfined := len(namespaces) == 0 && !mayListRoutes(ctx, c, metav1.NamespaceAll)
+	isVisitor := isConfined && mayListRoutes(ctx, c, c.contextNamespace())
 	if isVisitor {
 		namespaces = []string{c.contextNamespace()}
 		c.note("You may not list routes in all namespaces, so this checks only " + namespaces[0] + ".")
@@ -92,7 +90,7 @@ func (d *doctorFlags) options(ctx context.Context, c console) (doctor.Options, e
 	_, note := install.follow(ctx, c, &runScope.Settings)
 	c.noteUsing(note)
 	// The user of a namespaced install may have rights only in its namespaces.
-	if len(namespaces) == 0 && !mayListRoutes(ctx, c, allNamespaces) {
+	if isConfined {
 		namespaces = runScope.Namespaces
 	}
 	pusher, err := d.pusher(ctx, c, runScope)
@@ -107,6 +105,7 @@ func (d *doctorFlags) options(ctx context.Context, c console) (doctor.Options, e
 	settings.Flavor = d.flavor
 	return doctor.Options{
 		Settings: settings,
+		Named:    d.scope.Namespaces,
 		Watch:    d.watch,
 		Pusher:   pusher,
 		ParseRun: parseRun,
@@ -114,15 +113,9 @@ func (d *doctorFlags) options(ctx context.Context, c console) (doctor.Options, e
 	}, nil
 }
 
-const allNamespaces = ""
-
 func mayListRoutes(ctx context.Context, c console, namespace string) bool {
 	reader, err := c.installReader()
 	return err == nil && reader.MayList(ctx, namespace)
-}
-
-func confinedToContext(ctx context.Context, c console) bool {
-	return !mayListRoutes(ctx, c, allNamespaces) && mayListRoutes(ctx, c, c.contextNamespace())
 }
 
 // pusher reads the group that the workload pushes to, unless flags name another.
@@ -148,19 +141,6 @@ func parseRun(workload install.Workload) (doctor.Run, error) {
 		Pushes: flags.push.enabled(),
 		Probes: flags.options.Probe,
 	}, err
-}
-
-// namespaceChecks warn of each namespace of -n that does not exist.
-func (d *doctorFlags) namespaceChecks(ctx context.Context, c console) []doctor.Check {
-	inspector, err := c.inspector(d.scope, config.DryRunNone)
-	if err != nil {
-		return nil
-	}
-	var checks []doctor.Check
-	for _, name := range inspector.MissingNamespaces(ctx) {
-		checks = append(checks, doctor.Check{Name: "namespace", Status: doctor.Warning, Detail: name + " does not exist", Cure: "correct -n"})
-	}
-	return checks
 }
 
 func (d doctorDocument) has(status doctor.Status) bool {

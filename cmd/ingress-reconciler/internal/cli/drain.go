@@ -18,6 +18,8 @@ import (
 
 type drainFlags struct {
 	routeFlags
+	// drained is what the Service is to be.
+	drained bool
 	timeout time.Duration
 }
 
@@ -30,7 +32,7 @@ type drainDocument struct {
 }
 
 func drainCommand() command {
-	d := &drainFlags{}
+	d := &drainFlags{drained: true}
 	return command{
 		use:     "drain SERVICE",
 		summary: "Take a Service out of every route, and wait until none names it.",
@@ -42,9 +44,8 @@ func drainCommand() command {
 			f.DurationVar(&d.timeout, "timeout", 5*time.Minute, "how long to wait; 0 looks once")
 			d.define(f)
 		}),
-		minOperands: 1,
-		maxOperands: 1,
-		run:         func(ctx context.Context, c console, operands []string) error { return d.run(ctx, c, operands[0], true) },
+		takes: oneOperand,
+		run:   d.run,
 	}
 }
 
@@ -55,12 +56,9 @@ func undrainCommand() command {
 		summary: "Let routes use a drained Service again.",
 		examples: `
   ingress-reconciler undrain team-a/web-old`,
-		groups:      d.groups(oneRoute, d.define),
-		minOperands: 1,
-		maxOperands: 1,
-		run: func(ctx context.Context, c console, operands []string) error {
-			return d.run(ctx, c, operands[0], false)
-		},
+		groups: d.groups(oneRoute, d.define),
+		takes:  oneOperand,
+		run:    d.run,
 	}
 }
 
@@ -89,11 +87,11 @@ func (d *drainFlags) parseService(c console, text string) (types.NamespacedName,
 	}
 }
 
-func (d *drainFlags) run(ctx context.Context, c console, operand string, drained bool) error {
+func (d *drainFlags) run(ctx context.Context, c console, operands []string) error {
 	if d.timeout < 0 {
 		return usageError{errors.New("--timeout cannot be negative")}
 	}
-	service, err := d.parseService(c, operand)
+	service, err := d.parseService(c, operands[0])
 	if err != nil {
 		return usageError{err}
 	}
@@ -102,11 +100,11 @@ func (d *drainFlags) run(ctx context.Context, c console, operand string, drained
 	if err != nil {
 		return err
 	}
-	if err := finder.SetDrained(ctx, service, drained); err != nil {
+	if err := finder.SetDrained(ctx, service, d.drained); err != nil {
 		return fmt.Errorf("label Service %s: %w", service, err)
 	}
-	document := drainDocument{Namespace: service.Namespace, Service: service.Name, Drained: drained, Routes: []inspect.Stay{}}
-	waits := drained && d.dryRun == config.DryRunNone
+	document := drainDocument{Namespace: service.Namespace, Service: service.Name, Drained: d.drained, Routes: []inspect.Stay{}}
+	waits := d.drained && d.dryRun == config.DryRunNone
 	if waits {
 		document.Routes, err = finder.AwaitDrain(ctx, service, d.timeout)
 		if err != nil {

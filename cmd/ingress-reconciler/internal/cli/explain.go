@@ -47,9 +47,9 @@ func explainCommand() command {
 
   # A route that was refused, or one with its Services and no cluster.
   ingress-reconciler explain -f web.yaml`,
-		groups:      groups,
-		maxOperands: 1,
-		run:         e.run,
+		groups: groups,
+		takes:  arity{0, 1},
+		run:    e.run,
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,9 +59,9 @@ func historyCommand() command {
 
   # What has changed, in the whole cluster.
   ingress-reconciler history -A --since 1h`,
-		groups:      h.groups(manyRoutes, h.define),
-		maxOperands: math.MaxInt,
-		run:         h.run,
+		groups: h.groups(manyRoutes, h.define),
+		takes:  anyOperands,
+		run:    h.run,
 	}
 }
 
@@ -110,9 +109,7 @@ func (d historyDocument) render(screen *term.Screen, namespaces []string) {
 		}
 	}
 	if len(namespaces) == 1 {
-		for i := range rows {
-			rows[i] = rows[i][1:]
-		}
+		rows = withoutColumn(rows, "NAMESPACE")
 	}
 	if len(d.Moves) > 0 {
 		screen.Table(rows, term.Uncolored, "FROM", "TO", "SLOTS", "NAMESPACE", "ROUTE")

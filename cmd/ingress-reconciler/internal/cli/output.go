@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,15 @@ func emit[T any](w io.Writer, output format, document T, render func(*term.Scree
 		render(screen)
 	}
 	return errors.Join(err, screen.Flush())
+}
+
+// withoutColumn takes a table whose first row is its headings.
+func withoutColumn(rows [][]string, heading string) (narrower [][]string) {
+	at := slices.Index(rows[0], heading)
+	for _, row := range rows {
+		narrower = append(narrower, slices.Concat(row[:at], row[at+1:]))
+	}
+	return narrower
 }
 
 // tally adds the counts that are not zero to a total, as in "3 slots: 1 dead, 2 current".

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -59,8 +58,8 @@ func pauseCommand() command {
 			f.StringVar(&p.reason, "reason", "", "why, for whoever finds the route paused")
 			p.define(f)
 		}),
-		maxOperands: math.MaxInt,
-		run:         p.pause,
+		takes: anyOperands,
+		run:   p.pause,
 	}
 }
 
@@ -72,8 +71,8 @@ func resumeCommand() command {
 		examples: `
   ingress-reconciler resume team-a/web
   ingress-reconciler resume -A --all`,
-		groups:      p.groups(manyRoutes, p.define),
-		maxOperands: math.MaxInt,
+		groups: p.groups(manyRoutes, p.define),
+		takes:  anyOperands,
 		run: func(ctx context.Context, c console, operands []string) error {
 			return p.run(ctx, c, operands, "resume", nil)
 		},

@@ -13,7 +13,7 @@ import (
 // pinFlags are those of pin, unpin and undo.
 type pinFlags struct {
 	routeFlags
-	slot, service string
+	verb, slot, service string
 }
 
 type pinDocument struct {
@@ -23,7 +23,7 @@ type pinDocument struct {
 }
 
 func pinCommand() command {
-	p := &pinFlags{}
+	p := &pinFlags{verb: "pin"}
 	return command{
 		use:     "pin ROUTE",
 		summary: "Hold a route on a Service, whatever its selector says.",
@@ -37,33 +37,27 @@ func pinCommand() command {
 			f.StringVar(&p.service, "to", "", "Service of the route's namespace (default the one that each slot names)")
 			p.define(f)
 		}),
-		minOperands: 1,
-		maxOperands: 1,
-		run: func(ctx context.Context, c console, operands []string) error {
-			return p.run(ctx, c, operands, "pin", p.pin)
-		},
+		takes: oneOperand,
+		run:   p.run,
 	}
 }
 
 func unpinCommand() command {
-	p := &pinFlags{}
+	p := &pinFlags{verb: "unpin"}
 	return command{
 		use:     "unpin ROUTE",
 		summary: "Give a pinned route back to its selector.",
 		examples: `
   ingress-reconciler unpin team-a/web --dry-run
   ingress-reconciler unpin team-a/web`,
-		groups:      p.groups(oneRoute, p.define),
-		minOperands: 1,
-		maxOperands: 1,
-		run: func(ctx context.Context, c console, operands []string) error {
-			return p.run(ctx, c, operands, "unpin", p.unpin)
-		},
+		groups: p.groups(oneRoute, p.define),
+		takes:  oneOperand,
+		run:    p.run,
 	}
 }
 
 func undoCommand() command {
-	p := &pinFlags{}
+	p := &pinFlags{verb: "undo"}
 	return command{
 		use:     "undo ROUTE",
 		summary: "Take back a route's last move, by pinning it to the Services that it left.",
@@ -73,12 +67,9 @@ func undoCommand() command {
 
   # Later, give it back to its selector.
   ingress-reconciler unpin team-a/web`,
-		groups:      p.groups(oneRoute, p.defineOutput),
-		minOperands: 1,
-		maxOperands: 1,
-		run: func(ctx context.Context, c console, operands []string) error {
-			return p.run(ctx, c, operands, "undo", undo)
-		},
+		groups: p.groups(oneRoute, p.defineOutput),
+		takes:  oneOperand,
+		run:    p.run,
 	}
 }
 
@@ -93,43 +84,34 @@ func (p *pinFlags) defineOutput(f *pflag.FlagSet) {
 	outputFlag(f, &p.output)
 }
 
-// pinChanger is pin, unpin or undo.
-type pinChanger func(context.Context, *inspect.Inspector, inspect.Inspection) (pinDocument, error)
-
-func (p *pinFlags) pin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) (pinDocument, error) {
-	if found.Unknown != nil {
-		return pinDocument{}, found.Unknown
+// change makes the write that the verb stands for.
+func (p *pinFlags) change(ctx context.Context, finder *routeFinder, found inspect.Inspection) (done pinDocument, err error) {
+	switch {
+	case p.verb == "unpin":
+		done.Changes, err = finder.Unpin(ctx, found, p.slot)
+	case found.Unknown != nil:
+		err = found.Unknown
+	case p.verb == "undo":
+		done.Changes, done.Problems, err = finder.Undo(ctx, found)
+	default:
+		done.Changes, err = finder.Pin(ctx, found, p.slot, p.service)
 	}
-	changes, err := inspector.Pin(ctx, found, p.slot, p.service)
-	return pinDocument{Changes: changes}, err
+	return done, err
 }
 
-func (p *pinFlags) unpin(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) (pinDocument, error) {
-	changes, err := inspector.Unpin(ctx, found, p.slot)
-	return pinDocument{Changes: changes}, err
-}
-
-func undo(ctx context.Context, inspector *inspect.Inspector, found inspect.Inspection) (pinDocument, error) {
-	if found.Unknown != nil {
-		return pinDocument{}, found.Unknown
-	}
-	changes, obstacles, err := inspector.Undo(ctx, found)
-	return pinDocument{Changes: changes, Problems: obstacles}, err
-}
-
-func (p *pinFlags) run(ctx context.Context, c console, operands []string, verb string, change pinChanger) error {
+func (p *pinFlags) run(ctx context.Context, c console, operands []string) error {
 	finder, err := p.open(ctx, c, operands)
 	if err != nil {
 		return err
 	}
 	name := finder.named[0]
-	found, err := finder.getOnly(ctx, verb, name)
+	found, err := finder.getOnly(ctx, p.verb, name)
 	if err != nil {
 		return err
 	}
-	document, err := change(ctx, finder.Inspector, found)
+	document, err := p.change(ctx, finder, found)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w", verb, name, err)
+		return fmt.Errorf("%s %s: %w", p.verb, name, err)
 	}
 	route := idOf(found.Route).title()
 	err = emit(c.out, p.output, document, func(screen *term.Screen) { document.render(screen, route, p.dryRunSuffix()) })

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/myorg/ingress-reconciler/reconcile/config"
 	"github.com/myorg/ingress-reconciler/reconcile/metrics"
-	"github.com/myorg/ingress-reconciler/reconcile/report"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
 
@@ -86,29 +84,6 @@ func (p *pushFlags) password(getenv func(string) string) (string, error) {
 	}
 	return strings.TrimRight(password, "\r\n"), nil
 }
-
-// publisher gets the reports of a run: Update those on the way through a watch, and Push the last.
-type publisher interface {
-	Update(context.Context, report.Report) error
-	Push(context.Context, report.Report) error
-}
-
-// publisher pushes nothing if there is no Pushgateway, or in a dry run.
-func (p *pushFlags) publisher(scope config.Scope, dryRun config.DryRun, getenv func(string) string) (publisher, error) {
-	pusher, err := p.pusher(scope, getenv)
-	if err != nil {
-		return nil, err
-	}
-	if pusher == nil || dryRun != config.DryRunNone {
-		return noPublisher{}, nil
-	}
-	return pusher, nil
-}
-
-type noPublisher struct{}
-
-func (noPublisher) Update(context.Context, report.Report) error { return nil }
-func (noPublisher) Push(context.Context, report.Report) error   { return nil }
 
 // scopeLabel is the same for any two runs that cover the same routes, however
 // their flags are ordered, and empty for a run that covers them all.

@@ -16,6 +16,7 @@ import (
 	"github.com/myorg/ingress-reconciler/cmd/ingress-reconciler/internal/term"
 	"github.com/myorg/ingress-reconciler/reconcile"
 	"github.com/myorg/ingress-reconciler/reconcile/config"
+	"github.com/myorg/ingress-reconciler/reconcile/metrics"
 	"github.com/myorg/ingress-reconciler/reconcile/report"
 )
 
@@ -124,16 +125,19 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) error {
 
 	progress := r.startLogging(c)
 	r.followInstall(ctx, c)
-	metrics, err := r.push.publisher(r.options.Scope, r.options.DryRun, c.getenv)
+	pusher, err := r.push.pusher(r.options.Scope, c.getenv)
 	if err != nil {
 		return usageError{err}
 	}
+	if r.options.DryRun != config.DryRunNone {
+		pusher = nil
+	}
 
-	final, missingNamespaces := r.reconcile(ctx, c, metrics)
+	final, missingNamespaces := r.reconcile(ctx, c, pusher)
 
 	progress.Erase()
 	printErr := printReport(c.out, r.output, final)
-	pushErr := metrics.Push(context.WithoutCancel(ctx), final)
+	pushErr := pusher.Push(context.WithoutCancel(ctx), final)
 	for _, err := range []error{final.Err, printErr, pushErr} {
 		if err != nil {
 			r.options.Log.Error("Run failed", "error", err)
@@ -142,7 +146,7 @@ func (r *runFlags) run(ctx context.Context, c console, _ []string) error {
 	if final.Errors() > 0 || printErr != nil || pushErr != nil {
 		return errFailed
 	}
-	needsAttention := len(missingNamespaces) > 0 || reportNeedsAttention(final)
+	needsAttention := len(missingNamespaces) > 0 || final.NeedsAttention()
 	return strictIf(r.strict && needsAttention)
 }
 
@@ -183,7 +187,7 @@ func (r *runFlags) followInstall(ctx context.Context, c console) {
 }
 
 // reconcile makes the pass or the watch. It also returns the namespaces of the scope that do not exist.
-func (r *runFlags) reconcile(ctx context.Context, c console, metrics publisher) (report.Report, []string) {
+func (r *runFlags) reconcile(ctx context.Context, c console, pusher *metrics.Pusher) (report.Report, []string) {
 	cluster, err := c.restConfig()
 	if err != nil {
 		return neverBegan(err), nil
@@ -201,7 +205,7 @@ func (r *runFlags) reconcile(ctx context.Context, c console, metrics publisher) 
 		r.options.Log.Warn("No such namespace", "namespace", name)
 	}
 	if r.watch.enabled() {
-		return r.watch.run(ctx, reconciler, metrics, r.options.Log), missing
+		return r.watch.run(ctx, reconciler, pusher, r.options.Log), missing
 	}
 	return reconciler.Pass(ctx), missing
 }
@@ -209,8 +213,4 @@ func (r *runFlags) reconcile(ctx context.Context, c console, metrics publisher) 
 // neverBegan is the report of a run that could not start, which is pushed like that of any failed run.
 func neverBegan(err error) report.Report {
 	return report.Report{Ended: time.Now(), Err: err, Partial: true}
-}
-
-func reportNeedsAttention(final report.Report) bool {
-	return len(final.OtherPrefix) > 0 || slices.ContainsFunc(final.Results, report.Result.NeedsAttention)
 }

@@ -23,12 +23,7 @@ func printReport(w io.Writer, output format, final report.Report) error {
 		return nil
 	}
 	document := runDocument{Summary: final.Summary(), Results: final.Results, OtherPrefix: final.OtherPrefix}
-	if output == jsonFormat {
-		return term.WriteJSON(w, document)
-	}
-	screen := term.NewScreen(w)
-	document.render(screen)
-	return screen.Flush()
+	return emit(w, output, document, document.render)
 }
 
 // render gives a row to each route that is not current, or that an upgrade changes.

@@ -73,16 +73,16 @@ func TestWatchFailsIfItsAddressIsTaken(t *testing.T) {
 }
 
 func TestWatchIsReadyOnlyWhileItSeesTheWholeCluster(t *testing.T) {
-	m := &monitor{live: metrics.NewLive()}
+	live := metrics.NewLive()
 	get := func(path string) int {
 		reply := httptest.NewRecorder()
-		m.handler().ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+		handler(live).ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
 		return reply.Code
 	}
 	assert.Equal(t, http.StatusServiceUnavailable, get("/readyz"))
-	m.observe(report.Report{})
+	live.Observe(report.Report{})
 	assert.Equal(t, http.StatusOK, get("/readyz"))
-	m.observe(report.Report{Partial: true})
+	live.Observe(report.Report{Partial: true})
 	assert.Equal(t, http.StatusServiceUnavailable, get("/readyz"))
 	assert.Equal(t, http.StatusOK, get("/healthz"))
 	assert.Equal(t, http.StatusOK, get("/metrics"))

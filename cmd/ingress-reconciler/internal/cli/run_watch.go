@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -33,43 +32,33 @@ func (w *watchFlags) group() flagGroup {
 func (w *watchFlags) enabled() bool { return w.forever || w.duration > 0 }
 
 // run returns the last report of the watch.
-func (w *watchFlags) run(ctx context.Context, reconciler *reconcile.Reconciler, gateway publisher, log *slog.Logger) report.Report {
-	monitor := &monitor{live: metrics.NewLive()}
+func (w *watchFlags) run(ctx context.Context, reconciler *reconcile.Reconciler, pusher *metrics.Pusher, log *slog.Logger) report.Report {
+	live := metrics.NewLive()
 	if w.forever {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", w.address)
 		if err != nil {
 			return neverBegan(fmt.Errorf("--listen-address: %w", err))
 		}
-		server := &http.Server{Handler: monitor.handler(), ReadHeaderTimeout: 10 * time.Second}
+		server := &http.Server{Handler: handler(live), ReadHeaderTimeout: 10 * time.Second}
 		defer server.Close()
 		go func() { _ = server.Serve(listener) }()
 	}
 	return reconciler.Watch(ctx, w.duration, func(ctx context.Context, latest report.Report) {
-		monitor.observe(latest)
+		live.Observe(latest)
 		// The next push makes up for this one, so only the last decides the exit code.
-		if err := gateway.Update(ctx, latest); err != nil && ctx.Err() == nil {
+		if err := pusher.Update(ctx, latest); err != nil && ctx.Err() == nil {
 			log.Warn("Could not push metrics", "error", err)
 		}
 	})
 }
 
-// monitor answers the kubelet's probes and Prometheus from the latest report.
-type monitor struct {
-	live  *metrics.Live
-	ready atomic.Bool
-}
-
-func (m *monitor) observe(latest report.Report) {
-	m.live.Observe(latest)
-	m.ready.Store(!latest.Partial)
-}
-
-func (m *monitor) handler() http.Handler {
+// handler answers the kubelet's probes and Prometheus from the latest report.
+func handler(live *metrics.Live) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", m.live)
+	mux.Handle("GET /metrics", live)
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !m.ready.Load() {
+		if !live.Complete() {
 			http.Error(w, "not following the cluster", http.StatusServiceUnavailable)
 		}
 	})

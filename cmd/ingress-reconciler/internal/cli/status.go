@@ -1,10 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +23,6 @@ type statusFlags struct {
 	onlyProblems, strict bool
 }
 
-// statusDocument is what status prints. Its table is in status_columns.go.
 type statusDocument struct {
 	// Summary counts every slot, even those that --problems leaves out of Slots.
 	Summary map[inspect.SlotState]int `json:"summary"`
@@ -57,9 +57,9 @@ func statusCommand() command {
   ingress-reconciler status -A --problems
 
   ingress-reconciler status -n team-a -o wide`,
-		groups:      s.groups(manyRoutes, s.define),
-		maxOperands: math.MaxInt,
-		run:         s.run,
+		groups: s.groups(manyRoutes, s.define),
+		takes:  anyOperands,
+		run:    s.run,
 	}
 }
 
@@ -79,8 +79,7 @@ func (s *statusFlags) run(ctx context.Context, c console, operands []string) err
 		return err
 	}
 	document := s.document(finder, listed)
-	view := statusView{namespaces: finder.scope.Namespaces, wide: s.output == wideFormat}
-	err = emit(c.out, s.output, document, func(screen *term.Screen) { document.render(screen, view) })
+	err = emit(c.out, s.output, document, func(screen *term.Screen) { document.render(screen, finder.scope.Namespaces, s.output) })
 	if err != nil {
 		return err
 	}
@@ -144,14 +143,51 @@ func asLeftOut(slot inspect.SlotStatus) inspect.SlotStatus {
 	return slot
 }
 
-func (d statusDocument) render(screen *term.Screen, view statusView) {
+var statusHeadings = []string{"NAMESPACE", "ROUTE", "SLOT", "HOST/PATH", "SELECTOR", "SERVICE", "READY", "STATE", "MOVED", "FROM", "REASON"}
+
+// statusGivesWay is the order in which columns move below their rows on a narrow terminal.
+var statusGivesWay = []string{"FROM", "MOVED", "SELECTOR", "HOST/PATH", "SLOT", "SERVICE", "NAMESPACE", "ROUTE"}
+
+func (d statusDocument) render(screen *term.Screen, namespaces []string, output format) {
+	rows := [][]string{statusHeadings}
+	for _, row := range d.Slots {
+		rows = append(rows, row.cells())
+	}
+	if len(namespaces) == 1 {
+		rows = withoutColumn(rows, "NAMESPACE")
+	}
+	if output != wideFormat {
+		rows = withoutColumn(withoutColumn(rows, "SLOT"), "SELECTOR")
+	}
 	if len(d.Slots) > 0 {
-		renderStatusTable(screen, d.Slots, view)
+		screen.Table(rows, slices.Index(rows[0], "STATE"), statusGivesWay...)
 	}
 	count := 0
 	for _, slots := range d.Summary {
 		count += slots
 	}
-	total := countIn(count, "slot", view.namespaces)
-	screen.Text(tally(total, slices.Sorted(maps.Keys(d.Summary)), d.Summary))
+	screen.Text(tally(countIn(count, "slot", namespaces), slices.Sorted(maps.Keys(d.Summary)), d.Summary))
+}
+
+// cells are in the order of statusHeadings. A "-" stands for what is not there, and a "?" for what is not known.
+func (r statusRow) cells() []string {
+	ready := "?"
+	if r.ReadyEndpoints != nil {
+		ready = strconv.Itoa(*r.ReadyEndpoints)
+	} else if r.State == inspect.SlotDead || r.State == inspect.SlotWaiting {
+		ready = "-"
+	}
+	moved := "-"
+	from := "-"
+	if r.LastMove != nil {
+		moved = age(r.LastMove.Time)
+		from = r.LastMove.From
+	}
+	reason := r.Reason
+	// The reason has the pause already if that holds a move.
+	if r.Pause != nil && !strings.Contains(reason, r.Pause.Describe()) {
+		reason = strings.TrimPrefix(reason+"; "+r.Pause.Describe(), "; ")
+	}
+	where := cmp.Or(r.Where, r.Slot)
+	return []string{r.Namespace, r.cell(), r.Slot, where, cmp.Or(r.Selector, "-"), r.Service, ready, string(r.State), moved, from, reason}
 }

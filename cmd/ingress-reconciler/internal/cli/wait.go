@@ -39,10 +39,9 @@ func waitCommand() command {
     kubectl delete -n team-a service/web-1
 
   ingress-reconciler wait team-a/web --to version=2 --timeout 10m`,
-		groups:      w.groups(oneRoute, w.define),
-		minOperands: 1,
-		maxOperands: 1,
-		run:         w.run,
+		groups: w.groups(oneRoute, w.define),
+		takes:  oneOperand,
+		run:    w.run,
 	}
 }
 

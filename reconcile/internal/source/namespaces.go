@@ -6,19 +6,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/myorg/ingress-reconciler/reconcile/internal/kube"
-	"github.com/myorg/ingress-reconciler/reconcile/internal/snapshot"
 	"github.com/myorg/ingress-reconciler/selector/catalog"
 	"github.com/myorg/ingress-reconciler/selector/route"
 )
-
-// ReadInto lists the input in one namespace, and adds its objects to the contents.
-func (i *Input) ReadInto(ctx context.Context, client *kube.Client, namespace string, contents *snapshot.Contents) error {
-	items, _, err := i.in(namespace).List(ctx, client)
-	for _, kept := range items[namespace] {
-		kept.addTo(contents)
-	}
-	return err
-}
 
 // ReadConsent returns whose routes a namespace lets use its Services. It is nil for a
 // namespace that lets none, or does not exist.
