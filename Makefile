@@ -8,7 +8,7 @@ IMAGE ?= ingress-reconciler:dev
 ENGINE ?= $(shell command -v docker || command -v podman || command -v buildah || echo docker)
 
 # JOBS suites run at a time, each on a control plane of its own.
-JOBS ?= 2
+JOBS ?= 4
 E2E := go test -tags e2e -count=1 -timeout 60m -p $(JOBS)
 # The packages of SUITE, or else of the given suites.
 suites = $(addprefix ./e2e/,$(or $(SUITE),$(1)))
@@ -35,13 +35,13 @@ test-unit: ## Run the tests that need no control plane.
 
 test-e2e: ## Run the end-to-end tests. SUITE=admission and ARGS='-run Differential -seed 7' narrow them.
 	go run ./e2e/tool etcd kube-apiserver kyverno pushgateway >/dev/null
-	$(E2E) $(call suites,run admission commands) -v $(ARGS)
+	$(E2E) $(call suites,run faults admission commands) -v $(ARGS)
 
 test-policy: ## Run the fixtures in policy/tests with the Kyverno CLI.
 	"$$(go run ./e2e/tool kubectl-kyverno)" test policy/tests --require-tests --remove-color
 
 test-ship: ## Test the manifests, chart, image, archives, alerts, races and traffic. SUITE=install narrows it. .ci/run installs its tools.
-	$(E2E) -tags e2e,ship $(call suites,node install traffic upgrade commands run) -v -run Ship $(ARGS)
+	$(E2E) -tags e2e,ship $(call suites,node install traffic upgrade commands faults) -v -run Ship $(ARGS)
 
 test-compat: ## Run the conformance table on Kyverno 1.13 and 1.18. Linux only.
 	go run ./e2e/tool etcd kube-apiserver pushgateway kyverno-1.13 kyverno-1.18 >/dev/null

@@ -167,7 +167,7 @@ func TestServiceThatTakesTheNameMidRunIsNotTouched(t *testing.T) {
 			if method == http.MethodDelete {
 				ns.Patch("web", `{"metadata":{"annotations":{"myorg.io/backend-strategy":"first"}}}`)
 			}
-			foreign, first := make(chan *corev1.Service, 1), firstTry()
+			foreign, first := make(chan *corev1.Service, 1), suite.FirstTry()
 			racer := suite.NewProxy(t, suite.On(func(r *http.Request) bool {
 				return r.Method == method && strings.Contains(r.URL.Path, "/services") && first(r)
 			}, func(w http.ResponseWriter, r *http.Request, server http.Handler) {

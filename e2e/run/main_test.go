@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package run tests passes and watches of the binary, with and without faults.
+// Package run tests what runs of the binary do to routes and bridges, with Kyverno and without.
 package run
 
 import (

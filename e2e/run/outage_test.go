@@ -109,7 +109,7 @@ func TestWhileKyvernoIsDown(t *testing.T) {
 		repairsMany := addManyRoutes(many)
 		frozen := suite.NewNamespace(t)
 		frozen.AddStale("frozen")
-		freeze(frozen, "frozen")
+		suite.Freeze(frozen, "frozen")
 		stories := []outageStory{
 			{repairsMany, route.Ingress, hanging},
 			{repairsMany, route.Ingress, killed},

@@ -2,7 +2,6 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -157,7 +156,9 @@ func (i *Inspector) listRoutes(ctx context.Context, keep Filter) (byNamespace ma
 func (i *Inspector) inspect(ctx context.Context, object metav1.Object, after source.Moment) (Inspection, error) {
 	route := snapshot.NewRoute(i.scope.Config, object)
 	seen, err := i.reader.Refresh(ctx, route, after)
-	if err != nil && !apierrors.IsForbidden(err) {
+	if apierrors.IsForbidden(err) {
+		seen.Forbidden = err
+	} else if err != nil {
 		return Inspection{}, err
 	}
 	seen.Seen.Now = time.Now()
@@ -166,17 +167,22 @@ func (i *Inspector) inspect(ctx context.Context, object metav1.Object, after sou
 		Object:      object,
 		Catalog:     seen.Catalog,
 		Result:      route.Result("", ""),
-		Unknown:     cmp.Or(err, seen.Forbidden),
+		Unknown:     seen.Forbidden,
 		Pause:       record.Paused(route.Pause, seen.Seen.Now),
 		lacksSlices: seen.LacksSlices,
 	}
 	if found.Unknown != nil {
 		found.Slots = unknownSlots(found.Route, found.Unknown)
 		found.Moves = record.Moves(route.Record.History)
-		return found, nil
+	} else {
+		found.setPlan(plan.New(&i.scope, route, seen))
 	}
-	p := plan.New(&i.scope, route, seen)
-	if seen.LacksSlices != nil {
+	return found, nil
+}
+
+func (found *Inspection) setPlan(p plan.Plan) {
+	route := p.Route
+	if found.lacksSlices != nil {
 		p.Bridges.Writes = nil
 	}
 	found.Decision = p.Decision
@@ -184,10 +190,9 @@ func (i *Inspector) inspect(ctx context.Context, object metav1.Object, after sou
 	found.Result = p.Result()
 	hasSelectors := route.Annotated() || route.OtherPrefix != ""
 	if !hasSelectors && found.Result.Dangling == 0 {
-		found.Result = route.Result(report.Skipped, "it has no "+i.scope.Key("match-labels")+" annotation")
+		found.Result = route.Result(report.Skipped, "it has no "+route.Config.Key("match-labels")+" annotation")
 	}
 	found.Slots = slotStatuses(&p, found.Result)
-	return found, nil
 }
 
 // MissingNamespaces returns those of the scope that do not exist. One that the user

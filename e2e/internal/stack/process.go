@@ -37,6 +37,9 @@ func (s *Stack) launch(ctx context.Context, program Program, args, env []string,
 	if err != nil {
 		return nil, err
 	}
+	if s.options.SaveCPU {
+		env = append(env, "GOGC=400", "GOMEMLIMIT=1GiB")
+	}
 	return s.Launch(ctx, path, args, env, ready)
 }
 

@@ -38,6 +38,8 @@ type Options struct {
 	KyvernoVersion string
 	// Audit records the requests of ServiceAccounts, for Requests.
 	Audit bool
+	// SaveCPU has the servers collect garbage less often, which suits tests and no measurement.
+	SaveCPU bool
 	// NodeIP is where the API server and the Pushgateway listen in place of loopback, so that pods
 	// reach them. It is an address of the node's network namespace, in which the stack then runs.
 	NodeIP string

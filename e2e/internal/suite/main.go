@@ -101,7 +101,7 @@ func ensureCluster() error {
 	if shared.cluster != nil {
 		return nil
 	}
-	options := stack.Options{KyvernoVersion: *kyvernoVersion, Audit: true, NodeIP: shared.nodeIP}
+	options := stack.Options{KyvernoVersion: *kyvernoVersion, Audit: true, SaveCPU: true, NodeIP: shared.nodeIP}
 	cluster, err := stack.Start(shared.ctx, options)
 	if err != nil {
 		return err

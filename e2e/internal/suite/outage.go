@@ -3,6 +3,9 @@
 package suite
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/selector/route"
@@ -48,4 +52,37 @@ func (e *Execution) RoutePatches() (toKyverno, direct int) {
 		}
 	}
 	return toKyverno, direct
+}
+
+// Freeze has another admission policy deny updates of an Ingress, until the
+// returned function is called.
+func Freeze(n Namespace, name string) (thaw func()) {
+	frozen := fmt.Sprintf(`
+apiVersion: policies.kyverno.io/v1
+kind: ValidatingPolicy
+metadata: {name: freeze}
+spec:
+  validationActions: [Deny]
+  matchConstraints:
+    resourceRules: [{apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses], operations: [UPDATE]}]
+  matchConditions: [{name: one, expression: "object.metadata.name == '%s'"}]
+  validations: [{expression: "false", message: change freeze}]`, name)
+	ctx := CleanupContext(n.T)
+	await := func(denied bool) {
+		require.NoError(n.T, stack.Await(ctx, func(ctx context.Context) error {
+			_, err := Cluster().Client.NetworkingV1().Ingresses(n.Name).Patch(ctx, name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: DryCreate.DryRun})
+			if (err != nil) != denied {
+				return errors.Join(errors.New("the freeze has not changed yet"), err)
+			}
+			return nil
+		}))
+	}
+	require.NoError(n.T, Cluster().Apply(ctx, []byte(frozen)))
+	thaw = func() {
+		require.NoError(n.T, Cluster().Delete(ctx, []byte(frozen)))
+		await(false)
+	}
+	n.T.Cleanup(thaw)
+	await(true)
+	return thaw
 }

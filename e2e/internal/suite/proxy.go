@@ -12,6 +12,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -115,4 +116,13 @@ func SmallPages(r *http.Request) {
 	query := r.URL.Query()
 	query.Set("limit", "2")
 	r.URL.RawQuery = query.Encode()
+}
+
+// FirstTry matches the first of each distinct request.
+func FirstTry() func(*http.Request) bool {
+	var seen sync.Map
+	return func(r *http.Request) bool {
+		_, again := seen.LoadOrStore(r.Method+r.URL.Path, true)
+		return !again
+	}
 }

@@ -36,7 +36,8 @@ func (c *clusterFlags) define(f *pflag.FlagSet) {
 	names.ClusterOverrideFlags.ProxyURL.LongName = ""
 	names.Timeout.LongName = ""
 	clientcmd.BindOverrideFlags(&c.overrides, f, names)
-	f.Var(checked{typeName: "duration", set: c.setTimeout}, "request-timeout", "bound on each request but a watch (default 30s, 1m for a list)")
+	f.Var(checked{typeName: "duration", set: c.setTimeout}, "request-timeout",
+		"bound on each request but a watch (default 30s, and 1m for a list)")
 	f.Float32Var(&c.qps, "qps", 0, "most requests a second (default no limit)")
 	f.IntVar(&c.burst, "burst", 50, "requests that may exceed --qps at once")
 }

@@ -1,6 +1,6 @@
 //go:build e2e && ship
 
-package run
+package faults
 
 import (
 	"testing"

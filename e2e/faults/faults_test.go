@@ -1,10 +1,8 @@
 //go:build e2e
 
-package run
+package faults
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -19,7 +17,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/myorg/ingress-reconciler/e2e/internal/stack"
 	"github.com/myorg/ingress-reconciler/e2e/internal/suite"
@@ -54,15 +51,6 @@ func requireConvergence(n suite.Namespace) {
 	each(func(name, backend string) { assert.Regexp(n.T, "^"+name+"-new", backend) })
 }
 
-// firstTry matches the first of each distinct request.
-func firstTry() func(*http.Request) bool {
-	var seen sync.Map
-	return func(r *http.Request) bool {
-		_, again := seen.LoadOrStore(r.Method+r.URL.Path, true)
-		return !again
-	}
-}
-
 // fromStamp matches the nth stamp and all after it.
 func fromStamp(n int32) func(*http.Request) bool {
 	var stamps atomic.Int32
@@ -85,7 +73,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 	for name, inject := range map[string]suite.Fault{"500": suite.Answer(500), "503": suite.Answer(503), "dropped request": suite.Drop, "dropped reply": suite.DropReply} {
 		t.Run(name, func(t *testing.T) {
 			staleFleet(t)
-			result := suite.Run(t, 0, suite.PushFlags(t, suite.NewProxy(t, suite.On(firstTry(), inject)).Flag)...)
+			result := suite.Run(t, 0, suite.PushFlags(t, suite.NewProxy(t, suite.On(suite.FirstTry(), inject)).Flag)...)
 			assert.Equal(t, fleetSize, result.Summary["repaired"])
 			requireTruth(result, 1)
 		})
@@ -199,7 +187,7 @@ func TestFailedListIsNeverReadAsEmpty(t *testing.T) {
 
 func TestExpiredPageTokenStartsOver(t *testing.T) {
 	ns := staleFleet(t)
-	first := firstTry()
+	first := suite.FirstTry()
 	expiring := suite.NewProxy(t, suite.On(func(r *http.Request) bool {
 		suite.SmallPages(r)
 		return r.URL.Query().Has("continue") && first(r)
@@ -240,41 +228,8 @@ func TestMissingPolicyCausesFewWrites(t *testing.T) {
 	assert.Equal(t, 1000, suite.Run(t, 0, "--strict").Summary["repaired"])
 }
 
-// freeze has another admission policy deny updates of an Ingress, until the
-// returned function is called.
-func freeze(n suite.Namespace, name string) (thaw func()) {
-	frozen := fmt.Sprintf(`
-apiVersion: policies.kyverno.io/v1
-kind: ValidatingPolicy
-metadata: {name: freeze}
-spec:
-  validationActions: [Deny]
-  matchConstraints:
-    resourceRules: [{apiGroups: [networking.k8s.io], apiVersions: [v1], resources: [ingresses], operations: [UPDATE]}]
-  matchConditions: [{name: one, expression: "object.metadata.name == '%s'"}]
-  validations: [{expression: "false", message: change freeze}]`, name)
-	ctx := suite.CleanupContext(n.T)
-	await := func(denied bool) {
-		require.NoError(n.T, stack.Await(ctx, func(ctx context.Context) error {
-			_, err := suite.Cluster().Client.NetworkingV1().Ingresses(n.Name).Patch(ctx, name, types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: suite.DryCreate.DryRun})
-			if (err != nil) != denied {
-				return errors.Join(errors.New("the freeze has not changed yet"), err)
-			}
-			return nil
-		}))
-	}
-	require.NoError(n.T, suite.Cluster().Apply(ctx, []byte(frozen)))
-	thaw = func() {
-		require.NoError(n.T, suite.Cluster().Delete(ctx, []byte(frozen)))
-		await(false)
-	}
-	n.T.Cleanup(thaw)
-	await(true)
-	return thaw
-}
-
 func TestAnotherPolicyDeniesSomeStamps(t *testing.T) {
-	freeze(staleFleet(t), "web0")
+	suite.Freeze(staleFleet(t), "web0")
 	result := suite.Run(t, 0, suite.PushFlags(t, fmt.Sprint("--max-patches=", fleetSize-1))...)
 	assert.Subset(t, result.Summary, map[string]int{"repaired": fleetSize - 1, "refused": 1})
 	assert.Contains(t, result.Results[0].Reason, "change freeze")
@@ -306,7 +261,7 @@ func TestObjectsChangeMidRun(t *testing.T) {
 		"web5": func() { ns.AddService("web5-newer", "app=web5") },
 		"web6": func() { relabel("web6-new", "web6") },
 	}
-	first := firstTry()
+	first := suite.FirstTry()
 	meddler := suite.NewProxy(t, suite.On(func(r *http.Request) bool { return suite.IsStamp(r) && first(r) }, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if change := before[path.Base(r.URL.Path)]; change != nil {
 			change()

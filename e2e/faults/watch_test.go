@@ -1,6 +1,6 @@
 //go:build e2e
 
-package run
+package faults
 
 import (
 	"fmt"
@@ -119,7 +119,7 @@ func TestWatchRetriesProblemsWithoutLooping(t *testing.T) {
 
 	suite.UsePolicies(t, stack.Policies(route.CEL))
 	ns.AwaitBackend("web", "web-new")
-	thaw := freeze(ns, "web")
+	thaw := suite.Freeze(ns, "web")
 	ns.ReplaceService("web-new", "web-newer", "app=web")
 	w.AwaitOutcome("refused", 1)
 	thaw()

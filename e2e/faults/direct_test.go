@@ -1,6 +1,6 @@
 //go:build e2e
 
-package run
+package faults
 
 import (
 	"bytes"
@@ -38,7 +38,7 @@ func TestNothingIsWrittenDirectlyWhileKyvernoIsUp(t *testing.T) {
 	t.Run("another policy refuses the stamp", func(t *testing.T) {
 		ns := suite.NewNamespace(t)
 		ns.AddStale("web")
-		freeze(ns, "web")
+		suite.Freeze(ns, "web")
 		result := suite.Run(t, 0, suite.PushFlags(t)...)
 		assert.Equal(t, map[string]string{"web": "refused"}, result.Outcomes())
 		requireNoAlarm(result)

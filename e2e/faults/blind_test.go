@@ -1,6 +1,6 @@
 //go:build e2e
 
-package run
+package faults
 
 import (
 	"fmt"
