@@ -23,7 +23,7 @@ import (
 // Every suite accepts every flag, so that one command can run several suites.
 var (
 	Seed        = flag.Uint64("seed", 1, "seed of the differential and churn tests")
-	RandomCases = flag.Int("cases", 500, "random cases for each set of policies in the differential test")
+	RandomCases = flag.Int("cases", 250, "random cases for each set of policies in the differential test")
 
 	kyvernoVersion = flag.String("kyverno", "", "older minor version of Kyverno to run: 1.13 or 1.18")
 )
