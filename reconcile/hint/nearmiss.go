@@ -41,12 +41,12 @@ func NearMisses(c route.Config, annotations map[string]string) (misses []NearMis
 	return misses
 }
 
-// FirstMiss describes the first near miss, or is empty.
-func FirstMiss(c route.Config, annotations map[string]string) string {
-	if misses := NearMisses(c, annotations); len(misses) > 0 {
-		return misses[0].String()
+// FirstMiss describes the first of the misses, or is empty.
+func FirstMiss(misses []NearMiss) string {
+	if len(misses) == 0 {
+		return ""
 	}
-	return ""
+	return misses[0].String()
 }
 
 func nearMiss(c route.Config, key string) (NearMiss, bool) {

@@ -35,7 +35,7 @@ func TestAPlaceholderThatNothingReplacesIsReported(t *testing.T) {
 		},
 		"a misspelt key": {
 			r:    fixture.Ingress(fixture.Notes{"labels": "app=web"}, "/>placeholder"),
-			miss: hint.FirstMiss(fixture.Config, fixture.Notes{"labels": "app=web"}.Metadata().Annotations), slots: []string{"path-0"},
+			miss: hint.FirstMiss(hint.NearMisses(fixture.Config, fixture.Notes{"labels": "app=web"}.Metadata().Annotations)), slots: []string{"path-0"},
 			reason: "path-0" + problem + "myorg.io/backend-labels looks like a misspelling of myorg.io/backend-match-labels, and is ignored",
 		},
 		"a selector":             {r: fixture.Ingress(fixture.Selecting(), "/>placeholder")},

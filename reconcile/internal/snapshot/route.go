@@ -49,7 +49,7 @@ func NewRoute(settings route.Config, object metav1.Object) *Route {
 	r.Proposal = ""
 	r.Foreign = r.Route.Foreign()
 	if r.Names(route.Placeholder) {
-		r.NearMiss = hint.FirstMiss(settings, object.GetAnnotations())
+		r.NearMiss = hint.FirstMiss(hint.NearMisses(settings, object.GetAnnotations()))
 	}
 	if r.Annotated() || r.Deleting {
 		return r

@@ -20,7 +20,7 @@ func Request(resolver route.Config, object metav1.Object, stored *route.Route, c
 	r := resolver.FromObject(object)
 	admission := admit.Request(&r, stored, catalog)
 	nearMisses := hint.NearMisses(resolver, object.GetAnnotations())
-	_, whyUnselected := hint.Unselected(&r, admission.Decision, catalog, hint.FirstMiss(resolver, object.GetAnnotations()))
+	_, whyUnselected := hint.Unselected(&r, admission.Decision, catalog, hint.FirstMiss(nearMisses))
 	whyDead := cmp.Or(whyUnselected, deadPin(admission))
 
 	result := report.Result{
