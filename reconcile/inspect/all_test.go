@@ -119,3 +119,19 @@ func TestBridgeIsJudgedOnlyIfItsSlicesMayBeRead(t *testing.T) {
 		assert.NotContains(c, c.inspect("web").Slots[0].Reason, "the next run")
 	})
 }
+
+func TestBridgeIsJudgedThoughTheSlicesOfItsTargetsMayNotBeRead(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		name := conformance.BridgeName("web", "", "/")
+		c.scope.Bridges = true
+		c.Service("b/x", "app=web")
+		c.Consent("b", "a")
+		c.Ingress("a/web", name, "app=web", "namespace", "b", "strategy", "round-robin")
+		c.InjectOn("list endpointslices b", reconciletest.Fail(reconciletest.ErrForbidden))
+
+		found := c.inspect("web")
+		assert.Contains(c, found.Slots[0].Reason, "the next run changes the route's bridges: "+name+": leads to b/x")
+		_, _, err := c.inspector().Wait(c.Context(), found, inspect.Goal{}, 0)
+		assert.ErrorContains(c, err, "cannot tell what is ready")
+	})
+}

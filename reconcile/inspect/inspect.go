@@ -2,6 +2,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -169,7 +170,7 @@ func (i *Inspector) inspect(ctx context.Context, object metav1.Object, after sou
 		Result:      route.Result("", ""),
 		Unknown:     seen.Forbidden,
 		Pause:       record.Paused(route.Pause, seen.Seen.Now),
-		lacksSlices: seen.LacksSlices,
+		lacksSlices: cmp.Or(seen.LacksSlices, seen.LacksForeignSlices),
 	}
 	if found.Unknown != nil {
 		found.Slots = unknownSlots(found.Route, found.Unknown)
@@ -182,7 +183,7 @@ func (i *Inspector) inspect(ctx context.Context, object metav1.Object, after sou
 
 func (found *Inspection) setPlan(p plan.Plan) {
 	route := p.Route
-	if found.lacksSlices != nil {
+	if p.Snapshot.LacksSlices != nil {
 		p.Bridges.Writes = nil
 	}
 	found.Decision = p.Decision

@@ -27,8 +27,9 @@ type Snapshot struct {
 	// Forbidden is set if a namespace that a route looks into may not be read. Any
 	// tenant can bring that about, so the namespace just counts as not consenting.
 	Forbidden error
-	// LacksSlices is set for a person who may not read EndpointSlices. Readiness is unknown then.
-	LacksSlices error
+	// These are set for a person who may not read the EndpointSlices of this namespace, or of one that
+	// a route looks into. Either leaves readiness unknown. Only the first hides where bridges lead.
+	LacksSlices, LacksForeignSlices error
 }
 
 // Contents collects the objects of one namespace, in any order.

@@ -115,7 +115,7 @@ func (r *Refresher) addForeign(ctx context.Context, route *snapshot.Route, own s
 			return snapshot.Snapshot{}, err
 		default:
 			others[namespace] = other.Catalog[namespace]
-			own.LacksSlices = cmp.Or(own.LacksSlices, other.LacksSlices)
+			own.LacksForeignSlices = cmp.Or(own.LacksForeignSlices, other.LacksSlices)
 		}
 	}
 	return own.With(route.Namespace, others), nil
